@@ -1,0 +1,1 @@
+"""Pixels: decode, orient, flatten, tile and encode."""

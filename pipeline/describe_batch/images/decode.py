@@ -1,0 +1,137 @@
+"""Turn the bytes of an image file into upright RGB pages."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from describe_batch.errors import ImageError, TransientError, scrub
+from describe_batch.images.colour import flatten
+from describe_batch.images.frames import distinct_frames
+from describe_batch.records import ImageFacts
+from describe_batch.settings import Limits
+
+_FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
+_ANIMATED = {"GIF", "PNG", "WEBP", "AVIF"}
+_HEIC_BRANDS = {b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1"}
+_TIFF_SUBFILE_TYPE = 254
+
+# `Limits.max_megapixels` stands in for Pillow's process-wide guard, which is lower and fixed.
+Image.MAX_IMAGE_PIXELS = None
+warnings.filterwarnings("ignore", module=r"PIL\.TiffImagePlugin")
+
+
+class Picture:
+    """An image file whose header has been read and checked. Pixels are decoded page by page."""
+
+    def __init__(self, data: bytes, limits: Limits) -> None:
+        self.data = data
+        self.warnings: list[str] = []
+        self._limits = limits
+        with _as_image_error():
+            image = self._open()
+            self._check_pixels(image)
+            self.mode = image.mode
+            self.has_transparency = image.has_transparency_data
+            self.facts = ImageFacts(
+                width=image.width,
+                height=image.height,
+                format={"MPO": "JPEG", "HEIF": "HEIC"}.get(str(image.format), str(image.format)),
+                pages=self._count_pages(image),
+            )
+
+    @property
+    def is_animation(self) -> bool:
+        return self.facts.format in _ANIMATED and self.facts.pages > 1
+
+    def pages(self) -> Iterator[Image.Image]:
+        """Every page of a document, or a sample of an animation's distinct frames."""
+        with _as_image_error():
+            image = self._open()
+            for index in self._page_indexes(image):
+                image.seek(index)
+                self._check_pixels(image)
+                image.load()
+                # Later seeks reuse the decoder's buffer, so each of several pages needs its own.
+                page = image.copy() if self.facts.pages > 1 else image
+                ImageOps.exif_transpose(page, in_place=True)
+                yield flatten(page)
+
+    def _page_indexes(self, image: Image.Image) -> Iterator[int]:
+        if self.is_animation:
+            chosen, distinct = distinct_frames(image, self.facts.pages, self._limits.max_frames)
+            if len(chosen) < distinct:
+                self.warnings = [f"frames_skipped: read {len(chosen)} of {distinct} distinct frames"]
+            yield from chosen
+            return
+        for index in range(self.facts.pages):
+            image.seek(index)
+            is_thumbnail = getattr(image, "tag_v2", {}).get(_TIFF_SUBFILE_TYPE, 0) & 1
+            if index == 0 or not is_thumbnail:
+                yield index
+
+    def _open(self) -> Image.Image:
+        if not self.data:
+            raise ImageError("empty_file", "The file is empty.")
+        formats: tuple[str, ...] = _FORMATS
+        if self.data[4:8] == b"ftyp" and self.data[8:12] in _HEIC_BRANDS and b"avif" not in self.data[:64]:
+            _register_heic()
+            formats = ("HEIF",)
+        try:
+            return Image.open(io.BytesIO(self.data), formats=formats)
+        except UnidentifiedImageError:
+            raise _not_an_image(self.data) from None
+
+    def _count_pages(self, image: Image.Image) -> int:
+        # The further frames of a camera JPEG or HEIC are previews and depth maps, not pages.
+        if image.format not in {"TIFF", *_ANIMATED}:
+            return 1
+        pages: int = getattr(image, "n_frames", 1)
+        if pages > self._limits.max_pages:
+            limit = f"--max-pages is {self._limits.max_pages:,}"
+            raise ImageError("too_large", f"The file has {pages:,} pages or frames; {limit}.")
+        return pages
+
+    def _check_pixels(self, image: Image.Image) -> None:
+        if image.width * image.height > self._limits.max_megapixels * 1e6:
+            limit = f"--max-megapixels is {self._limits.max_megapixels:g}"
+            raise ImageError("too_large", f"The image is {image.width} x {image.height}; {limit}.")
+
+
+@contextmanager
+def _as_image_error() -> Iterator[None]:
+    try:
+        yield
+    except (ImageError, MemoryError):
+        raise
+    except Exception as error:  # Pillow's decoders raise a dozen unrelated types on damaged data
+        message = f"The image cannot be decoded: {scrub(str(error))}"
+        raise ImageError("corrupt_image", message) from error
+
+
+@cache
+def _register_heic() -> None:
+    try:
+        import pillow_heif
+    except ImportError:
+        message = "HEIC needs the heic extra: pip install 'describe-batch[heic]'."
+        raise TransientError("missing_extra", message) from None
+    pillow_heif.register_heif_opener()
+
+
+def _not_an_image(data: bytes) -> ImageError:
+    start = data[:1024].lstrip().lower()
+    if start.startswith((b"\x89png", b"\xff\xd8\xff", b"gif8", b"ii*\0", b"mm\0*")):
+        return ImageError("corrupt_image", "The image's header is damaged.")
+    if start.startswith(b"%pdf"):
+        message = "This is a PDF. Turn its pages into images first, for example with pdftoppm."
+    elif b"<html" in start or start.startswith(b"<!doctype html"):
+        message = "This is a web page, not an image; perhaps a login page was saved instead."
+    elif start.startswith(b"version https://git-lfs"):
+        message = "This is a Git LFS pointer, not the image. Run `git lfs pull`."
+    else:
+        message = "The bytes are not those of a supported image format."
+    return ImageError("unsupported_format", message)

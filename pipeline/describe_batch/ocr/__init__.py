@@ -1,0 +1,1 @@
+"""The local reader: detect, recognise, lay out."""

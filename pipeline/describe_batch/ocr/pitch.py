@@ -1,0 +1,36 @@
+"""Tell monospaced text, and count its spaces from the character grid."""
+
+import numpy as np
+from cv2.typing import MatLike
+
+_MIN_CHARACTERS = 7
+
+
+def on_grid(text: str, ink: MatLike, rise: int) -> tuple[str, float | None]:
+    """The text and its character width, if its ink sits on a grid that has one cell a character."""
+    text = " ".join(text.split())
+    letters = text.replace(" ", "")
+    if len(letters) < _MIN_CHARACTERS or max(letters) > "\u2e7f":
+        return text, None
+    profile = ink.sum(axis=0, dtype=np.float32)
+    samples = 1 << (16 * len(profile)).bit_length()
+    spectrum = np.fft.rfft(profile, samples)
+    widest = min(len(profile) / (len(letters) - 0.7), 1.25 * rise)
+    low, high = int(samples / widest), min(int(samples / (0.55 * rise)), len(spectrum))
+    if low >= high:
+        return text, None
+    peak = low + int(np.abs(spectrum[low:high]).argmax())
+    pitch = samples / peak
+    # Ink is thinnest between cells, so fold the line onto one cell and cut at the thinnest place.
+    position = np.arange(len(profile)) / pitch
+    phase = (position % 1 * 8).astype(int)
+    folded = np.bincount(phase, profile, 8) / np.maximum(np.bincount(phase, minlength=8), 1)
+    if folded.min() > 0.42 * folded.mean():
+        return text, None
+    shifted = position - (folded.argmin() + 0.5) / 8 + 1
+    middle = np.abs(shifted % 1 - 0.5) < 0.3
+    inked = np.bincount(shifted.astype(int), profile * middle) > 200
+    if inked.sum() != len(letters):
+        return text, None
+    remaining = iter(letters)
+    return "".join(next(remaining) if cell else " " for cell in inked).strip(), pitch

@@ -1,0 +1,62 @@
+"""Edits to the recogniser's graph that make it faster. They need no data and take 30 ms."""
+
+import numpy as np
+from onnx import GraphProto, ModelProto, NodeProto, TensorProto, helper, numpy_helper
+
+# Two 1x1 convolutions around a spelt-out GELU: four fifths of the network's arithmetic.
+_MIXER = ["Conv", "Div", "Erf", "Add", "Mul", "Mul", "Conv"]
+_CONTRIB = "com.microsoft"
+
+
+def keep_best_character(model: ModelProto) -> None:
+    """Output each step's best class and its probability, not all 18,710 probabilities."""
+    graph = model.graph
+    scores = [graph.output.pop().name]
+    graph.node.append(helper.make_node("ArgMax", scores, ["best"], axis=2, keepdims=0))
+    graph.node.append(helper.make_node("ReduceMax", scores, ["certainty"], axes=[2], keepdims=0))
+    graph.output.append(helper.make_tensor_value_info("best", TensorProto.INT64, None))
+    graph.output.append(helper.make_tensor_value_info("certainty", TensorProto.FLOAT, None))
+
+
+def quantise(model: ModelProto) -> None:
+    """Do the large products in 8 bits. Each line sets its own ranges, so nothing is calibrated."""
+    graph = model.graph
+    nodes = list(graph.node)
+    head = max(index for index, node in enumerate(nodes) if node.op_type == "MatMul")
+    product, addition = nodes[head : head + 2]
+    weights, bias = product.input[1], next(n for n in addition.input if n != product.output[0])
+    rewritten = []
+    index = 0
+    while index < head:
+        group = nodes[index : index + len(_MIXER)]
+        is_mixer = [node.op_type for node in group] == _MIXER
+        rewritten += _mixer(graph, group[0], group[-1]) if is_mixer else [nodes[index]]
+        index += len(_MIXER) if is_mixer else 1
+    rewritten += [_product(graph, product.input[0], weights, bias, addition.output[0])]
+    rewritten += nodes[head + 2 :]
+    del graph.node[:]
+    graph.node.extend(rewritten)
+
+
+def _mixer(graph: GraphProto, widen: NodeProto, narrow: NodeProto) -> list[NodeProto]:
+    result = narrow.output[0]
+    pixels, wide, active, mixed = (f"{result}.{step}" for step in range(4))
+    return [
+        helper.make_node("Transpose", [widen.input[0]], [pixels], perm=[0, 2, 3, 1]),
+        _product(graph, pixels, widen.input[1], widen.input[2], wide),
+        helper.make_node("Gelu", [wide], [active], domain=_CONTRIB),
+        _product(graph, active, narrow.input[1], narrow.input[2], mixed),
+        helper.make_node("Transpose", [mixed], [result], perm=[0, 3, 1, 2]),
+    ]
+
+
+def _product(graph: GraphProto, values: str, weights: str, bias: str, result: str) -> NodeProto:
+    stored = next(tensor for tensor in graph.initializer if tensor.name == weights)
+    matrix = numpy_helper.to_array(stored)
+    if matrix.ndim == 4:
+        matrix = matrix[:, :, 0, 0].T
+    scale = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / 127
+    stored.CopyFrom(numpy_helper.from_array(np.rint(matrix / scale).astype(np.int8), weights))
+    graph.initializer.append(numpy_helper.from_array(scale, f"{weights}.scale"))
+    inputs = [values, weights, f"{weights}.scale", "", bias]
+    return helper.make_node("DynamicQuantizeMatMul", inputs, [result], domain=_CONTRIB)

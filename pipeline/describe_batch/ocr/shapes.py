@@ -1,0 +1,64 @@
+"""The values that pass from detection through recognition to layout."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Box:
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @classmethod
+    def around(cls, boxes: Iterable["Box"]) -> "Box":
+        lefts, tops, rights, bottoms = zip(
+            *((box.left, box.top, box.right, box.bottom) for box in boxes), strict=True
+        )
+        return cls(min(lefts), min(tops), max(rights), max(bottoms))
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def centre_x(self) -> float:
+        return (self.left + self.right) / 2
+
+    @property
+    def centre_y(self) -> float:
+        return (self.top + self.bottom) / 2
+
+    def holds(self, other: "Box") -> bool:
+        """Whether the centre of `other` lies inside this box."""
+        return self.left <= other.centre_x <= self.right and self.top <= other.centre_y <= self.bottom
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """A run of text with no wide gap in it. Its box goes from the capitals' top to the baseline."""
+
+    box: Box
+    text: str
+    confidence: float = 1.0
+    weakest: float = 1.0
+    """The confidence in the least certain character."""
+    stroke: float = 0.0
+    """Mean stroke width in pixels, which tells bold from regular."""
+    pitch: float | None = None
+    """The character width, if the font is visibly monospaced."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    """What is drawn around the text."""
+
+    rules: tuple[Box, ...] = ()
+    """Long horizontal lines and changes of background."""
+    areas: tuple[Box, ...] = ()
+    """Enclosed stretches of one background: panels, cards, cells, input fields."""

@@ -1,0 +1,7 @@
+from dataclasses import dataclass
+@dataclass(frozen=True, slots=True)
+class ImageFacts:
+    width: int
+    height: int
+    format: str
+    pages: int
