@@ -27,12 +27,13 @@ class Crop:
     """The untouched pixels, with a margin, for a second opinion."""
 
 
-def cut_out(page: MatLike, streak: Streak) -> list[Crop]:
+def cut_out(page: MatLike, streak: Streak, beyond: float = 1.5) -> list[Crop]:
+    """`beyond` is how far past its ends, in thicknesses, the streak's text may reach."""
     thickness = streak.thickness
-    size = round(streak.length + 3 * thickness + 4), round(3 * thickness + 4)
+    size = round(streak.length + 2 * beyond * thickness + 6), round(3.2 * thickness + 4)
     patch, to_page = _patch(page, streak, size)
     half = max(round(0.35 * thickness), 1)
-    middle, side = size[1] // 2, max(round((size[0] - streak.length) / 2), 0)
+    middle, side = size[1] // 2, max(int((size[0] - streak.length) / 2), 0)
     core = np.s_[middle - half : middle + half + 1, side : size[0] - side]
     ink = _ink(patch, core)
     if ink is None:
@@ -73,11 +74,13 @@ def _patch(page: MatLike, streak: Streak, size: tuple[int, int]) -> tuple[MatLik
             return patch, to_page
     # Warping is limited to 32,767 pixels a side, so it gets only the part that it needs.
     reach = math.ceil(math.hypot(*size) / 2) + 2
-    x, y = max(int(streak.x) - reach, 0), max(int(streak.y) - reach, 0)
-    nearby = page[y : int(streak.y) + reach, x : int(streak.x) + reach]
+    rise = reach if tilted else size[1]
+    x, y = max(int(streak.x) - reach, 0), max(int(streak.y) - rise, 0)
+    nearby = page[y : int(streak.y) + rise, x : int(streak.x) + reach]
     flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_CUBIC if tilted else cv2.INTER_NEAREST)
     matrix = to_page - [[0, 0, x], [0, 0, y]]
-    return cv2.warpAffine(nearby, matrix, size, None, flags, cv2.BORDER_REPLICATE), to_page
+    outside = np.median(nearby[::4, ::4], axis=(0, 1)).tolist()
+    return cv2.warpAffine(nearby, matrix, size, None, flags, cv2.BORDER_CONSTANT, outside), to_page
 
 
 def _ink(patch: MatLike, core: tuple[slice, slice]) -> MatLike | None:
@@ -107,10 +110,11 @@ def _own_marks(ink: MatLike, core: tuple[slice, slice]) -> MatLike:
     if own.any():
         # Dots, accents, underscores and end punctuation miss the core but stay close to it.
         line_top, line_bottom = top[own].min(), bottom[own].max()
-        slack = 0.4 * (line_bottom - line_top)
+        size = line_bottom - line_top
         clear_of_edge = (top > 0) & (bottom < len(ink)) & (left > 0) & (right < ink.shape[1])
-        close = (top >= line_top - slack) & (bottom <= line_bottom + slack)
-        own |= clear_of_edge & close & (height <= 1.2 * (line_bottom - line_top) + 1)
+        lowest = line_bottom + np.where(width > 2.5 * height, 0.3 * size, -1)
+        close = (top >= line_top - 0.45 * size) & (bottom >= line_top - 0.25 * size) & (top <= lowest)
+        own |= clear_of_edge & close & (height <= 1.2 * size + 1)
     return np.asarray(own.astype(np.uint8).take(labels))
 
 

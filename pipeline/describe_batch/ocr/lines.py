@@ -1,13 +1,13 @@
 """Find and read every line on a page, whichever way the page lies."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 from cv2.typing import MatLike
 
 from describe_batch.ocr import straighten
-from describe_batch.ocr.crops import Crop, cut_out
+from describe_batch.ocr.crops import cut_out
 from describe_batch.ocr.detect import Streak, find_streaks
 from describe_batch.ocr.networks import Networks
 from describe_batch.ocr.plain import find_plain_lines
@@ -16,6 +16,7 @@ from describe_batch.ocr.shapes import Ruling, Span
 from describe_batch.ocr.sheet import Sheet
 
 _PLAINLY_TEXT = 0.9
+_LEGIBLE_ALONE = 0.7
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +24,7 @@ class PageText:
     spans: list[Span]
     ruling: Ruling
     size: tuple[int, int]
+    original_size: tuple[int, int]
     to_original: MatLike
     """The homography from the spans' boxes back to the page as it was given."""
 
@@ -32,26 +34,22 @@ class LineReader:
         self._detector = networks.detector
         self._recogniser = Recogniser(networks, cache_lines)
 
-    def read(self, page: MatLike, to_original: MatLike | None = None) -> PageText:
-        sheet = Sheet(page)
+    def read(self, page: MatLike, may_turn: bool = True) -> PageText:
+        sheet, size = Sheet(page), (page.shape[1], page.shape[0])
         spans, unread = self._read_plain_lines(sheet)
-        streaks = [
-            streak
-            for streak in find_streaks(self._detector, sheet, unread)
-            if not _is_read(streak, spans)
-        ]
+        found = find_streaks(self._detector, sheet, unread)
+        streaks = [rest for streak in found if (rest := _still_to_read(streak, spans))]
         mostly_unread = sum(s.length for s in streaks) > sum(span.box.width for span in spans)
-        if to_original is None and mostly_unread:
-            turn = self._uprighting(page, streaks)
+        if may_turn and mostly_unread:
+            turn = self._uprighting(sheet.evenly_lit if sheet.is_photo else page, streaks)
             if turn is not None:
-                return self.read(*straighten.warp(page, turn))
+                level, back = straighten.warp(page, turn)
+                return replace(self.read(level, may_turn=False), original_size=size, to_original=back)
+        page = sheet.evenly_lit if sheet.is_photo else page
         for streak in streaks:
             for crop in cut_out(page, streak):
-                if not any(_overlap(crop, span) for span in spans):
-                    spans.append(self._recogniser.read(crop))
-        back = np.eye(3) if to_original is None else to_original
-        size = page.shape[1], page.shape[0]
-        return PageText([span for span in spans if span.text], sheet.ruling(), size, back)
+                _add(spans, self._recogniser.read(crop, on_texture=True))
+        return PageText(_without_icons(spans), sheet.ruling(), size, size, np.eye(3))
 
     def _read_plain_lines(self, sheet: Sheet) -> tuple[list[Span], MatLike]:
         """The lines that need no detector, and a mask of the ink that they leave."""
@@ -59,11 +57,12 @@ class LineReader:
             return [], np.ones_like(sheet.grey)
         spans: list[Span] = []
         unread = sheet.ink.copy()
-        for line in find_plain_lines(sheet):
-            found = [self._recogniser.read(crop) for crop in cut_out(sheet.page, line.streak)]
-            if found and all(map(_is_plainly_text, found)):
-                spans += found
-                unread[line.region] = 0
+        for streak in find_plain_lines(sheet):
+            for crop in cut_out(sheet.page, streak, beyond=0):
+                span = self._recogniser.read(crop)
+                if _is_plainly_text(span):
+                    _add(spans, span)
+                    unread[sheet.region(crop.box)] = 0
         _, labels, stats, _ = cv2.connectedComponentsWithStats(unread)
         _, _, width, height, area = stats.T
         # Specks, stray punctuation and the rounded corners of boxes are not worth a look.
@@ -87,18 +86,47 @@ class LineReader:
 
 def _is_plainly_text(span: Span) -> bool:
     """Icons pass for single letters, so short proposals are left to the detector."""
-    return span.confidence >= _PLAINLY_TEXT and (len(span.text) > 2 or span.text.isdigit())
+    return span.confidence >= _PLAINLY_TEXT and (len(span.text) > 2 or not span.text.isalpha())
 
 
-def _is_read(streak: Streak, spans: list[Span]) -> bool:
+def _still_to_read(streak: Streak, spans: list[Span]) -> Streak | None:
+    """The streak, drawn out over the spans that it runs into; None if they cover it already."""
     left, right = streak.x - streak.length / 2, streak.x + streak.length / 2
-    covered = sum(
-        max(min(right, span.box.right) - max(left, span.box.left), 0)
-        for span in spans
-        if span.box.top <= streak.y <= span.box.bottom
-    )
-    return covered > 0.7 * streak.length
+    met = [
+        box
+        for box in (span.box for span in spans)
+        if box.top <= streak.y <= box.bottom and box.left < right and left < box.right
+    ]
+    if sum(min(right, box.right) - max(left, box.left) for box in met) > 0.7 * streak.length:
+        return None
+    if not met or streak.is_tilted:
+        return streak
+    left, right = min(left, *(box.left for box in met)), max(right, *(box.right for box in met))
+    return replace(streak, x=(left + right) / 2, length=right - left)
 
 
-def _overlap(crop: Crop, span: Span) -> bool:
-    return span.box.holds(crop.box) or crop.box.holds(span.box)
+def _add(spans: list[Span], new: Span) -> None:
+    """Add a span; of two readings of the same place, keep the fuller."""
+    rivals = [span for span in spans if span.box.holds(new.box) or new.box.holds(span.box)]
+    if new.text and new.confidence * len(new.text) > sum(s.confidence * len(s.text) for s in rivals):
+        for rival in rivals:
+            spans.remove(rival)
+        spans.append(new)
+
+
+def _without_icons(spans: list[Span]) -> list[Span]:
+    def labels(icon: Span, text: Span) -> bool:
+        a, b = icon.box, text.box
+        beside = 0 < b.left - a.right < 2.5 * b.height and a.top < b.centre_y < a.bottom + b.height / 2
+        return beside and len(text.text) > 2 and not text.pitch and a.width > 0.9 * b.height
+
+    def is_icon(span: Span) -> bool:
+        if len(span.text) > 2:
+            return False
+        if span.confidence < _LEGIBLE_ALONE:
+            return True
+        passes_for_text = span.text.isdigit() and span.confidence > 0.97
+        lone = len(span.text) == 1 or span.confidence < 0.97
+        return lone and not passes_for_text and any(labels(span, other) for other in spans)
+
+    return [span for span in spans if not is_icon(span)]

@@ -25,7 +25,7 @@ class Networks:
         model = _simplified(_model_file("rec"))
         listed = next(entry.value for entry in model.metadata_props if entry.key == "character")
         self.characters = ["", *listed.splitlines(), " "]
-        rewrite.keep_best_character(model)
+        rewrite.accept_any_height(model)
         self.exact = self.quick = self._session(model.SerializeToString())
         if not gpu and _has_8_bit_dot_product():
             rewrite.quantise(model)

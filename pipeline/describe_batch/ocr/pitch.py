@@ -1,9 +1,13 @@
 """Tell monospaced text, and count its spaces from the character grid."""
 
+import re
+from itertools import accumulate
+
 import numpy as np
 from cv2.typing import MatLike
 
 _MIN_CHARACTERS = 7
+_ZERO_AMONG_CAPITALS = re.compile(r"(?<=[A-Z]{3})0(?!\d)|(?<!\d)0(?=[A-Z]{3})|(?<=[A-Z])0(?=[A-Z])")
 
 
 def on_grid(text: str, ink: MatLike, rise: int) -> tuple[str, float | None]:
@@ -33,4 +37,20 @@ def on_grid(text: str, ink: MatLike, rise: int) -> tuple[str, float | None]:
     if inked.sum() != len(letters):
         return text, None
     remaining = iter(letters)
-    return "".join(next(remaining) if cell else " " for cell in inked).strip(), pitch
+    spaced = "".join(next(remaining) if cell else " " for cell in inked).strip()
+    # A short proportional line can fit a grid by chance, but only by losing its spaces.
+    lost = _word_ends(text) - _word_ends(spaced)
+    if len(lost) > len(letters) // 25:
+        return text, None
+    first_centre = (inked.argmax() + 0.5 - shifted[0]) * pitch
+
+    def settled(zero: re.Match[str]) -> str:
+        # Monospaced fonts put a dot or slash in their zero, so an empty ring is the letter.
+        x = round(first_centre + zero.start() * pitch)
+        return "0" if ink[rise // 2 - 1 : rise // 2 + 3, x].max() > 80 else "O"
+
+    return _ZERO_AMONG_CAPITALS.sub(settled, spaced), pitch
+
+
+def _word_ends(text: str) -> set[int]:
+    return set(accumulate(map(len, text.split())))

@@ -4,8 +4,6 @@ These lines are only proposals: the reader keeps those that the recogniser is su
 whatever ink is left to the detector.
 """
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 from cv2.typing import MatLike
@@ -17,51 +15,55 @@ _MAX_LINE_HEIGHT = 8  # in glyph heights
 _QUIET_RIM = 0.06
 
 
-@dataclass(frozen=True, slots=True)
-class PlainLine:
-    streak: Streak
-    region: tuple[slice, slice]
-    """Where it is on the squeezed sheet."""
-
-
-def find_plain_lines(sheet: Sheet) -> list[PlainLine]:
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(sheet.ink)
-    boxes = [
-        (left, top, left + width, top + height)
-        for left, top, width, height, _ in stats[1:count].tolist()
-        if 5 <= height <= _MAX_LINE_HEIGHT * sheet.glyph_height or (height < 5 and width < 40)
-    ]
-    canvas = np.zeros(labels.shape, np.uint8)
-    for left, top, right, bottom in boxes:
-        # Each mark reaches sideways through its middle, so lines above and below stay apart.
-        height = bottom - top
-        reach, trim = round(0.62 * max(height, sheet.glyph_height)), height // 4
-        if height >= 0.55 * sheet.glyph_height:
-            canvas[top + trim : bottom - trim, max(left - reach, 0) : right + reach] = 1
-    canvas[sheet.lines_down > 0] = 0
-    _, line_of = cv2.connectedComponents(canvas, connectivity=4)
-
-    members: dict[int, list[tuple[int, int, int, int]]] = {}
-    for box in boxes:
-        left, top, right, bottom = box
-        members.setdefault(int(line_of[(top + bottom) // 2, (left + right) // 2]), []).append(box)
-    members.pop(0, None)
-    lines = (_line(sheet, np.array(marks)) for marks in members.values())
+def find_plain_lines(sheet: Sheet) -> list[Streak]:
+    left, top, width, height, _ = cv2.connectedComponentsWithStats(sheet.ink)[2][1:].T
+    marks = np.stack([left, top, left + width, top + height], axis=1)
+    lettered = (height >= 5) & (height <= _MAX_LINE_HEIGHT * sheet.glyph_height)
+    walls = sheet.lines_down > 0
+    kept = []
+    for group in _side_by_side(marks[lettered | ((height < 5) & (width < 40))], sheet, walls):
+        # The rims of buttons and badges stand among the letters, and are much taller.
+        widths, heights = (group[:, 2:] - group[:, :2]).T
+        solid = [sheet.ink[y0:y1, x0:x1].mean() for x0, y0, x1, y1 in group.tolist()]
+        usual = np.quantile(heights, 0.7, weights=widths * np.square(solid), method="inverted_cdf")
+        is_rim = heights > 1.8 * usual
+        for x0, y0, x1, y1 in group[is_rim].tolist():
+            walls[y0:y1, [x0, x1 - 1]] = True
+        kept.append(group[~is_rim])
+    if not kept:
+        return []
+    lines = (_line(sheet, group) for group in _side_by_side(np.vstack(kept), sheet, walls))
     return [line for line in lines if line]
 
 
-def _line(sheet: Sheet, marks: MatLike) -> PlainLine | None:
+def _side_by_side(marks: MatLike, sheet: Sheet, walls: MatLike) -> list[MatLike]:
+    """Group marks (left, top, right, bottom) that follow each other with no wall between."""
+    canvas = np.zeros(sheet.ink.shape, np.uint8)
+    for left, top, right, bottom in marks.tolist():
+        # Each mark reaches sideways through its middle, so lines above and below stay apart.
+        height = bottom - top
+        if height >= 0.5 * sheet.glyph_height:
+            reach, trim = round(1.15 * max(height, sheet.glyph_height)), height // 4
+            canvas[top + trim : bottom - trim, max(left - reach, 0) : right + reach] = 1
+    canvas[walls] = 0
+    lines = cv2.connectedComponents(canvas, connectivity=4)[1]
+    x, y = ((marks[:, :2] + marks[:, 2:]) // 2).T
+    # Full stops and underscores lie below the middle of their line, quotation marks above.
+    line_of, step = lines[y, x], round(0.5 * sheet.glyph_height)
+    for offset in (-step, step):
+        line_of = np.where(line_of > 0, line_of, lines[np.clip(y + offset, 0, len(lines) - 1), x])
+    return [marks[line_of == line] for line in np.unique(line_of) if line]
+
+
+def _line(sheet: Sheet, marks: MatLike) -> Streak | None:
     left, top = marks[:, :2].min(axis=0).tolist()
     right, bottom = marks[:, 2:].max(axis=0).tolist()
     tallest = int((marks[:, 3] - marks[:, 1]).max())
-    if bottom - top > 1.45 * tallest + 1 or tallest < 6:
+    if bottom - top > 1.5 * tallest + 2 or tallest < 6:
         return None  # tilted, or two lines that touch
     rim = [row for row in (top - 2, bottom + 1) if 0 <= row < len(sheet.ink)]
     if rim and sheet.ink[rim, left:right].mean(axis=1).min() > _QUIET_RIM:
         return None  # part of a picture
     x0, x1 = sheet.columns[[left, right - 1]].tolist()
     y0, y1 = sheet.rows[[top, bottom - 1]].tolist()
-    streak = Streak((x0 + x1) / 2, (y0 + y1) / 2, x1 - x0 + 1, 0.55 * (y1 - y0), 0)
-    pad = 2 + (bottom - top) // 5
-    region = np.s_[max(top - 2, 0) : bottom + 2, max(left - pad, 0) : right + pad]
-    return PlainLine(streak, region)
+    return Streak((x0 + x1) / 2, (y0 + y1) / 2, x1 - x0 + 1, 0.55 * (y1 - y0), 0)

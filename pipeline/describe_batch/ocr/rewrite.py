@@ -1,21 +1,24 @@
 """Edits to the recogniser's graph that make it faster. They need no data and take 30 ms."""
 
 import numpy as np
-from onnx import GraphProto, ModelProto, NodeProto, TensorProto, helper, numpy_helper
+from onnx import GraphProto, ModelProto, NodeProto, helper, numpy_helper
 
 # Two 1x1 convolutions around a spelt-out GELU: four fifths of the network's arithmetic.
 _MIXER = ["Conv", "Div", "Erf", "Add", "Mul", "Mul", "Conv"]
 _CONTRIB = "com.microsoft"
 
 
-def keep_best_character(model: ModelProto) -> None:
-    """Output each step's best class and its probability, not all 18,710 probabilities."""
-    graph = model.graph
-    scores = [graph.output.pop().name]
-    graph.node.append(helper.make_node("ArgMax", scores, ["best"], axis=2, keepdims=0))
-    graph.node.append(helper.make_node("ReduceMax", scores, ["certainty"], axes=[2], keepdims=0))
-    graph.output.append(helper.make_tensor_value_info("best", TensorProto.INT64, None))
-    graph.output.append(helper.make_tensor_value_info("certainty", TensorProto.FLOAT, None))
+def accept_any_height(model: ModelProto) -> None:
+    """Average over all remaining rows, however many, where the model expects exactly three."""
+    nodes = model.graph.node
+    index, pool = next(pair for pair in enumerate(nodes) if pair[1].op_type == "AveragePool")
+    one_row = f"{pool.output[0]}.row"
+    mean = helper.make_node("ReduceMean", pool.input, [one_row], axes=[2])
+    shape = [1, 2]
+    pool.CopyFrom(helper.make_node("AveragePool", [one_row], pool.output, kernel_shape=shape, strides=shape))
+    nodes.insert(index, mean)
+    del model.graph.value_info[:]
+    model.graph.input[0].type.tensor_type.shape.dim[2].dim_param = "height"
 
 
 def quantise(model: ModelProto) -> None:

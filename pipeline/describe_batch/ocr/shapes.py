@@ -46,8 +46,8 @@ class Span:
     box: Box
     text: str
     confidence: float = 1.0
-    weakest: float = 1.0
-    """The confidence in the least certain character."""
+    doubtful: tuple[str, ...] = ()
+    """The words that a second reading did not settle."""
     stroke: float = 0.0
     """Mean stroke width in pixels, which tells bold from regular."""
     pitch: float | None = None

@@ -61,6 +61,21 @@ class Sheet:
         lines = cv2.dilate(self.lines_across | self.lines_down, np.ones((3, 3), np.uint8))
         return cv2.subtract(self._edges, lines)
 
+    @cached_property
+    def evenly_lit(self) -> MatLike:
+        """The page with its shadows levelled out, so that paper is one shade as a screen is."""
+        shrink = max(round(self.glyph_height / 2), 1)
+        height, width = self.page.shape[:2]
+        size = max(width // shrink, 1), max(height // shrink, 1)
+        light = cv2.medianBlur(cv2.resize(self.page, size, interpolation=cv2.INTER_AREA), 15)
+        return cv2.addWeighted(self.page, 0.6, cv2.resize(light, (width, height)), -0.6, 128)
+
+    def region(self, box: Box) -> tuple[slice, slice]:
+        """Where a box of the page lies on the sheet, with room for its outline."""
+        top, bottom = np.searchsorted(self.rows, [box.top - 2, box.bottom + 2])
+        left, right = np.searchsorted(self.columns, [box.left - 2, box.right + 2])
+        return np.s_[top:bottom, left:right]
+
     def ruling(self) -> Ruling:
         if self.is_photo:
             return Ruling()
@@ -69,7 +84,17 @@ class Sheet:
         areas = cv2.connectedComponentsWithStats(flat, connectivity=4)[2][1:]
         width, height, filled = areas[:, 2:].T
         roomy = (np.minimum(width, height) > 1.5 * self.glyph_height) & (filled > 0.3 * width * height)
-        return Ruling(self._boxes(rules), self._boxes(areas[roomy]))
+        return Ruling(self._boxes(rules), self._boxes(areas[roomy]) + self._side_panes(rules))
+
+    def _side_panes(self, rules: MatLike) -> tuple[Box, ...]:
+        """What lies left of each line that runs down most of the page and that no rule crosses."""
+        across = self._boxes(rules)
+        return tuple(
+            Box(0, line.top, line.left, line.bottom)
+            for line in self._boxes(cv2.connectedComponentsWithStats(self.lines_down)[2][1:])
+            if line.height > 0.7 * len(self.page)
+            and not any(r.left < line.left - 8 and r.right > line.right + 8 and line.top + 8 < r.top < line.bottom - 8 for r in across)
+        )
 
     def _still(self, axis: int) -> MatLike:
         """Where the shade stays the same along an axis, as it does in a line but not in text."""

@@ -1,0 +1,1 @@
+"""From positioned spans to blocks of text in reading order."""
