@@ -97,7 +97,8 @@ def _still_to_read(streak: Streak, spans: list[Span]) -> Streak | None:
         for box in (span.box for span in spans)
         if box.top <= streak.y <= box.bottom and box.left < right and left < box.right
     ]
-    if sum(min(right, box.right) - max(left, box.left) for box in met) > 0.7 * streak.length:
+    covered = sum(min(right, box.right) - max(left, box.left) for box in met)
+    if met and streak.length - covered < (1 + len(met)) * streak.thickness:
         return None
     if not met or streak.is_tilted:
         return streak

@@ -50,7 +50,7 @@ def _side_by_side(marks: MatLike, sheet: Sheet, walls: MatLike) -> list[MatLike]
     x, y = ((marks[:, :2] + marks[:, 2:]) // 2).T
     # Full stops and underscores lie below the middle of their line, quotation marks above.
     line_of, step = lines[y, x], round(0.5 * sheet.glyph_height)
-    for offset in (-step, step):
+    for offset in sorted(range(-step, step + 1), key=abs):
         line_of = np.where(line_of > 0, line_of, lines[np.clip(y + offset, 0, len(lines) - 1), x])
     return [marks[line_of == line] for line in np.unique(line_of) if line]
 

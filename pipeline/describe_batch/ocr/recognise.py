@@ -19,6 +19,7 @@ from describe_batch.ocr.pitch import on_grid
 from describe_batch.ocr.shapes import Box, Span
 
 _STEP, _MARGIN = 8, 6  # input pixels to one output step, and beside the ink
+_STROKE_ROOM = 9.2  # input pixels to one upright stroke
 _MAX_WIDTH = 2400  # attention costs the square of the width
 
 
@@ -27,10 +28,11 @@ class _View(NamedTuple):
 
     height: int
     ink_height: int
-    stretch: float
+    stretch: float | None
+    """None suits it to the font."""
 
 
-_GLANCE = _View(32, 28, 1.05)
+_GLANCE = _View(32, 28, None)
 _CLOSE_LOOK = _View(48, 36, 1.1)
 _ALONE = _View(48, 32, 1)  # a character or two have no neighbours to go by
 _RAW = _View(48, 48, 1)
@@ -133,10 +135,10 @@ class Recogniser:
 
     def _words(self, network: InferenceSession, ink: MatLike, rise: int, view: _View) -> list[_Word]:
         scale = view.ink_height / max(len(ink), rise * 1.25 + 2)
-        across = scale * view.stretch
+        across = scale * (view.stretch or _stretch(ink, rise, scale))
         if ink.shape[1] * across > _MAX_WIDTH:
             return self._in_halves(network, ink, rise, view)
-        scores = network.run(None, {"x": _network_input(ink, scale, view)})[0][0]
+        scores = network.run(None, {"x": _network_input(ink, across, scale, view)})[0][0]
         best = scores.argmax(axis=1)
         at = np.arange(len(best))
         certainty = scores[at, best]
@@ -201,8 +203,15 @@ def _widest_gap(ink: MatLike, start: int, stop: int) -> tuple[int, int]:
     return start + left, start + right
 
 
-def _network_input(ink: MatLike, scale: float, view: _View) -> MatLike:
-    size = max(round(ink.shape[1] * scale * view.stretch), 1), max(round(len(ink) * scale), 1)
+def _stretch(ink: MatLike, rise: int, scale: float) -> float:
+    """Time goes by width. Narrow fonts need more of it or lose letters; wide ones can spare some."""
+    solid = ink[rise * 11 // 20 : rise * 17 // 20 + 1] > 96
+    strokes = np.count_nonzero(solid[:, 1:] > solid[:, :-1], axis=1).max(initial=0)
+    return float(np.clip(_STROKE_ROOM * strokes / (ink.shape[1] * scale), 0.9, 1.25))
+
+
+def _network_input(ink: MatLike, across: float, scale: float, view: _View) -> MatLike:
+    size = max(round(ink.shape[1] * across), 1), max(round(len(ink) * scale), 1)
     scaled = cv2.resize(ink, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
     top = (view.height - view.ink_height) // 2
     width = max(-(-(size[0] + 2 * _MARGIN) // _STEP) * _STEP, 32)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from describe_batch.ocr.shapes import Box, Ruling
 
-_SAME_SHADE = 6
+_SAME_SHADE = 4
 _INK_CONTRAST = 24
 _KEPT_GAP = 64
 _USUAL_GLYPH_HEIGHT = 10
@@ -27,7 +27,9 @@ class Sheet:
         self.columns = near(_changes_down(cv2.transpose(grey)), _KEPT_GAP)
         self.grey = grey.take(self.columns, axis=1)
         self.contrast = cv2.morphologyEx(self.grey, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
-        self._edges = _above(self.contrast, _INK_CONTRAST)
+        # JPEG leaves ripples around letters, which are faint beside the letters' own edges.
+        ripple = cv2.dilate(self.contrast, np.ones((9, 9), np.uint8)) >> 2
+        self._edges = _above(self.contrast, _INK_CONTRAST) & (self.contrast > ripple).view(np.uint8)
 
     @cached_property
     def is_photo(self) -> bool:
@@ -99,7 +101,7 @@ class Sheet:
     def _still(self, axis: int) -> MatLike:
         """Where the shade stays the same along an axis, as it does in a line but not in text."""
         kernel = np.ones((2, 1) if axis == 0 else (1, 2), np.uint8)
-        return 1 - _above(cv2.morphologyEx(self.grey, cv2.MORPH_GRADIENT, kernel), 2 * _SAME_SHADE)
+        return 1 - _above(cv2.morphologyEx(self.grey, cv2.MORPH_GRADIENT, kernel), 3 * _SAME_SHADE)
 
     def _boxes(self, stats: MatLike) -> tuple[Box, ...]:
         x, y = self.columns, self.rows

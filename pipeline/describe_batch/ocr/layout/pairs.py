@@ -45,7 +45,8 @@ def _above(box: Box, spans: list[Span], reach: float) -> Span | None:
 
 
 def _is_label(span: Span) -> bool:
-    return len(span.text.split()) <= _MAX_LABEL_WORDS and not span.text.endswith((".", "!", "。"))
+    short = len(span.text.split()) <= _MAX_LABEL_WORDS
+    return short and any(map(str.isalpha, span.text)) and not span.text.endswith((".", "!", "。"))
 
 
 def _form_field(area: Box, spans: list[Span]) -> Block | None:

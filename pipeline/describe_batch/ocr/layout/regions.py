@@ -29,7 +29,7 @@ def arrange(items: Sequence[Item], rules: Sequence[Box]) -> list[Block]:
 
 def _top_to_bottom(stack: list[Band], rules: Sequence[Box]) -> Iterator[Block | Row]:
     done = 0
-    for start, stop in _gutter_runs(stack):
+    for start, stop in _gutter_runs(stack, rules):
         for band in stack[done:start]:
             yield from _one_by_one(band)
         yield from _side_by_side(stack[start:stop], rules)
@@ -68,9 +68,12 @@ def _narrowest(items: Sequence[Item]) -> float:
     return 1.0 if any(isinstance(item, Panel) for item in items) else letter_height(items)
 
 
-def _gutter_runs(stack: list[Band]) -> list[tuple[int, int]]:
-    """Stretches of bands through which a strip of white runs, the fullest taking precedence."""
-    found: list[tuple[int, int, int, Gap]] = []
+def _gutter_runs(stack: list[Band], rules: Sequence[Box]) -> list[tuple[int, int]]:
+    """Stretches of bands through which a strip of white runs.
+
+    Where they overlap, one that parts regions comes before a table's, and then the fullest.
+    """
+    found: list[tuple[tuple[bool, int], int, int, Gap]] = []
     for index, band in enumerate(stack):
         narrowest = _narrowest(band)
         for gap in gaps(band, narrowest):
@@ -80,7 +83,9 @@ def _gutter_runs(stack: list[Band]) -> list[tuple[int, int]]:
             above, gap = _follow(stack[:index][::-1], gap, narrowest)
             start, stop = index - above, index + 1 + below
             astride = [b for b in stack[start:stop] if b[0].box.left < gap[0] < b[-1].box.left]
-            found.append((sum(map(len, astride)), start, stop, gap))
+            sides = split_at([item for b in stack[start:stop] for item in b], [gap[0]])
+            parts_regions = min(map(len, sides)) > 3 and _divides(sides, 0, gap, rules)
+            found.append(((parts_regions, sum(map(len, astride))), start, stop, gap))
     chosen: list[tuple[int, int]] = []
     for _, start, stop, _ in sorted(found, reverse=True):
         for taken_start, taken_stop in chosen:
