@@ -1,0 +1,81 @@
+"""Turn images into text that a text-only RAG index can trust. Only these names are public."""
+
+from describe_batch.agent.blocking import (
+    ask,
+    check_backend,
+    compare,
+    crop,
+    extract_text,
+    inline,
+    inspect,
+)
+from describe_batch.agent.capability import BackendInfo, list_backends
+from describe_batch.agent.chat import ainline
+from describe_batch.agent.envelope import Envelope
+from describe_batch.agent.tools import aask, acompare, acrop, aextract_text, ainspect
+from describe_batch.api import (
+    FolderStatus,
+    Hit,
+    arun,
+    changes,
+    drop_unused,
+    report,
+    results,
+    run,
+    search,
+    status,
+)
+from describe_batch.config import load_settings
+from describe_batch.engine.summary import Progress, Summary
+from describe_batch.errors import (
+    BackendError,
+    DescribeBatchError,
+    ImageError,
+    SetupError,
+    TransientError,
+)
+from describe_batch.protocol import Backend, EncodedImage, Reply, Request
+from describe_batch.settings import BackendEntry, Settings
+
+__all__ = [
+    "Backend",
+    "BackendEntry",
+    "BackendError",
+    "BackendInfo",
+    "DescribeBatchError",
+    "EncodedImage",
+    "Envelope",
+    "FolderStatus",
+    "Hit",
+    "ImageError",
+    "Progress",
+    "Reply",
+    "Request",
+    "Settings",
+    "SetupError",
+    "Summary",
+    "TransientError",
+    "aask",
+    "acompare",
+    "acrop",
+    "aextract_text",
+    "ainline",
+    "ainspect",
+    "arun",
+    "ask",
+    "changes",
+    "check_backend",
+    "compare",
+    "crop",
+    "drop_unused",
+    "extract_text",
+    "inline",
+    "inspect",
+    "list_backends",
+    "load_settings",
+    "report",
+    "results",
+    "run",
+    "search",
+    "status",
+]

@@ -5,6 +5,7 @@ DescribeBatchError
     ImageError       this image fails
         TransientError   try again, now or in the next run
     BackendError     stop using this backend
+    Stopped          the run ends early; it is reported in the summary
 """
 
 import re
@@ -92,3 +93,18 @@ class TransientError(ImageError):
 
 class BackendError(CodedError):
     """Every further call to this backend would fail in the same way."""
+
+
+class Stopped(CodedError):
+    """The run cannot go on, and what it has not reached stays pending."""
+
+    @property
+    def is_setup_fault(self) -> bool:
+        """Whether the user has to change something before another run can get further."""
+        return self.code in {
+            "setup",
+            "auth_failed",
+            "model_not_found",
+            "model_text_only",
+            "bad_parameter",
+        }

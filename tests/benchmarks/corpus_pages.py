@@ -209,7 +209,9 @@ def board(page):
 
 def panels(page):
     left = f'<div class="card"><h3>{page.title()}</h3>{page.table(4)}</div>'
-    inner = f'<div class="card"><b>Last failure</b><div>{page.code()} on {page.address()}</div></div>'
+    inner = (
+        f'<div class="card"><b>Last failure</b><div>{page.code()} on {page.address()}</div></div>'
+    )
     right = f'<div class="card"><h3>Notes</h3><p>{page.prose(3)}</p>{inner}</div>'
     return f"<main><h2>Overview</h2>{across([left, right])}<p>{page.prose(2)}</p></main>"
 

@@ -10,10 +10,11 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-import corpus_pages
 import cv2
 import numpy as np
 from PIL import Image, ImageFilter
+
+import corpus_pages
 
 HERE = Path(__file__).parent
 FONTS = {
@@ -42,7 +43,9 @@ button{font:inherit;padding:.5em 1em;border:0;border-radius:5px;background:#2563
 def render(body, style, size, scale=1.0):
     with tempfile.TemporaryDirectory() as folder:
         page, shot = Path(folder, "page.html"), Path(folder, "shot.png")
-        page.write_text(f"<!doctype html><meta charset=utf-8><style>{STYLE}body{{{style}}}</style>{body}")
+        page.write_text(
+            f"<!doctype html><meta charset=utf-8><style>{STYLE}body{{{style}}}</style>{body}"
+        )
         command = [
             "chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
             "--disable-background-networking", "--disable-component-update", "--disable-sync",
@@ -58,9 +61,13 @@ def photograph(image, random, quarter_turns):
     """Lay a page on a desk: tilted, in perspective, unevenly lit, soft and noisy."""
     width, height = image.size
     corners = np.float32([[0, 0], [width, 0], [width, height], [0, height]])
-    moved = np.float32([[x + 90 + random.uniform(-35, 35), y + 90 + random.uniform(-35, 35)] for x, y in corners])
+    moved = np.float32(
+        [[x + 90 + random.uniform(-35, 35), y + 90 + random.uniform(-35, 35)] for x, y in corners]
+    )
     warp, desk = cv2.getPerspectiveTransform(corners, moved), (96, 78, 60)
-    pixels = cv2.warpPerspective(np.asarray(image), warp, (width + 180, height + 180), borderValue=desk)
+    pixels = cv2.warpPerspective(
+        np.asarray(image), warp, (width + 180, height + 180), borderValue=desk
+    )
     light = np.linspace(0.65, 0.95, width + 180)[None, :, None]
     noise = np.random.default_rng(random.getrandbits(32)).normal(0, 4, (*pixels.shape[:2], 1))
     photo = Image.fromarray((pixels * light + noise).clip(0, 255).astype("uint8"))
@@ -83,7 +90,13 @@ def make_image(folder, kind, index, fonts):
     name = f"{kind.__name__}-{index}.{'jpg' if on_paper or index == 2 else 'png'}"
     image.save(folder / name, quality=70, optimize=True)
     text = corpus_pages.plain(body).strip()
-    return {"file": name, "kind": kind.__name__, "text": text, "facts": page.facts, "rows": page.rows}
+    return {
+        "file": name,
+        "kind": kind.__name__,
+        "text": text,
+        "facts": page.facts,
+        "rows": page.rows,
+    }
 
 
 def make_corpus(name):

@@ -9,9 +9,14 @@ _BLANK_RANGE = 6
 def flatten(image: Image.Image) -> Image.Image:
     if image.mode in _DEEP_MODES:
         image = _stretch_to_8_bits(image)
-    if image.has_transparency_data:
+    if image.has_transparency_data and not is_opaque(image):
         return _on_contrasting_background(image.convert("RGBA"))
     return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def is_opaque(image: Image.Image) -> bool:
+    """Whether an image has an alpha channel that hides nothing, as most screenshots' does."""
+    return image.mode == "RGBA" and image.getchannel("A").getextrema()[0] == 255
 
 
 def is_blank(page: Image.Image) -> bool:

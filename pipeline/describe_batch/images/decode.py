@@ -9,17 +9,36 @@ from functools import cache
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from describe_batch.errors import ImageError, TransientError, scrub
-from describe_batch.images.colour import flatten
+from describe_batch.images.colour import flatten, is_opaque
 from describe_batch.images.frames import distinct_frames
+from describe_batch.images.svg import is_svg, rasterise
 from describe_batch.records import ImageFacts
-from describe_batch.settings import Limits
+from describe_batch.settings import Settings
 
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
 _ANIMATED = {"GIF", "PNG", "WEBP", "AVIF"}
 _HEIC_BRANDS = {b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1"}
-_TIFF_SUBFILE_TYPE = 254
+_TIFF_SUBFILE_TYPE, _ORIENTATION = 254, 274
+_HARMLESS_INFO = frozenset(
+    [
+        "dpi",
+        "gamma",
+        "srgb",
+        "chromaticity",
+        "aspect",
+        "interlace",
+        "progressive",
+        "progression",
+        "adobe",
+        "adobe_transform",
+        "jfif",
+        "jfif_version",
+        "jfif_unit",
+        "jfif_density",
+    ]
+)
 
-# `Limits.max_megapixels` stands in for Pillow's process-wide guard, which is lower and fixed.
+# `Settings.max_megapixels` stands in for Pillow's process-wide guard, which is lower and fixed.
 Image.MAX_IMAGE_PIXELS = None
 warnings.filterwarnings("ignore", module=r"PIL\.TiffImagePlugin")
 
@@ -27,25 +46,35 @@ warnings.filterwarnings("ignore", module=r"PIL\.TiffImagePlugin")
 class Picture:
     """An image file whose header has been read and checked. Pixels are decoded page by page."""
 
-    def __init__(self, data: bytes, limits: Limits) -> None:
+    def __init__(self, data: bytes, limits: Settings) -> None:
         self.data = data
         self.warnings: list[str] = []
+        self.is_opaque = False
+        """Known once a page has been decoded."""
         self._limits = limits
         with _as_image_error():
+            self._raster = rasterise(data) if is_svg(data) else data
             image = self._open()
             self._check_pixels(image)
             self.mode = image.mode
             self.has_transparency = image.has_transparency_data
-            self.facts = ImageFacts(
-                width=image.width,
-                height=image.height,
-                format={"MPO": "JPEG", "HEIF": "HEIC"}.get(str(image.format), str(image.format)),
-                pages=self._count_pages(image),
-            )
+            self.has_metadata = not _HARMLESS_INFO.issuperset(image.info)
+            kind = {"MPO": "JPEG", "HEIF": "HEIC"}.get(str(image.format), str(image.format))
+            width, height = image.size
+            # A PNG may keep its EXIF after the pixels, and looking for it there would decode them.
+            is_cheap = kind not in {"PNG", "TIFF"} or "exif" in image.info
+            if is_cheap and image.getexif().get(_ORIENTATION) in (5, 6, 7, 8):
+                width, height = height, width
+            kind = "SVG" if self._raster is not data else kind
+            self.facts = ImageFacts(width, height, kind, self._count_pages(image), len(data))
 
     @property
     def is_animation(self) -> bool:
         return self.facts.format in _ANIMATED and self.facts.pages > 1
+
+    @property
+    def megapixels(self) -> float:
+        return self.facts.width * self.facts.height / 1e6
 
     def pages(self) -> Iterator[Image.Image]:
         """Every page of a document, or a sample of an animation's distinct frames."""
@@ -57,6 +86,8 @@ class Picture:
                 image.load()
                 # Later seeks reuse the decoder's buffer, so each of several pages needs its own.
                 page = image.copy() if self.facts.pages > 1 else image
+                self.has_metadata |= not _HARMLESS_INFO.issuperset(image.info)
+                self.is_opaque = not image.has_transparency_data or is_opaque(image)
                 ImageOps.exif_transpose(page, in_place=True)
                 yield flatten(page)
 
@@ -64,7 +95,9 @@ class Picture:
         if self.is_animation:
             chosen, distinct = distinct_frames(image, self.facts.pages, self._limits.max_frames)
             if len(chosen) < distinct:
-                self.warnings = [f"frames_skipped: read {len(chosen)} of {distinct} distinct frames"]
+                self.warnings = [
+                    f"frames_skipped: read {len(chosen)} of {distinct} distinct frames"
+                ]
             yield from chosen
             return
         for index in range(self.facts.pages):
@@ -77,11 +110,15 @@ class Picture:
         if not self.data:
             raise ImageError("empty_file", "The file is empty.")
         formats: tuple[str, ...] = _FORMATS
-        if self.data[4:8] == b"ftyp" and self.data[8:12] in _HEIC_BRANDS and b"avif" not in self.data[:64]:
+        if (
+            self.data[4:8] == b"ftyp"
+            and self.data[8:12] in _HEIC_BRANDS
+            and b"avif" not in self.data[:64]
+        ):
             _register_heic()
             formats = ("HEIF",)
         try:
-            return Image.open(io.BytesIO(self.data), formats=formats)
+            return Image.open(io.BytesIO(self._raster), formats=formats)
         except UnidentifiedImageError:
             raise _not_an_image(self.data) from None
 
@@ -117,7 +154,7 @@ def _register_heic() -> None:
     try:
         import pillow_heif
     except ImportError:
-        message = "HEIC needs the heic extra: pip install 'describe-batch[heic]'."
+        message = "HEIC needs the heic extra: pip install pillow-heif"
         raise TransientError("missing_extra", message) from None
     pillow_heif.register_heif_opener()
 

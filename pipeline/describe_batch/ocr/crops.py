@@ -113,7 +113,9 @@ def _own_marks(ink: MatLike, core: tuple[slice, slice]) -> MatLike:
         size = line_bottom - line_top
         clear_of_edge = (top > 0) & (bottom < len(ink)) & (left > 0) & (right < ink.shape[1])
         lowest = line_bottom + np.where(width > 2.5 * height, 0.3 * size, -1)
-        close = (top >= line_top - 0.45 * size) & (bottom >= line_top - 0.25 * size) & (top <= lowest)
+        close = (
+            (top >= line_top - 0.45 * size) & (bottom >= line_top - 0.25 * size) & (top <= lowest)
+        )
         own |= clear_of_edge & close & (height <= 1.2 * size + 1)
     return np.asarray(own.astype(np.uint8).take(labels))
 
@@ -131,7 +133,9 @@ def _crop(patch: MatLike, ink: MatLike, solid: MatLike, columns: slice, to_page:
     xs, ys = (to_page @ corners.T).tolist()
     margin = (bottom - top) // 4 + 1
     return Crop(
-        ink=cv2.copyMakeBorder(ink, 1, 1, 1, 1, cv2.BORDER_CONSTANT)[top : bottom + 2, left : right + 2],
+        ink=cv2.copyMakeBorder(ink, 1, 1, 1, 1, cv2.BORDER_CONSTANT)[
+            top : bottom + 2, left : right + 2
+        ],
         rise=_baseline(solid[:, columns]) - top,
         box=Box(min(xs), min(ys), max(xs), max(ys)),
         surroundings=patch[

@@ -63,7 +63,10 @@ def find_streaks(detector: InferenceSession, sheet: Sheet, unread: MatLike) -> l
     for outline in cv2.findContours(marked, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         left, top, width, height = cv2.boundingRect(outline)
         inside = np.s_[top : top + height, left : left + width]
-        if min(width, height) >= 2 and likelihood[inside][marked[inside] > 0].mean() > _MIN_LINE_LIKELIHOOD:
+        if (
+            min(width, height) >= 2
+            and likelihood[inside][marked[inside] > 0].mean() > _MIN_LINE_LIKELIHOOD
+        ):
             points = np.stack([page_x[outline[:, 0, 0]], page_y[outline[:, 0, 1]]], axis=1)
             streaks.append(_streak_around(points, 1 / scale))
     return _joined(streaks)
@@ -76,7 +79,9 @@ def _joined(streaks: list[Streak]) -> list[Streak]:
     for streak in sorted(streaks, key=lambda streak: streak.x - streak.length / 2):
         left, right = streak.x - streak.length / 2, streak.x + streak.length / 2
         open_ends = [
-            n for n in open_ends if joined[n].x + joined[n].length / 2 + 3 * joined[n].thickness > left
+            n
+            for n in open_ends
+            if joined[n].x + joined[n].length / 2 + 3 * joined[n].thickness > left
         ]
         for index in open_ends:
             other = joined[index]
@@ -85,7 +90,9 @@ def _joined(streaks: list[Streak]) -> list[Streak]:
             if level and abs(streak.y - other.y) < 0.6 * thinner and thicker < 1.8 * thinner:
                 start, end = other.x - other.length / 2, max(right, other.x + other.length / 2)
                 longer = max(streak, other, key=lambda piece: piece.length)
-                joined[index] = Streak((start + end) / 2, longer.y, end - start, longer.thickness, 0)
+                joined[index] = Streak(
+                    (start + end) / 2, longer.y, end - start, longer.thickness, 0
+                )
                 break
         else:
             open_ends.append(len(joined))
@@ -124,4 +131,4 @@ def _run(detector: InferenceSession, tile: MatLike) -> NDArray[np.float32]:
 
 def _page_positions(kept: NDArray[np.intp], shown: int) -> NDArray[np.float32]:
     centres = (np.arange(shown) + 0.5) * len(kept) / shown
-    return np.interp(centres, np.arange(len(kept)) + 0.5, kept + 0.5).astype(np.float32)
+    return np.asarray(np.interp(centres, np.arange(len(kept)) + 0.5, kept + 0.5), np.float32)

@@ -1,5 +1,6 @@
 """Find and read every line on a page, whichever way the page lies."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import cv2
@@ -34,9 +35,12 @@ class LineReader:
         self._detector = networks.detector
         self._recogniser = Recogniser(networks, cache_lines)
 
-    def read(self, page: MatLike, may_turn: bool = True) -> PageText:
+    def read(
+        self, page: MatLike, checkpoint: Callable[[], None], may_turn: bool = True
+    ) -> PageText:
+        """`checkpoint` is called between lines, and may raise to abandon the page."""
         sheet, size = Sheet(page), (page.shape[1], page.shape[0])
-        spans, unread = self._read_plain_lines(sheet)
+        spans, unread = self._read_plain_lines(sheet, checkpoint)
         found = find_streaks(self._detector, sheet, unread)
         streaks = [rest for streak in found if (rest := _still_to_read(streak, spans))]
         mostly_unread = sum(s.length for s in streaks) > sum(span.box.width for span in spans)
@@ -44,20 +48,28 @@ class LineReader:
             turn = self._uprighting(sheet.evenly_lit if sheet.is_photo else page, streaks)
             if turn is not None:
                 level, back = straighten.warp(page, turn)
-                return replace(self.read(level, may_turn=False), original_size=size, to_original=back)
+                return replace(
+                    self.read(level, checkpoint, may_turn=False),
+                    original_size=size,
+                    to_original=back,
+                )
         page = sheet.evenly_lit if sheet.is_photo else page
         for streak in streaks:
+            checkpoint()
             for crop in cut_out(page, streak):
                 _add(spans, self._recogniser.read(crop, on_texture=True))
         return PageText(_without_icons(spans), sheet.ruling(), size, size, np.eye(3))
 
-    def _read_plain_lines(self, sheet: Sheet) -> tuple[list[Span], MatLike]:
+    def _read_plain_lines(
+        self, sheet: Sheet, checkpoint: Callable[[], None]
+    ) -> tuple[list[Span], MatLike]:
         """The lines that need no detector, and a mask of the ink that they leave."""
         if sheet.is_photo:
             return [], np.ones_like(sheet.grey)
         spans: list[Span] = []
         unread = sheet.ink.copy()
         for streak in find_plain_lines(sheet):
+            checkpoint()
             for crop in cut_out(sheet.page, streak, beyond=0):
                 span = self._recogniser.read(crop)
                 if _is_plainly_text(span):
@@ -109,7 +121,9 @@ def _still_to_read(streak: Streak, spans: list[Span]) -> Streak | None:
 def _add(spans: list[Span], new: Span) -> None:
     """Add a span; of two readings of the same place, keep the fuller."""
     rivals = [span for span in spans if span.box.holds(new.box) or new.box.holds(span.box)]
-    if new.text and new.confidence * len(new.text) > sum(s.confidence * len(s.text) for s in rivals):
+    if new.text and new.confidence * len(new.text) > sum(
+        s.confidence * len(s.text) for s in rivals
+    ):
         for rival in rivals:
             spans.remove(rival)
         spans.append(new)
@@ -118,7 +132,9 @@ def _add(spans: list[Span], new: Span) -> None:
 def _without_icons(spans: list[Span]) -> list[Span]:
     def labels(icon: Span, text: Span) -> bool:
         a, b = icon.box, text.box
-        beside = 0 < b.left - a.right < 2.5 * b.height and a.top < b.centre_y < a.bottom + b.height / 2
+        beside = (
+            0 < b.left - a.right < 2.5 * b.height and a.top < b.centre_y < a.bottom + b.height / 2
+        )
         return beside and len(text.text) > 2 and not text.pitch and a.width > 0.9 * b.height
 
     def is_icon(span: Span) -> bool:

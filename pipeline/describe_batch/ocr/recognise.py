@@ -82,7 +82,9 @@ class Recogniser:
             rise = crop.rise * (1.35 if spelling.is_all_short(text) else 1)
             box = Box(box.left, box.top + crop.rise - rise, box.right, box.top + crop.rise)
         doubtful = tuple(spelling.mend(word.text) for word in words if word.certainty < _DOUBTFUL)
-        return Span(box, spelling.mend(text, bool(pitch)), _confidence(words), doubtful, stroke, pitch)
+        return Span(
+            box, spelling.mend(text, bool(pitch)), _confidence(words), doubtful, stroke, pitch
+        )
 
     def legibility(self, crop: Crop, turned: bool) -> float:
         ink = cv2.rotate(crop.ink, cv2.ROTATE_180) if turned else crop.ink
@@ -97,7 +99,9 @@ class Recogniser:
                 self._cache.move_to_end(key)
                 return self._cache[key]
         is_short = crop.ink.shape[1] < 2 * len(crop.ink)
-        words = self._words(self._networks.quick, crop.ink, crop.rise, _ALONE if is_short else _GLANCE)
+        words = self._words(
+            self._networks.quick, crop.ink, crop.rise, _ALONE if is_short else _GLANCE
+        )
         if _HOPELESS < _confidence(words) < _SURE_OF_LINE:
             words = self._words(self._networks.quick, crop.ink, crop.rise, _CLOSE_LOOK)
         if _confidence(words) > _HOPELESS:
@@ -111,7 +115,9 @@ class Recogniser:
     def _checked(self, crop: Crop, words: list[_Word], index: int) -> list[_Word]:
         """Read a doubtful word again: alone and larger. Full precision settles identifiers."""
         word = words[index]
-        is_exacting = spelling.is_identifier(word.text) or spelling.may_be_capitals(word.text, False)
+        is_exacting = spelling.is_identifier(word.text) or spelling.may_be_capitals(
+            word.text, False
+        )
         if word.certainty >= (_SURE_OF_IDENTIFIER if is_exacting else _SURE_OF_WORD):
             return [word]
         start = _gap_between(crop.ink, words[index - 1], word)[1] - 1 if index else 0
@@ -131,9 +137,15 @@ class Recogniser:
         reading = self._words(self._networks.quick, ink, crop.rise, _CLOSE_LOOK)
         if _text(reading) != word.text and spelling.is_identifier(word.text + _text(reading)):
             reading = self._words(self._networks.exact, ink, crop.rise, _CLOSE_LOOK)
-        return reading if min((new.certainty for new in reading), default=0) > word.certainty else [word]
+        return (
+            reading
+            if min((new.certainty for new in reading), default=0) > word.certainty
+            else [word]
+        )
 
-    def _words(self, network: InferenceSession, ink: MatLike, rise: int, view: _View) -> list[_Word]:
+    def _words(
+        self, network: InferenceSession, ink: MatLike, rise: int, view: _View
+    ) -> list[_Word]:
         scale = view.ink_height / max(len(ink), rise * 1.25 + 2)
         across = scale * (view.stretch or _stretch(ink, rise, scale))
         if ink.shape[1] * across > _MAX_WIDTH:
@@ -169,7 +181,9 @@ class Recogniser:
                 words.append(_Word("".join(chars), weakest, sum(peaks) / len(peaks), left, right))
         return words
 
-    def _in_halves(self, network: InferenceSession, ink: MatLike, rise: int, view: _View) -> list[_Word]:
+    def _in_halves(
+        self, network: InferenceSession, ink: MatLike, rise: int, view: _View
+    ) -> list[_Word]:
         third = ink.shape[1] // 3
         start, stop = _widest_gap(ink, third, 2 * third)
         first = self._words(network, ink[:, : start + 1], rise, view)
@@ -189,7 +203,9 @@ def _text(words: list[_Word]) -> str:
 
 
 def _confidence(words: list[_Word]) -> float:
-    return sum(word.mean * len(word.text) for word in words) / max(sum(len(w.text) for w in words), 1)
+    return sum(word.mean * len(word.text) for word in words) / max(
+        sum(len(w.text) for w in words), 1
+    )
 
 
 def _gap_between(ink: MatLike, before: _Word, after: _Word) -> tuple[int, int]:

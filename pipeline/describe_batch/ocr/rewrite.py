@@ -15,7 +15,9 @@ def accept_any_height(model: ModelProto) -> None:
     one_row = f"{pool.output[0]}.row"
     mean = helper.make_node("ReduceMean", pool.input, [one_row], axes=[2])
     shape = [1, 2]
-    pool.CopyFrom(helper.make_node("AveragePool", [one_row], pool.output, kernel_shape=shape, strides=shape))
+    pool.CopyFrom(
+        helper.make_node("AveragePool", [one_row], pool.output, kernel_shape=shape, strides=shape)
+    )
     nodes.insert(index, mean)
     del model.graph.value_info[:]
     model.graph.input[0].type.tensor_type.shape.dim[2].dim_param = "height"
@@ -28,7 +30,7 @@ def quantise(model: ModelProto) -> None:
     head = max(index for index, node in enumerate(nodes) if node.op_type == "MatMul")
     product, addition = nodes[head : head + 2]
     weights, bias = product.input[1], next(n for n in addition.input if n != product.output[0])
-    rewritten = []
+    rewritten: list[NodeProto] = []
     index = 0
     while index < head:
         group = nodes[index : index + len(_MIXER)]

@@ -36,7 +36,9 @@ class Box:
 
     def holds(self, other: "Box") -> bool:
         """Whether the centre of `other` lies inside this box."""
-        return self.left <= other.centre_x <= self.right and self.top <= other.centre_y <= self.bottom
+        return (
+            self.left <= other.centre_x <= self.right and self.top <= other.centre_y <= self.bottom
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -85,7 +85,9 @@ class Sheet:
         flat = 1 - _above(self.contrast, _SAME_SHADE)
         areas = cv2.connectedComponentsWithStats(flat, connectivity=4)[2][1:]
         width, height, filled = areas[:, 2:].T
-        roomy = (np.minimum(width, height) > 1.5 * self.glyph_height) & (filled > 0.3 * width * height)
+        roomy = (np.minimum(width, height) > 1.5 * self.glyph_height) & (
+            filled > 0.3 * width * height
+        )
         return Ruling(self._boxes(rules), self._boxes(areas[roomy]) + self._side_panes(rules))
 
     def _side_panes(self, rules: MatLike) -> tuple[Box, ...]:
@@ -95,7 +97,12 @@ class Sheet:
             Box(0, line.top, line.left, line.bottom)
             for line in self._boxes(cv2.connectedComponentsWithStats(self.lines_down)[2][1:])
             if line.height > 0.7 * len(self.page)
-            and not any(r.left < line.left - 8 and r.right > line.right + 8 and line.top + 8 < r.top < line.bottom - 8 for r in across)
+            and not any(
+                r.left < line.left - 8
+                and r.right > line.right + 8
+                and line.top + 8 < r.top < line.bottom - 8
+                for r in across
+            )
         )
 
     def _still(self, axis: int) -> MatLike:
@@ -122,7 +129,9 @@ def _changes_down(grey: MatLike) -> NDArray[np.bool_]:
     changes = np.ones(len(grey), bool)
     for top in range(0, len(grey) - 2, _BAND):
         band = grey[top : min(top + _BAND + 1, len(grey) - 1)]
-        changes[top + 1 : top + len(band)] = cv2.absdiff(band[1:], band[:-1]).max(axis=1) > _SAME_SHADE
+        changes[top + 1 : top + len(band)] = (
+            cv2.absdiff(band[1:], band[:-1]).max(axis=1) > _SAME_SHADE
+        )
     return changes
 
 
@@ -132,4 +141,6 @@ def _above(values: MatLike, threshold: int) -> MatLike:
 
 def _opened(mask: MatLike, shape: tuple[int, int]) -> MatLike:
     kernel = np.ones(shape, np.uint8)
-    return cv2.morphologyEx(mask, cv2.MORPH_OPEN, kernel, borderType=cv2.BORDER_CONSTANT, borderValue=0)
+    return cv2.morphologyEx(
+        mask, cv2.MORPH_OPEN, kernel, borderType=cv2.BORDER_CONSTANT, borderValue=0
+    )

@@ -2,7 +2,9 @@
 
 import re
 
-_SHORT_LETTERS = re.compile(r"[acegmnopqrsuvwxyz\s.,:_=+-]*[acegmnopqrsuvwxyz][acegmnopqrsuvwxyz\s.,:_=+-]*")
+_SHORT_LETTERS = re.compile(
+    r"[acegmnopqrsuvwxyz\s.,:_=+-]*[acegmnopqrsuvwxyz][acegmnopqrsuvwxyz\s.,:_=+-]*"
+)
 _WIDE_PUNCTUATION = str.maketrans("，：；（）！？［］｛｝｜", ",:;()!?[]{}|")
 _CJK = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
 _BARS = re.compile(r"(?<= )[Il|]{2}(?= )")
@@ -18,7 +20,9 @@ def is_identifier(word: str) -> bool:
 
 def may_be_capitals(word: str, doubtful: bool) -> bool:
     capitals = sum(map(str.isupper, word))
-    return not word.isupper() and (bool(re.search(r"[a-z][A-Z]", word)) or (doubtful and capitals > 0))
+    return not word.isupper() and (
+        bool(re.search(r"[a-z][A-Z]", word)) or (doubtful and capitals > 0)
+    )
 
 
 def has_cjk(text: str) -> bool:

@@ -13,7 +13,9 @@ from describe_batch.records import TextBlock, Transcript
 _LEGIBLE = 0.8
 _SHOWN_DOUBTS = 12
 # Cyrillic and Greek come out as confident nonsense such as "OwM6ka" or "noAKnOyeHne".
-_JUMBLED_WORD = re.compile(r"[a-z][A-Z]{2,}[a-z]|[a-z][A-Z][a-z]?[A-Z]|[a-zA-Z][36][a-z]+[A-Z]|[a-z][A-Z]+\W?$")
+_JUMBLED_WORD = re.compile(
+    r"[a-z][A-Z]{2,}[a-z]|[a-z][A-Z][a-z]?[A-Z]|[a-zA-Z][36][a-z]+[A-Z]|[a-z][A-Z]+\W?$"
+)
 
 
 def transcribe(pages: list[PageText]) -> Transcript:
@@ -67,7 +69,9 @@ def _page_text(blocks: list[Block]) -> str:
         if previous:
             # Menu entries and fields read as a list; anything longer is a paragraph of its own.
             both_fields = previous.kind == block.kind == "fields"
-            both_short = all(b.kind == "text" and len(b.text.split()) < 4 for b in (previous, block))
+            both_short = all(
+                b.kind == "text" and len(b.text.split()) < 4 for b in (previous, block)
+            )
             text += "\n" if both_fields or (both_short and _stacked(previous, block)) else "\n\n"
         text += block.text
     return text

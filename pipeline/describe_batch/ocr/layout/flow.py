@@ -5,7 +5,13 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from statistics import median
 
-from describe_batch.ocr.layout.blocks import Block, baseline, is_bolder, is_monospaced, letter_height
+from describe_batch.ocr.layout.blocks import (
+    Block,
+    baseline,
+    is_bolder,
+    is_monospaced,
+    letter_height,
+)
 from describe_batch.ocr.shapes import Box, Span
 from describe_batch.ocr.spelling import has_cjk
 
@@ -72,7 +78,9 @@ def _belongs(group: list[Row], above: Row, line: Row) -> bool:
 
 def _paragraph(lines: list[Row]) -> Block:
     margin = max(line[-1].box.right for line in lines)
-    texts = ["  ".join(span.text for span in line) if len(line) > 2 else _two(line) for line in lines]
+    texts = [
+        "  ".join(span.text for span in line) if len(line) > 2 else _two(line) for line in lines
+    ]
     wrapped = [[texts[0]]]
     for (above, _), text in zip(pairwise(lines), texts[1:], strict=True):
         if _wraps(Box.around(span.box for span in above), wrapped[-1][-1], text, margin):
@@ -91,12 +99,21 @@ def _two(line: Row) -> str:
 def _wraps(box: Box, above: str, text: str, margin: float) -> bool:
     """Whether `text` starts a new line only because its first word did not fit the one above."""
     if has_cjk(above):
-        return len(above) > 12 and box.right > margin - 1.5 * box.height and has_cjk(above[-1] + text[0]) and above[-1] not in "。！？"
+        return (
+            len(above) > 12
+            and box.right > margin - 1.5 * box.height
+            and has_cjk(above[-1] + text[0])
+            and above[-1] not in "。！？"
+        )
     next_word = box.width / len(above) * (len(text.split()[0]) + 3)
     full = box.right + 1.2 * next_word > margin and len(above.split()) >= 4
     same_start = above.split()[0] == text.split()[0] and text[0].isupper()
     mid_sentence = text[0].islower() or above[-1].islower() or above[-1] in ",-"
-    return full and (mid_sentence or above.endswith(".")) and not (same_start or _STARTS_ITEM.match(text))
+    return (
+        full
+        and (mid_sentence or above.endswith("."))
+        and not (same_start or _STARTS_ITEM.match(text))
+    )
 
 
 def _code(lines: list[Row]) -> Block:

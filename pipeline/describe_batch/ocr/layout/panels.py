@@ -34,8 +34,10 @@ def _whole_areas(areas: list[Box], border: float) -> list[Box]:
     """Rejoin what rules and stripes divide: a table's rows and cells, a menu's entries."""
     stacks = _chains(
         sorted(areas, key=lambda box: box.top),
-        lambda a, b: 0 <= b.top - a.bottom <= border
-        and max(abs(a.left - b.left), abs(a.right - b.right)) <= border,
+        lambda a, b: (
+            0 <= b.top - a.bottom <= border
+            and max(abs(a.left - b.left), abs(a.right - b.right)) <= border
+        ),
     )
     columns = defaultdict(list)
     for stack in stacks:
@@ -44,8 +46,10 @@ def _whole_areas(areas: list[Box], border: float) -> list[Box]:
     for alike in columns.values():
         grids = _chains(
             sorted(alike, key=lambda box: box.left),
-            lambda a, b: 0 <= b.left - a.right <= border
-            and max(abs(a.top - b.top), abs(a.bottom - b.bottom)) <= border,
+            lambda a, b: (
+                0 <= b.left - a.right <= border
+                and max(abs(a.top - b.top), abs(a.bottom - b.bottom)) <= border
+            ),
         )
         whole += [Box.around(grid) for grid in grids]
     return whole

@@ -126,7 +126,9 @@ def _side_by_side(run: list[Band], rules: Sequence[Box]) -> Iterator[Block | Row
         start, stop = crowded[0] - above, crowded[-1] + 1 + below
         while start < crowded[0] and _is_title(run[start], core):
             start += 1
-        sides = split_at([item for band in run[start:stop] for item in band], [dividing[0][1] - 0.5])
+        sides = split_at(
+            [item for band in run[start:stop] for item in band], [dividing[0][1] - 0.5]
+        )
         middle: list[Block | Row] = [block for side in sides for block in arrange(side, rules)]
     else:
         start, stop = crowded[0], crowded[-1] + 1
@@ -142,13 +144,19 @@ def _side_by_side(run: list[Band], rules: Sequence[Box]) -> Iterator[Block | Row
 
 
 def _is_title(band: Band, body: Sequence[Item]) -> bool:
-    return len(band) == 1 and bool(spans_of(band)) and band[0].box.height > 1.3 * letter_height(body)
+    return (
+        len(band) == 1 and bool(spans_of(band)) and band[0].box.height > 1.3 * letter_height(body)
+    )
 
 
 def _continues_cell(band: Band, previous: Band, gutters: list[Gap]) -> bool:
     box = band[0].box
     indented = bool(gutters) and box.left > gutters[0][0]
-    return indented and isinstance(band[0], Span) and box.top - previous[0].box.bottom < 1.5 * box.height
+    return (
+        indented
+        and isinstance(band[0], Span)
+        and box.top - previous[0].box.bottom < 1.5 * box.height
+    )
 
 
 def _divides(columns: list[list[Item]], index: int, gutter: Gap, rules: Sequence[Box]) -> bool:
@@ -166,7 +174,9 @@ def _divides(columns: list[list[Item]], index: int, gutter: Gap, rules: Sequence
     crossing = [rule for rule in near if rule.left < gutter[0] and rule.right > gutter[1]]
     if len(near) >= 3:
         return len(crossing) < 0.25 * len(near) and not _underlines(near, left + right)
-    level = max(_share_level_with(left, spans_of(after)), _share_level_with(right, spans_of(before)))
+    level = max(
+        _share_level_with(left, spans_of(after)), _share_level_with(right, spans_of(before))
+    )
     first = spans_of(columns[0])
     repeats_header = index > 0 and bool(_top_texts(first) & _top_texts(right))
     return level < 0.7 or repeats_header or (_is_prose(left) and _is_prose(right))
@@ -194,5 +204,9 @@ def _top_texts(column: list[Span]) -> set[str]:
 
 
 def _is_prose(column: list[Span]) -> bool:
-    long = [span for span in column if len(span.text.split()) >= 4 or len(span.text) > 14 and not span.text.isascii()]
+    long = [
+        span
+        for span in column
+        if len(span.text.split()) >= 4 or (len(span.text) > 14 and not span.text.isascii())
+    ]
     return len(long) >= max(0.5 * len(column), 2)

@@ -49,7 +49,9 @@ def as_table(spans: list[Span], rules: Sequence[Box]) -> list[Block]:
         and all(any(char.isdigit() for char in row[-1]) for row in grid[1:])
     )
     if not has_header and (len(columns) == 2 or _alternates_labels(grid)):
-        pairs = [row[n : n + 2] for row in grid for n in range(0, len(row), 2) if any(row[n : n + 2])]
+        pairs = [
+            row[n : n + 2] for row in grid for n in range(0, len(row), 2) if any(row[n : n + 2])
+        ]
         text = "\n".join(labelled(*pair) if all(pair) else "".join(pair) for pair in pairs)
         return [Block("fields", text, tuple(spans))]
     cells = [[cell.replace("|", r"\|") for cell in row] for row in grid]
@@ -61,7 +63,8 @@ def as_table(spans: list[Span], rules: Sequence[Box]) -> list[Block]:
 def _has_proportional(columns: list[list[Span]]) -> bool:
     """A table may have one column of identifiers in a fixed font; code is fixed throughout."""
     return any(
-        sum(len(span.text) > 4 for span in column) > 0.6 * len(column) and not _fits_pitch(column, columns)
+        sum(len(span.text) > 4 for span in column) > 0.6 * len(column)
+        and not _fits_pitch(column, columns)
         for column in columns
     )
 

@@ -1,0 +1,177 @@
+"""The batch API. The command line adds only parsing and printing to it."""
+
+import io
+import json
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import anyio
+
+from describe_batch.engine.batch import run_batch
+from describe_batch.engine.folder import opened_for_a_run, opened_to_read
+from describe_batch.engine.summary import Progress, Summary
+from describe_batch.errors import SetupError
+from describe_batch.inputs.names import is_object
+from describe_batch.inputs.objects import open_object
+from describe_batch.outputs.report import write_report
+from describe_batch.settings import Settings
+from describe_batch.store import index
+from describe_batch.store.answers import unused_answers
+from describe_batch.store.database import Database, reading, writing
+from describe_batch.store.inputs import tally_all
+from describe_batch.text import clean
+
+Place = str | os.PathLike[str]
+DEFAULT_OUTPUT = "descriptions"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hit:
+    id: str
+    source: str
+    sha256: str
+    snippet: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class FolderStatus:
+    store_id: str
+    run: int
+    rows: dict[str, int]
+    """By status."""
+    failures_by_cause: dict[str, int]
+    chunks: int
+    unused_answers: int
+    total_cost_usd: float | None
+    last_run: dict[str, Any]
+
+
+async def arun(
+    inputs: Place | Iterable[Place],
+    output: Place = DEFAULT_OUTPUT,
+    settings: Settings | None = None,
+    *,
+    on_progress: Callable[[Progress], None] | None = None,
+    stop_on_signals: bool = False,
+) -> Summary:
+    """Bring `output` up to date with `inputs`.
+
+    Raises `SetupError` if the run cannot start. Once it has started, its outcome is the summary's
+    `exit_code`. Cancelling it exports the finished work first. With `stop_on_signals`, SIGINT and
+    SIGTERM end it with a summary.
+    """
+    given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    names = [os.fspath(name) for name in given]
+    return await run_batch(
+        names, os.fspath(output), settings or Settings(), on_progress, stop_on_signals
+    )
+
+
+def run(
+    inputs: Place | Iterable[Place],
+    output: Place = DEFAULT_OUTPUT,
+    settings: Settings | None = None,
+    *,
+    on_progress: Callable[[Progress], None] | None = None,
+    stop_on_signals: bool = False,
+) -> Summary:
+    """`arun` for code that has no event loop."""
+    return anyio.run(
+        partial(
+            arun, inputs, output, settings, on_progress=on_progress, stop_on_signals=stop_on_signals
+        )
+    )
+
+
+def results(output: Place = DEFAULT_OUTPUT) -> Iterator[dict[str, Any]]:
+    """The rows of `results.jsonl`, one at a time."""
+    path = f"{os.fspath(output).rstrip('/')}/results.jsonl"
+    try:
+        with open_object(path) if is_object(path) else open(path, "rb") as file:
+            yield from map(json.loads, io.TextIOWrapper(file, "utf-8", newline="\n"))
+    except FileNotFoundError:
+        raise SetupError("There are no results there. Run describe-batch first.") from None
+
+
+def changes(since: int, output: Place = DEFAULT_OUTPUT) -> Iterator[dict[str, Any]]:
+    """The upserts and deletes that bring an index from run `since` to the latest run."""
+    with _state(output) as database:
+        cursor = {"run": database.last_run()["run"], "store_id": database.get("store_id")}
+        if not 0 <= since <= cursor["run"]:
+            raise SetupError(
+                f"There is no run {since}: the latest is {cursor['run']}. If the folder was "
+                "rebuilt, empty the index and start again with --since 0."
+            )
+        for id, text, metadata in index.changed_chunks(database, since):
+            if metadata is None:
+                yield {"op": "delete", "id": id, **cursor}
+            else:
+                yield {
+                    "op": "upsert",
+                    "id": id,
+                    **cursor,
+                    "text": text,
+                    "metadata": json.loads(metadata),
+                }
+
+
+def search(query: str, output: Place = DEFAULT_OUTPUT, *, limit: int = 10) -> list[Hit]:
+    """The images whose text has every word of `query`, best first. Nothing in it is syntax."""
+    with _state(output) as database:
+        found = index.matches(database, clean(query), limit)
+    return [
+        Hit(id=id, source=source, sha256=sha256, snippet=snippet)
+        for id, source, sha256, snippet in found
+    ]
+
+
+def status(output: Place = DEFAULT_OUTPUT) -> FolderStatus:
+    with _state(output) as database:
+        rows, causes = Counter[str](), Counter[str]()
+        for name, cause, count in tally_all(database):
+            rows[name] += count
+            causes.update({cause: count} if cause else {})
+        last_run = database.last_run()
+        return FolderStatus(
+            store_id=database.get("store_id"),
+            run=last_run["run"],
+            rows=dict(rows.most_common()),
+            failures_by_cause=dict(causes.most_common()),
+            chunks=index.count_chunks(database),
+            unused_answers=unused_answers(database, drop=False),
+            total_cost_usd=database.total_cost(),
+            last_run=last_run,
+        )
+
+
+def drop_unused(output: Place = DEFAULT_OUTPUT) -> int:
+    """Forget the answers that no input uses, and say how many. Wanted again, they are paid again."""
+    if not status(output).unused_answers:
+        return 0
+    with opened_for_a_run(os.fspath(output)) as folder, writing(folder.path) as database:
+        with database.transaction():
+            dropped = unused_answers(database, drop=True)
+        database.compact()
+    return dropped
+
+
+def report(output: Place = DEFAULT_OUTPUT, *, images: Place | None = None) -> Path:
+    """Write the static report and return its first page.
+
+    `images` is the folder that the rows' sources lead from, if the originals have moved.
+    """
+    anchor = Path("." if is_object(os.fspath(output)) else output)
+    with _state(output) as database:
+        return write_report(database, anchor, Path(images) if images else None)
+
+
+@contextmanager
+def _state(output: Place) -> Iterator[Database]:
+    with opened_to_read(os.fspath(output)) as folder, reading(folder) as database:
+        yield database

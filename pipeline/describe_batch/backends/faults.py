@@ -1,0 +1,109 @@
+"""Decide from an error response what happens next: retry, fail the image, or stop the backend."""
+
+import json
+import math
+import re
+import time
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import httpx
+
+from describe_batch.errors import BackendError, CodedError, ImageError, TransientError, scrub
+
+_LONGEST_WAIT = 600  # seconds; a server that asks for more is out of quota for this run
+
+_SPENT = re.compile(
+    r"insufficient_quota|credit_balance|spend_limit|usage_limit|exceeded_current_quota|billing_error"
+    r"|arrearage|freetier|perday|\"code\": \"(1113|1304|1308|1309|1310)\"|credit balance|usage limits"
+    r"|failed_precondition|prepayment"
+)
+_BAD_KEY = re.compile(r"api_key_invalid|invalid_api_key|authentication_error|api key not valid")
+_TEXT_ONLY = re.compile(
+    r"only supported by certain models|not a multimodal|image input is not supported|mmproj"
+    r"|(not|n't) support (image|vision|multimodal)|support image input|missing data required for image"
+    r"|unknown variant .?image_url"
+)
+_NO_MODEL = re.compile(
+    r"model_not_found|deploymentnotfound|not a valid model|model\b[^.]{0,80}(not found|not exist)"
+)
+_BLOCKED = re.compile(
+    r"content_filter|content_policy|content filter|responsibleai|data_inspection_failed|moderation"
+    r"|flagged|\"code\": \"1301\"|\"refusal\""
+)
+_BAD_PARAMETER = re.compile(
+    r"unsupported_(parameter|value)|unknown_parameter|(unsupported|unrecognized|unknown) (request )?"
+    r"(parameter|argument|name)|extra inputs are not permitted|\"code\": \"1210\""
+    r"|\b(temperature|reasoning_effort|thinking)\b"
+)
+_TOO_BIG = re.compile(r"image_too_large|request_too_large|image exceeds|image is too large")
+
+
+def classify(response: httpx.Response, body: Any, provider: str, key: str | None) -> CodedError:
+    """For a response that is not 200, or whose body holds an error."""
+    body = body[0] if isinstance(body, list) and body else body
+    error = (body.get("error") or body) if isinstance(body, dict) else None
+    status = response.status_code
+    inner_code = error.get("code") if isinstance(error, dict) else None
+    if status == 200 and isinstance(inner_code, int) and 400 <= inner_code < 600:
+        status = inner_code
+    said = error.get("message") or error.get("detail") if isinstance(error, dict) else error
+    message = f"HTTP {status}: {scrub(str(said), key)}" if said else f"HTTP {status}."
+    clues = json.dumps(error).lower()[:4000]
+    if provider == "dashscope":  # where this is the name of a limit on tokens per minute
+        clues = clues.replace("insufficient_quota", "")
+    wait = _retry_after(response.headers, clues)
+
+    if code := _reason_to_stop(status, clues, wait):
+        # What a provider says about a key often quotes part of it.
+        return BackendError(
+            code, f"HTTP {status}: the key was refused." if code == "auth_failed" else message
+        )
+    if status == 413 or (status < 500 and _TOO_BIG.search(clues)):
+        return ImageError("too_large", message)
+    if status < 429 and _BLOCKED.search(clues):
+        return ImageError("refused", message)
+    if "token repeat limit" in clues:
+        return ImageError("repetition", message)
+    if status in (402, 429) or (status == 200 and re.search("rate.?limit", clues)):
+        return TransientError("rate_limited", message, wait)
+    if status in (200, 408, 409, 425) or status >= 500:
+        return TransientError("bad_response" if status == 200 else "server_error", message, wait)
+    return ImageError("request_rejected", message)
+
+
+def _reason_to_stop(status: int, clues: str, wait: float | None) -> str | None:
+    if _SPENT.search(clues) or (status == 402 and wait is None) or (wait or 0) > _LONGEST_WAIT:
+        return "quota_exhausted"
+    if status == 401 or _BAD_KEY.search(clues) or (status == 403 and not _BLOCKED.search(clues)):
+        return "auth_failed"
+    if _TEXT_ONLY.search(clues):
+        return "model_text_only"
+    if status in (404, 405) or 300 <= status < 400 or (status < 429 and _NO_MODEL.search(clues)):
+        return "model_not_found"
+    if status in (400, 422) and _BAD_PARAMETER.search(clues):
+        return "bad_parameter"
+    return None
+
+
+def _retry_after(headers: httpx.Headers, clues: str) -> float | None:
+    in_body = re.search(r'"retrydelay": "([\d.]+)s"', clues)
+    hints = (
+        (headers.get("retry-after-ms"), 0.001),
+        (headers.get("retry-after"), 1),
+        (in_body and in_body[1], 1),
+    )
+    for hint, unit in hints:
+        if hint and (seconds := _seconds(hint, unit)) is not None and math.isfinite(seconds):
+            return max(seconds, 0)
+    return None
+
+
+def _seconds(hint: str, unit: float) -> float | None:
+    try:
+        return float(hint) * unit
+    except ValueError:
+        try:
+            return parsedate_to_datetime(hint).timestamp() - time.time()
+        except ValueError:
+            return None

@@ -1,0 +1,73 @@
+"""What a person sees of a run: its progress, then its summary."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+
+import click
+from tqdm import tqdm
+
+from describe_batch.engine.summary import Progress, Summary
+from describe_batch.errors import NOTES
+
+_SECONDS_BETWEEN_LINES = 15
+
+
+@contextmanager
+def progress_display() -> Iterator[Callable[[Progress], None]]:
+    """A bar on a terminal; in a log, a plain line now and then."""
+    printed = time.monotonic()
+
+    def show(progress: Progress) -> None:
+        nonlocal printed
+        bar.total = progress.found if progress.is_total_known else None
+        bar.update(progress.done - bar.n)
+        if bar.disable and time.monotonic() - printed > _SECONDS_BETWEEN_LINES:
+            printed = time.monotonic()
+            so_far = "" if progress.is_total_known else " found so far"
+            click.echo(f"{progress.done:,} of {progress.found:,} images{so_far}", err=True)
+
+    with tqdm(
+        unit=" images", disable=not sys.stderr.isatty(), leave=False, dynamic_ncols=True
+    ) as bar:
+        yield show
+
+
+def summary_lines(summary: Summary, output: str) -> Iterator[str]:
+    s = summary
+    shared = f"{s.duplicates:,} duplicates, {s.reused:,} reused"
+    tokens = f"{s.input_tokens or 0:,} tokens in, {s.output_tokens or 0:,} out"
+    cost = (
+        "unknown (give --price-in and --price-out)" if s.cost_usd is None else f"${s.cost_usd:,.4f}"
+    )
+    if s.dry_run:
+        yield f"Dry run: {s.images:,} images, {shared}. Nothing was sent or stored."
+        yield f"  {s.calls:,} calls, about {tokens}; estimated cost {cost}"
+    else:
+        statuses = {
+            name: getattr(s, name) for name in ("ok", "partial", "empty", "failed", "pending")
+        }
+        ending = "stopped after" if s.stopped else "done in"
+        yield f"Run {s.run} {ending} {s.seconds:.1f} s. {s.images:,} images: {counted(statuses)}; {shared}."
+        if s.calls or s.calls_saved:
+            yield f"  {s.calls:,} calls made, {s.calls_saved:,} saved; {tokens}; cost {cost}"
+        yield from cause_lines(s.failures_by_cause)
+    if s.skipped:
+        yield f"  Skipped: {counted(s.skipped)}"
+    if s.removed:
+        yield f"  Removed {s.removed:,} rows whose images have gone."
+    if s.other_rows:
+        yield f"  Left {s.other_rows:,} rows of other inputs alone; --prune drops them."
+    yield from (f"  {note}" for note in s.notes)
+    if not s.dry_run:
+        yield f"Files in {output.rstrip('/')}/: results, failures and chunks, as .parquet and .jsonl"
+
+
+def cause_lines(causes: Mapping[str, int]) -> Iterator[str]:
+    for code, count in causes.items():
+        yield f"  {count:,} {code}: {NOTES.get(code, 'See failures.jsonl.')}"
+
+
+def counted(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)

@@ -1,0 +1,36 @@
+"""The main command."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from describe_batch import api
+from describe_batch.cli import options
+from describe_batch.cli.display import progress_display, summary_lines
+from describe_batch.inputs.names import is_object, path_source
+
+
+@click.command()
+@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@options.output
+@options.settings_flags(*options.ALL)
+def run(inputs: tuple[str, ...], output: str, **flags: Any) -> None:
+    """Describe and transcribe images (the default command).
+
+    INPUT is a folder, image, glob, URL, s3:// or gs:// address, manifest, or - for standard input.
+    """
+    settings = options.settings_from(flags)
+    with progress_display() as show:
+        summary = api.run(inputs, output, settings, on_progress=show, stop_on_signals=True)
+    click.echo("\n".join(summary_lines(summary, shown_path(output))))
+    if summary.message:
+        click.echo(
+            f"{'Error' if summary.exit_code == 2 else 'Stopped'}: {summary.message}", err=True
+        )
+    sys.exit(summary.exit_code)
+
+
+def shown_path(path: str) -> str:
+    return path if is_object(path) or not os.path.isabs(path) else path_source(path, os.getcwd())

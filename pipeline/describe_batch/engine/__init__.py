@@ -1,0 +1,1 @@
+"""The run itself: register inputs, hash, dedupe, answer jobs, record, export."""

@@ -1,0 +1,46 @@
+"""What a run reports, while it goes and when it ends."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, kw_only=True)
+class Progress:
+    found: int
+    done: int
+    is_total_known: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    """The content of `run.json`. Counts are of the inputs that this run named."""
+
+    schema_version: int = 1
+    run: int
+    store_id: str
+    exit_code: int
+    stopped: str | None = None
+    """Why the run ended early: budget, deadline, interrupted, terminated, setup or an error code."""
+    message: str | None = None
+    dry_run: bool = False
+    """If so, calls, tokens and cost are estimates, and nothing was stored."""
+
+    images: int = 0
+    ok: int = 0
+    partial: int = 0
+    empty: int = 0
+    failed: int = 0
+    pending: int = 0
+    failures_by_cause: dict[str, int] = field(default_factory=dict)
+    duplicates: int = 0
+    reused: int = 0
+    removed: int = 0
+    other_rows: int = 0
+    skipped: dict[str, int] = field(default_factory=dict)
+
+    calls: int = 0
+    calls_saved: int = 0
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+    seconds: float = 0
+    notes: list[str] = field(default_factory=list)

@@ -1,0 +1,182 @@
+"""Fit an image to what a provider takes: upright, without metadata, in tiles if it must be."""
+
+import io
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+from PIL import Image, ImageChops
+
+from describe_batch.errors import ImageError
+from describe_batch.images.colour import is_blank
+from describe_batch.images.decode import Picture
+from describe_batch.images.png import is_plainly_sendable
+from describe_batch.protocol import EncodedImage
+
+_READABLE_SCALE = 0.66
+_TILE_HEIGHT = 1568  # providers shrink anything taller
+_MAX_TILES = 40
+_MIN_SIDE = 28
+_CLEARANCE = 3
+
+
+@dataclass(frozen=True, slots=True)
+class UploadLimits:
+    max_side: int = 2048
+    max_bytes: int = 5_000_000
+    """Of the base64 text."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tile:
+    """Where one request's image comes from."""
+
+    page: int
+    top: float
+    bottom: float
+    """As shares of the page's height."""
+    width: int
+    height: int
+
+
+def as_it_is(picture: Picture, limits: UploadLimits) -> tuple[Tile, EncodedImage] | None:
+    """The file's own bytes, if that can be decided without decoding them."""
+    if (
+        picture.facts.format == "PNG"
+        and _fits(picture, limits)
+        and is_plainly_sendable(picture.data)
+    ):
+        return _original(picture)
+    return None
+
+
+def tiles_of(picture: Picture, limits: UploadLimits) -> list[tuple[Tile, EncodedImage]]:
+    """Everything that is not blank, in reading order."""
+    tiles = []
+    for number, page in enumerate(picture.pages()):
+        if is_blank(page):
+            continue
+        if _fits(picture, limits) and _needs_no_change(picture):
+            return [_original(picture)]
+        lossless = _is_rendered(page)
+        scale, boxes = _plan(page, limits, may_tile=lossless or _is_long(page))
+        for box in boxes:
+            size = (
+                max(round((box[2] - box[0]) * scale), 1),
+                max(round((box[3] - box[1]) * scale), 1),
+            )
+            part = (
+                page.resize(size, Image.Resampling.LANCZOS, box, 2) if scale < 1 else page.crop(box)
+            )
+            if not is_blank(part):
+                image = encode(part, limits.max_bytes, lossless)
+                top, bottom = box[1] / page.height, box[3] / page.height
+                tiles.append((Tile(number, top, bottom, image.width, image.height), image))
+    return tiles
+
+
+def whole(picture: Picture, limits: UploadLimits) -> EncodedImage:
+    """The first page as one image, however small that makes it."""
+    page = next(picture.pages())
+    page.thumbnail((limits.max_side, limits.max_side), Image.Resampling.LANCZOS)
+    return encode(page, limits.max_bytes, _is_rendered(page))
+
+
+def encode(page: Image.Image, max_bytes: int, lossless: bool) -> EncodedImage:
+    """The best encoding within `max_bytes` of base64. Each step down is smaller than the last."""
+    if min(page.size) < _MIN_SIDE:  # some providers reject a sliver
+        padded = Image.new(
+            "RGB", (max(page.width, _MIN_SIDE), max(page.height, _MIN_SIDE)), page.getpixel((0, 0))
+        )
+        padded.paste(page)
+        page = padded
+    ladder = [(1.0, 0)] * lossless + [(1.0, 90), (1, 75), (0.75, 75), (0.5, 70), (0.3, 60)]
+    for scale, quality in ladder:
+        size = math.ceil(page.width * scale), math.ceil(page.height * scale)
+        image, file = page.resize(size, Image.Resampling.LANCZOS), io.BytesIO()
+        image.info = {}
+        if quality:
+            image.save(file, "JPEG", quality=quality)
+        else:
+            image.save(file, "PNG", compress_level=3)
+        if file.tell() * 4 / 3 + 4 <= max_bytes:
+            return EncodedImage(file.getvalue(), "image/jpeg" if quality else "image/png", *size)
+    raise ImageError("too_large", f"The image does not fit max_image_bytes ({max_bytes:,}).")
+
+
+def halved(image: EncodedImage, times: int) -> EncodedImage:
+    """For a server whose real limit turns out to be lower than the one we know."""
+    page = Image.open(io.BytesIO(image.data)).convert("RGB")
+    return encode(page, len(image.data) * 4 // 3 >> times, lossless=False)
+
+
+def _original(picture: Picture) -> tuple[Tile, EncodedImage]:
+    facts = picture.facts
+    image = EncodedImage(picture.data, f"image/{facts.format.lower()}", facts.width, facts.height)
+    return Tile(0, 0, 1, facts.width, facts.height), image
+
+
+def _fits(picture: Picture, limits: UploadLimits) -> bool:
+    facts = picture.facts
+    sides = (
+        min(facts.width, facts.height) >= _MIN_SIDE
+        and max(facts.width, facts.height) <= limits.max_side
+    )
+    return sides and facts.pages == 1 and facts.size_bytes * 4 / 3 + 4 <= limits.max_bytes
+
+
+def _needs_no_change(picture: Picture) -> bool:
+    ending = {"JPEG": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82"}.get(picture.facts.format)
+    is_plain = picture.mode in {"RGB", "RGBA", "L", "P", "1"} and not picture.has_metadata
+    return bool(ending and picture.data.endswith(ending)) and is_plain and picture.is_opaque
+
+
+def _is_rendered(page: Image.Image) -> bool:
+    """Screenshots and clean scans are mostly a few exact colours; photos are not."""
+    sample = page.resize((128, 128), Image.Resampling.NEAREST)
+    counts = sorted((count for count, _ in sample.getcolors(128 * 128) or []), reverse=True)
+    return sum(counts[:6]) > 0.45 * 128 * 128
+
+
+def _is_long(page: Image.Image) -> bool:
+    return page.height > 3 * page.width
+
+
+def _plan(
+    page: Image.Image, limits: UploadLimits, may_tile: bool
+) -> tuple[float, list[tuple[int, int, int, int]]]:
+    whole = min(limits.max_side / max(page.size), 1)
+    if whole >= _READABLE_SCALE or not may_tile:
+        return whole, [(0, 0, *page.size)]
+    tallest = min(limits.max_side, _TILE_HEIGHT)
+    affordable = math.sqrt(
+        0.6 * _MAX_TILES * limits.max_side * tallest / (page.width * page.height)
+    )
+    scale = min(max(limits.max_side / page.width, _READABLE_SCALE), affordable, 1)
+    boxes = []
+    for top, bottom in pairwise(_cuts(page, int(tallest / scale), across=False)):
+        band = page.crop((0, top, page.width, bottom))
+        columns = _cuts(band, int(limits.max_side / scale + 0.01), across=True)
+        boxes += [(left, top, right, bottom) for left, right in pairwise(columns)]
+    return scale, boxes
+
+
+def _cuts(page: Image.Image, longest: int, across: bool) -> list[int]:
+    """Edges at most `longest` apart, each in the emptiest place of the quarter before its limit."""
+    length = page.width if across else page.height
+    cuts = [0]
+    while length - cuts[-1] > longest:
+        stop = cuts[-1] + longest
+        start = stop - longest // 4
+        box = (start, 0, stop, page.height) if across else (0, start, page.width, stop)
+        strip = page.crop(box).convert("L")
+        strip = strip.transpose(Image.Transpose.TRANSPOSE) if across else strip
+        edges = ImageChops.difference(strip, ImageChops.offset(strip, 1, 0)).convert("F")
+        means = edges.resize((1, strip.height), Image.Resampling.BOX)
+        busy = memoryview(means.tobytes()).cast("f")
+        around = [
+            sum(busy[row : row + 2 * _CLEARANCE]) for row in range(len(busy) - 2 * _CLEARANCE)
+        ]
+        emptiest = min(reversed(range(len(around))), key=around.__getitem__, default=0)
+        cuts.append(start + emptiest + _CLEARANCE)
+    return [*cuts, length]

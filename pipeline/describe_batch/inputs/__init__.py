@@ -1,0 +1,1 @@
+"""Where images come from: folders, globs, manifests, URLs and object storage."""

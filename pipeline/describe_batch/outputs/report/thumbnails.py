@@ -1,0 +1,31 @@
+"""Small copies that let the report travel without the originals."""
+
+import hashlib
+from pathlib import Path
+
+from describe_batch.errors import ImageError
+from describe_batch.images.decode import Picture
+from describe_batch.inputs.objects import open_object
+from describe_batch.outputs.tables import replacing
+from describe_batch.settings import Settings
+
+_SIZE = (560, 560)
+
+
+def write_thumbnail(original: Path | str, sha256: str, target: Path) -> bool:
+    """False if the original is gone, unreadable, or no longer what was described."""
+    try:
+        with original.open("rb") if isinstance(original, Path) else open_object(original) as file:
+            data = file.read()
+        if hashlib.sha256(data).hexdigest() != sha256:
+            return False
+        page = next(Picture(data, Settings()).pages())
+        page = page.crop(
+            (0, 0, page.width, min(page.height, 2 * page.width))
+        )  # the top of a long page
+        page.thumbnail(_SIZE)
+        with replacing(target) as file:
+            page.save(file, "JPEG", quality=78)
+    except (OSError, ImageError):
+        return False
+    return True

@@ -1,0 +1,125 @@
+"""Write a table as Parquet and JSONL at once, so that a reader never meets half a file."""
+
+import filecmp
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from describe_batch.outputs.rows import SCHEMA_VERSION
+
+COLUMNS = {
+    "results": [
+        "schema_version",
+        "id",
+        "source",
+        "sha256",
+        "duplicate_of",
+        "status",
+        "description",
+        "ocr_text",
+        "text",
+        "width",
+        "height",
+        "format",
+        "pages",
+        "size_bytes",
+        "task",
+        "backend",
+        "model",
+        "ocr_backend",
+        "input_tokens",
+        "output_tokens",
+        "cost_usd",
+        "attempts",
+        "stale",
+        "warnings",
+        "error_code",
+        "error_message",
+        "note",
+        "metadata",
+    ],
+    "failures": [
+        "schema_version",
+        "id",
+        "source",
+        "status",
+        "stage",
+        "error_code",
+        "error_message",
+        "retryable",
+        "attempts",
+        "note",
+    ],
+    "chunks": ["id", "text", "metadata"],
+}
+TABLE_FILES = [f"{table}.{suffix}" for table in COLUMNS for suffix in ("parquet", "jsonl")]
+_INTEGERS = "schema_version width height pages size_bytes input_tokens output_tokens attempts"
+_GROUP_ROWS, _GROUP_BYTES = 5000, 8 * 2**20
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` once it is whole, unless it is just the same."""
+    draft = path.with_name(f".{path.name}.tmp")
+    try:
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        filecmp.clear_cache()
+        if not (path.exists() and filecmp.cmp(draft, path, shallow=False)):
+            draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def table_writer(folder: Path, table: str) -> Iterator[Callable[[dict[str, Any]], None]]:
+    """Rows give `metadata` as JSON text, which Parquet keeps and JSONL nests."""
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetWriter
+
+    types = dict.fromkeys(_INTEGERS.split(), pa.int64()) | dict.fromkeys(
+        ["stale", "retryable"], pa.bool_()
+    )
+    types |= {"cost_usd": pa.float64(), "warnings": pa.list_(pa.string())}
+    fields = [(name, types.get(name, pa.string())) for name in COLUMNS[table]]
+    schema = pa.schema(fields, {"schema_version": str(SCHEMA_VERSION)})
+    group: list[dict[str, Any]] = []
+    flushed_at = 0
+
+    def flush() -> None:
+        nonlocal flushed_at
+        parquet.write_table(pa.Table.from_pylist(group, schema))
+        group.clear()
+        flushed_at = jsonl.tell()
+
+    def write(row: dict[str, Any]) -> None:
+        nested = (
+            row | {"metadata": json.loads(row["metadata"] or "{}")} if "metadata" in row else row
+        )
+        jsonl.write(json_line(nested).encode())
+        group.append(row)
+        if len(group) >= _GROUP_ROWS or jsonl.tell() - flushed_at > _GROUP_BYTES:
+            flush()
+
+    with (
+        replacing(folder / f"{table}.jsonl") as jsonl,
+        replacing(folder / f"{table}.parquet") as file,
+        ParquetWriter(file, schema, compression="zstd") as parquet,
+    ):
+        yield write
+        if group:
+            flush()
+
+
+def json_line(value: Any) -> str:
+    """Readable in any script, yet one line to readers that also split at Unicode's line breaks."""
+    line = json.dumps(value, ensure_ascii=False)
+    if not line.isascii():
+        for separator in "\u0085\u2028\u2029":
+            line = line.replace(separator, f"\\u{ord(separator):04x}")
+    return line + "\n"

@@ -1,0 +1,48 @@
+"""The seam between the engine and whatever looks at an image."""
+
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+Finish = Literal["stop", "length", "refused", "error"]
+
+
+@dataclass(frozen=True, slots=True)
+class EncodedImage:
+    data: bytes = field(repr=False)
+    media_type: str
+    width: int
+    height: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Request:
+    system: str
+    prompt: str
+    images: tuple[EncodedImage, ...] = ()
+    max_tokens: int
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    finish: Finish = "stop"
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+    model: str | None = None
+
+
+class Backend(Protocol):
+    """Makes one attempt. Deadlines, retries, limits, checks and caching are the engine's work.
+
+    Raise `TransientError` to be retried, `ImageError` to fail this image, or `BackendError` to be
+    stopped. A backend that keeps images on this machine says so with `is_local = True`.
+    """
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def model(self) -> str: ...
+
+    async def ask(self, request: Request, /) -> Reply: ...

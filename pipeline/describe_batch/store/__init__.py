@@ -1,0 +1,1 @@
+"""All SQL: the state that every output is rebuilt from."""

@@ -1,0 +1,205 @@
+"""Which images there are: what this run has seen, what is left to do, and what has gone."""
+
+import json
+import pickle
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import astuple
+from typing import NamedTuple
+
+from describe_batch.errors import SetupError
+from describe_batch.records import Entry, Failure
+from describe_batch.store.database import Database
+
+
+class Placement(NamedTuple):
+    """The columns of an input that show in its row."""
+
+    root: str
+    position: str
+    source: str
+    metadata: str | None
+    task: str | None
+    question: str
+    ocr_job: str | None
+    describe_job: str | None
+
+
+class Known(NamedTuple):
+    """An input as an earlier run left it."""
+
+    placement: tuple[str | None, ...]
+    location: bytes | None
+    fingerprint: str | None
+    version: str | None
+    sha256: str | None
+    failure: str | None
+    answers: tuple[str | None, ...]
+    """The outcome and revision of its transcription, then of its description."""
+
+
+class Task(NamedTuple):
+    entry: Entry
+    sha256: str | None
+    """As last seen; it is current if `is_unchanged`."""
+    version: str | None
+    is_unchanged: bool
+
+
+class Inputs:
+    """Everything of a size with the collection lives in temporary tables, so memory stays flat."""
+
+    def __init__(self, database: Database) -> None:
+        self._db = database
+        self._taken = 0
+        database.execute("CREATE TEMP TABLE seen (id TEXT PRIMARY KEY, address BLOB) WITHOUT ROWID")
+        database.execute("CREATE TEMP TABLE todo (task BLOB)")
+
+    def known(self, ids: Sequence[str]) -> dict[str, Known]:
+        rows = self._db.execute(
+            f"""SELECT id, root, position, source, metadata, task, i.question, ocr_job, describe_job,
+                       location, fingerprint, version, i.sha256, failure,
+                       o.outcome, o.revision, d.outcome, d.revision
+                FROM inputs AS i
+                LEFT JOIN answers AS o ON o.sha256 = i.sha256 AND o.job = ocr_job
+                LEFT JOIN answers AS d ON d.sha256 = i.sha256 AND d.job = describe_job
+                WHERE id IN ({_marks(ids)})""",
+            ids,
+        )
+        return {
+            row[0]: Known(row[1:9], row[9], row[10], row[11], row[12], row[13], row[14:])
+            for row in rows
+        }
+
+    def mark_seen(self, identities: Sequence[tuple[str, int]]) -> bool:
+        """Note ids with a hash of their address. If any is not new, note none and return False."""
+        self._db.execute("SAVEPOINT marking")
+        added = self._db.executemany(
+            "INSERT OR IGNORE INTO seen VALUES (?, ?)", identities
+        ).rowcount
+        if added != len(identities):
+            self._db.execute("ROLLBACK TO marking")
+        self._db.execute("RELEASE marking")
+        return added == len(identities)
+
+    def seen_at(self, id: str) -> int | None:
+        address: int | None = self._db.value("SELECT address FROM seen WHERE id = ?", id)
+        return address
+
+    def place(self, id: str, placement: Placement, location: bytes | None) -> None:
+        self._db.execute(
+            """INSERT INTO inputs (id, root, position, source, metadata, task, question, ocr_job, describe_job, location)
+               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
+               ON CONFLICT (id) DO UPDATE SET root = ?2, position = ?3, source = ?4, metadata = ?5,
+                   task = ?6, question = ?7, ocr_job = ?8, describe_job = ?9, location = ?10""",
+            (id, *placement, location),
+        )
+
+    def set_content(
+        self,
+        id: str,
+        sha256: str | None,
+        fingerprint: str | None,
+        version: str | None,
+        failure: Failure | None = None,
+    ) -> None:
+        encoded = failure and json.dumps(astuple(failure))
+        with self._db.transaction():
+            before = self._db.execute(
+                "SELECT sha256, failure FROM inputs WHERE id = ?", (id,)
+            ).fetchall()
+            if before != [(sha256, encoded)]:
+                self._db.set("changed", 1)
+            self._db.execute(
+                "UPDATE inputs SET sha256 = ?, fingerprint = ?, version = ?, failure = ? WHERE id = ?",
+                (sha256, fingerprint, version, encoded, id),
+            )
+
+    def queue(self, tasks: Sequence[Task]) -> None:
+        self._db.executemany(
+            "INSERT INTO todo VALUES (?)", [(pickle.dumps(task),) for task in tasks]
+        )
+
+    def take(self, count: int) -> list[Task]:
+        query = "SELECT task FROM todo WHERE rowid > ? ORDER BY rowid LIMIT ?"
+        rows = self._db.execute(query, (self._taken, count)).fetchall()
+        self._taken += len(rows)
+        return [pickle.loads(task) for (task,) in rows]
+
+    def add_root(self, name: str, location: bytes | None) -> None:
+        self._db.execute(
+            """INSERT INTO roots VALUES (?1, (SELECT coalesce(max(place), 0) + 1 FROM roots), ?2)
+               ON CONFLICT (name) DO UPDATE SET location = ?2 WHERE location IS NOT ?2""",
+            (name, location),
+        )
+
+    def order_roots(self, names: Sequence[str]) -> None:
+        """Put these roots in the given order, among the places that they already have."""
+        places = [self._db.value("SELECT place FROM roots WHERE name = ?", name) for name in names]
+        if places != sorted(places):
+            with self._db.transaction():
+                self._db.executemany(
+                    "UPDATE roots SET place = ? WHERE name = ?",
+                    zip(sorted(places), names, strict=True),
+                )
+                self._db.set("changed", 1)
+
+    def root_sample(self, name: str) -> tuple[bytes | None, list[str]]:
+        """Where a root was, and the sources of some of its images."""
+        sample = self._db.execute("SELECT source FROM inputs WHERE root = ? LIMIT 50", (name,))
+        return self._db.value("SELECT location FROM roots WHERE name = ?", name), [
+            s for (s,) in sample
+        ]
+
+    def count_in(self, root: str) -> int:
+        count: int = self._db.value("SELECT count(*) FROM inputs WHERE root = ?", root)
+        return count
+
+    def count(self) -> int:
+        count: int = self._db.value("SELECT count(*) FROM inputs")
+        return count
+
+    def unseen(self, root: str) -> Iterator[str]:
+        """The position of each of a root's rows that this run has not come across."""
+        query = "SELECT position FROM inputs WHERE root = ? AND id NOT IN (SELECT id FROM seen)"
+        return (position for (position,) in self._db.execute(query, (root,)))
+
+    def drop_unseen(self, root: str | None, is_gone: Callable[[str], bool]) -> int:
+        """Drop unseen rows of one root, or of all. `is_gone` is given each row's position."""
+        self._db.connection.create_function("is_gone", 1, is_gone)
+        where = "root = ? AND" if root else "? IS NULL AND"
+        with self._db.transaction():
+            query = f"DELETE FROM inputs WHERE {where} id NOT IN (SELECT id FROM seen) AND is_gone(position)"
+            dropped = self._db.execute(query, (root,)).rowcount
+            if dropped:
+                self._db.set("changed", 1)
+        return dropped
+
+    def tally(self) -> list[tuple[str, str | None, int]]:
+        """The number of this run's inputs with each status and cause."""
+        query = "SELECT status, cause, count(*) FROM seen JOIN inputs USING (id) GROUP BY 1, 2"
+        return self._db.execute(query).fetchall()
+
+    def duplicates(self) -> int:
+        query = "SELECT count(sha256) - count(DISTINCT sha256) FROM seen JOIN inputs USING (id)"
+        count: int = self._db.value(query)
+        return count
+
+
+def tally_all(database: Database) -> list[tuple[str, str | None, int]]:
+    return database.execute("SELECT status, cause, count(*) FROM inputs GROUP BY 1, 2").fetchall()
+
+
+def refuse_repeated_ids(database: Database, ids: Iterator[str], manifest: str) -> None:
+    """Check a whole manifest before any of it is stored."""
+    with database.transaction():
+        database.execute("CREATE TEMP TABLE ids (id TEXT PRIMARY KEY) WITHOUT ROWID")
+        for id in ids:
+            if not database.execute("INSERT OR IGNORE INTO ids VALUES (?)", (id,)).rowcount:
+                raise SetupError(
+                    f"The manifest {manifest} has the id {id!r} twice. Give each row its own."
+                )
+        database.execute("DROP TABLE ids")
+
+
+def _marks(values: Sequence[object]) -> str:
+    return ",".join("?" * len(values))

@@ -1,0 +1,138 @@
+"""Every input in order, with all that is known of it."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from describe_batch.records import Answer, AnswerKind, Failure, ImageFacts
+from describe_batch.store.answers import decode, decode_failure, earlier_answer
+from describe_batch.store.database import Database
+
+_KINDS: tuple[AnswerKind, ...] = ("ocr", "describe")
+
+
+class JobState(NamedTuple):
+    answer: Answer | None
+    stand_in: Answer | None
+    """An earlier answer, if this job has no text of its own."""
+    is_first_use: bool
+
+
+class StoredInput(NamedTuple):
+    id: str
+    source: str
+    location: bytes | None
+    metadata: str | None
+    task: str | None
+    question: str
+    sha256: str | None
+    failure: Failure | None
+    facts: ImageFacts | None
+    first_id: str
+    """Of the first input with the same content."""
+    copies: int
+    """How many inputs have this content and question."""
+    jobs: dict[AnswerKind, JobState]
+    exported_as: tuple[str, str | None]
+
+
+def stored_inputs(database: Database, run: int) -> Iterator[StoredInput]:
+    for table in "copies", "firsts":
+        database.execute(f"DROP TABLE IF EXISTS temp.{table}")
+    database.execute("CREATE TEMP TABLE firsts (key TEXT PRIMARY KEY, id TEXT) WITHOUT ROWID")
+    database.execute(
+        "CREATE TEMP TABLE copies (sha256 TEXT, question TEXT, n, PRIMARY KEY (sha256, question)) WITHOUT ROWID"
+    )
+    database.execute(
+        """INSERT INTO copies SELECT sha256, question, count(*) FROM inputs WHERE sha256 IN (
+               SELECT sha256 FROM inputs GROUP BY 1 HAVING count(*) > 1) GROUP BY 1, 2"""
+    )
+
+    def first(key: str, id: str) -> str:
+        database.execute("INSERT OR IGNORE INTO firsts VALUES (?, ?)", (key, id))
+        return str(database.value("SELECT id FROM firsts WHERE key = ?", key))
+
+    for (root,) in database.execute("SELECT name FROM roots ORDER BY place").fetchall():
+        cursor = database.execute(_IN_ORDER, (root,))
+        cursor.row_factory = sqlite3.Row
+        for row in cursor:
+            id, sha256, copies = row["id"], row["sha256"], row["copies"]
+            jobs = {
+                kind: _job_state(
+                    database, row, kind, run, not copies or first(sha256 + job, id) == id
+                )
+                for kind in _KINDS
+                if (job := row[f"{kind}_job"])
+            }
+            yield StoredInput(
+                id=id,
+                source=row["source"],
+                location=row["location"],
+                metadata=row["metadata"],
+                task=row["task"],
+                question=row["question"],
+                sha256=sha256,
+                failure=decode_failure(row["failure"] and json.loads(row["failure"])),
+                facts=ImageFacts(*row[-5:]) if row["width"] else None,
+                first_id=first(sha256, id) if copies else id,
+                copies=copies or 1,
+                jobs=jobs,
+                exported_as=(row["status"], row["cause"]),
+            )
+
+
+def _job_state(
+    database: Database, row: sqlite3.Row, kind: AnswerKind, run: int, is_first_use: bool
+) -> JobState:
+    answer = decode(row[f"{kind}_answer"])
+    is_whole = answer and answer.pages is not None and not answer.failure
+    if is_whole or not row["sha256"]:
+        return JobState(answer, None, is_first_use)
+    stand_in = earlier_answer(database, row["sha256"], kind, row["question"], run)
+    return JobState(answer, stand_in, is_first_use)
+
+
+def count_distinct(database: Database) -> int:
+    """How many inputs there are, not counting further copies."""
+    query = "SELECT count(DISTINCT coalesce(sha256 || question, id)) FROM inputs"
+    count: int = database.value(query)
+    return count
+
+
+def is_first_copy(database: Database, stored: StoredInput) -> bool:
+    """Ask once for each input, in the order of `stored_inputs`."""
+    key = f"copy of {stored.sha256} {stored.question}"
+    return database.execute("INSERT OR IGNORE INTO firsts VALUES (?, '')", (key,)).rowcount == 1
+
+
+def other_sources(database: Database, stored: StoredInput, limit: int) -> list[str]:
+    if not database.value("SELECT 1 FROM temp.sqlite_master WHERE name = 'sources'"):
+        database.execute(
+            "CREATE TEMP TABLE sources AS SELECT sha256, question, id, source FROM inputs JOIN copies USING (sha256, question)"
+        )
+        database.execute(
+            "CREATE INDEX temp.sources_of_content ON sources (sha256, question, source)"
+        )
+    query = "SELECT source FROM sources WHERE sha256 = ? AND question = ? AND id != ? LIMIT ?"
+    return [
+        source
+        for (source,) in database.execute(query, (stored.sha256, stored.question, stored.id, limit))
+    ]
+
+
+def set_status(database: Database, id: str, status: str, cause: str | None) -> None:
+    database.execute("UPDATE inputs SET status = ?, cause = ? WHERE id = ?", (status, cause, id))
+
+
+_IN_ORDER = """
+    SELECT id, source, location, metadata, task, i.question, i.sha256, failure, copies.n AS copies,
+           ocr_job, o.body AS ocr_answer, describe_job, d.body AS describe_answer, status, cause,
+           width, height, format, pages, size_bytes
+    FROM inputs AS i
+    LEFT JOIN contents ON contents.sha256 = i.sha256
+    LEFT JOIN copies ON copies.sha256 = i.sha256 AND copies.question = i.question
+    LEFT JOIN answers AS o ON o.sha256 = i.sha256 AND o.job = ocr_job
+    LEFT JOIN answers AS d ON d.sha256 = i.sha256 AND d.job = describe_job
+    WHERE root = ? ORDER BY position, id
+"""
