@@ -1,4 +1,4 @@
-"""Render the benchmark corpus and `sample_data/`. Needs Chromium and the fonts named below.
+"""Render the benchmark corpus. Needs Chromium and the fonts named below.
 
 `tune/` is for working on the reader. `held-out/` has other fonts and seeds: score it, never study it.
 """
@@ -109,21 +109,6 @@ def make_corpus(name):
     (folder.parent / "truth.jsonl").write_text("".join(lines), encoding="utf-8")
 
 
-def make_samples():
-    folder = HERE.parents[1] / "sample_data" / "screens"
-    folder.mkdir(parents=True, exist_ok=True)
-    style = f"{LIGHT};--mono:'DejaVu Sans Mono';font:15px/1.45 Roboto"
-    kinds = {"terminal-error": "terminal", "form": "form", "table": "table", "chart": "dashboard"}
-    for name, kind in kinds.items():
-        body = getattr(corpus_pages, kind)(corpus_pages.Page(name))
-        render(body, style, (1000, 600)).save(folder / f"{name}.png", optimize=True)
-    page = corpus_pages.Page("scan")
-    paper = render(corpus_pages.letter(page), style, (800, 700), 1.5)
-    photograph(paper, page.random, 0).save(folder / "scan.jpg", quality=70)
-    shutil.copy(folder / "terminal-error.png", folder / "terminal-error-copy.png")
-
-
 if __name__ == "__main__":
     for corpus in FONTS:
         make_corpus(corpus)
-    make_samples()

@@ -36,7 +36,7 @@ def progress_display() -> Iterator[Callable[[Progress], None]]:
 
 def summary_lines(summary: Summary, output: str) -> Iterator[str]:
     s = summary
-    shared = f"{s.duplicates:,} duplicates, {s.reused:,} reused"
+    shared = f"{s.duplicates:,} duplicate{'s' * (s.duplicates != 1)}, {s.reused:,} reused"
     tokens = f"{s.input_tokens or 0:,} tokens in, {s.output_tokens or 0:,} out"
     cost = (
         "unknown (give --price-in and --price-out)" if s.cost_usd is None else f"${s.cost_usd:,.4f}"

@@ -1,0 +1,28 @@
+import os
+
+import pytest
+from provider import Provider
+
+
+@pytest.fixture(autouse=True)
+def own_folder_and_environment(tmp_path, monkeypatch):
+    for name in list(os.environ):
+        ours = name.startswith(("DESCRIBE_BATCH_", "VISION_", "OCR_", "AWS_", "RAY_ADDRESS"))
+        if ours or name.upper().endswith("_API_KEY"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("DESCRIBE_BATCH_CACHE", str(tmp_path / ".cache"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def provider():
+    server = Provider()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def other_provider():
+    server = Provider()
+    yield server
+    server.close()

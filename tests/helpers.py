@@ -1,0 +1,87 @@
+"""Draw test images, and run the product as its users do."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageFont
+
+import describe_batch
+from describe_batch import Settings
+
+ROOT = Path(__file__).parents[1]
+DATA = ROOT / "tests" / "data"
+SAMPLES = ROOT / "sample_data"
+CORPUS = ROOT / "tests" / "benchmarks" / "corpus" / "tune" / "images"
+COMMAND = str(Path(sys.executable).with_name("describe-batch"))
+
+
+def drawn(*texts, size=(640, 160), mode="RGB", paper="white", ink="black", font_size=22):
+    """Each of `texts` is a line, or an (x, y, text)."""
+    image = Image.new(mode, size, paper)
+    pen, font = ImageDraw.Draw(image), ImageFont.load_default(font_size)
+    for number, text in enumerate(texts):
+        x, y, text = text if isinstance(text, tuple) else (20, 20 + number * 2 * font_size, text)
+        pen.text((x, y), text, ink, font)
+    return image
+
+
+def save(path, *texts, **drawing):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    drawn(*texts, **drawing).save(path)
+    return path
+
+
+def many(count, folder="in", start=0):
+    for number in range(start, start + count):
+        save(f"{folder}/{number:05}.png", (2, 4, f"{number}"), size=(72, 32), font_size=18)
+    return folder
+
+
+def run(inputs="in", output="out", **settings):
+    return describe_batch.run(inputs, output, Settings(**settings))
+
+
+def describe(provider, inputs="in", format="openai", **settings):
+    return run(inputs, **{"mode": "describe", **provider.options(format), **settings})
+
+
+def table(name="results", output="out"):
+    return [json.loads(line) for line in Path(output, f"{name}.jsonl").read_text("utf-8").splitlines()]
+
+
+def only_row():
+    (row,) = table()
+    return row
+
+
+def read(image, name="image.png", **options):
+    """The row that the local backend makes of an image."""
+    Path("in").mkdir(exist_ok=True)
+    image.save(f"in/{name}", **options)
+    run()
+    return only_row()
+
+
+def cli(*arguments, stdin=b"", **options):
+    done = subprocess.run([COMMAND, *map(str, arguments)], input=stdin, capture_output=True, timeout=240, **options)
+    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+    return done
+
+
+def start(*arguments):
+    return subprocess.Popen([COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+def wait_until(condition, seconds=120):
+    give_up = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < give_up, "the condition never came true"
+        time.sleep(0.01)
+
+
+def everything_stored(output="out"):
+    return b"".join(path.read_bytes() for path in Path(output).rglob("*") if path.is_file())

@@ -1,0 +1,96 @@
+"""Image files as they come: formats, orientation, colour, size and damage."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import DATA, drawn, only_row, read, run, save, table
+from PIL import Image
+
+LINE = "Parcel 4100 was returned"
+
+
+def test_every_awkward_file_gives_its_expected_result():
+    run(DATA / "awkward")
+    rows = {Path(row["source"]).name: row for row in table()}
+    expectations = (DATA / "awkward" / "expected.jsonl").read_text().splitlines()
+    assert len(rows) == len(expectations)
+    for expected in map(json.loads, expectations):
+        row = rows[expected["file"]]
+        assert row["status"] == expected["status"], expected["file"]
+        text = row["ocr_text"] or ""
+        assert [text.count(line) for line in expected["contains"]] == [1] * len(expected["contains"])
+        places = [text.index(line) for line in expected["contains"]]
+        assert places == sorted(places)
+    assert {row["stage"] for row in table("failures")} == {"decode"}
+
+
+def test_all_exif_orientations_read_alike():
+    turn = Image.Transpose
+    stored = [None, None, turn.FLIP_LEFT_RIGHT, turn.ROTATE_180, turn.FLIP_TOP_BOTTOM, turn.TRANSPOSE, turn.ROTATE_90, turn.TRANSVERSE, turn.ROTATE_270]
+    Path("in").mkdir()
+    for orientation, method in enumerate(stored):
+        exif = Image.Exif()
+        exif[274] = orientation
+        image = drawn(LINE) if method is None else drawn(LINE).transpose(method)
+        image.save(f"in/{orientation}.jpg", exif=exif)
+    run()
+    assert [(row["ocr_text"], row["width"]) for row in table()] == [(LINE, 640)] * 9
+
+
+@pytest.mark.parametrize("mode", ["RGBA", "LA", "P"])
+@pytest.mark.parametrize("shade", [0, 255])
+def test_text_on_a_clear_background_is_found(mode, shade):
+    image = drawn(LINE, mode="RGBA", paper=(0, 0, 0, 0), ink=(shade, shade, shade, 255))
+    assert read(image.convert(mode))["ocr_text"] == LINE
+
+
+@pytest.mark.parametrize(("name", "order"), [("a.png", "<u2"), ("a.tiff", ">u2")])
+def test_16_bit_grey_is_stretched_not_clipped(name, order):
+    values = 10_000 + np.asarray(drawn(LINE, mode="L")).astype(int) * 40_000 // 255
+    assert read(Image.fromarray(values.astype(order)), name)["ocr_text"] == LINE
+
+
+def test_heic_is_told_by_its_bytes():
+    Path("in").mkdir()
+    shutil.copy(DATA / "awkward" / "phone.heic", "in/phone.jpg")
+    run()
+    assert only_row()["format"] == "HEIC"
+
+
+def test_a_long_animation_is_sampled_up_to_its_last_frame():
+    frames = [drawn(f"Frame number {number}") for number in range(20)]
+    row = read(frames[0], "a.gif", save_all=True, append_images=frames[1:])
+    assert row["ocr_text"].endswith("Frame number 19")
+    assert "frames_skipped: read 8 of 20 distinct frames" in row["warnings"]
+
+
+def test_svg_is_drawn_without_outside_resources():
+    secret = save("secret.png", "Leaked from another file").absolute()
+    Path("in").mkdir()
+    Path("in/a.svg").write_text(
+        '<?xml version="1.0"?><!-- made by hand --><svg xmlns="http://www.w3.org/2000/svg" width="640" height="320">'
+        f'<rect width="640" height="320" fill="white"/><image href="{secret}" width="640" height="160"/>'
+        '<rect x="20" y="200" width="90" height="60" fill="teal"/></svg>'
+    )
+    run()
+    row = only_row()
+    assert (row["format"], row["status"], row["width"], row["height"]) == ("SVG", "empty", 2048, 1024)
+
+
+@pytest.mark.parametrize(("limit", "flag"), [({"max_megapixels": 0.01}, "--max-megapixels"), ({"max_pages": 2}, "--max-pages"), ({"max_file_mb": 0.001}, "--max-file-mb")])
+def test_an_image_past_a_limit_fails_until_the_limit_is_raised(limit, flag):
+    source = DATA / "awkward" / "three-pages.tiff"
+    assert run(source, **limit).exit_code == 1
+    assert only_row()["error_code"] == "too_large"
+    assert flag in only_row()["error_message"]
+    assert run(source).ok == 1
+
+
+def test_a_picture_without_text_is_empty_and_says_what_to_do():
+    noise = np.random.default_rng(1).integers(0, 255, (12, 16, 3), np.uint8)
+    row = read(Image.fromarray(noise).resize((800, 600), Image.Resampling.BICUBIC), "photo.jpg")
+    assert (row["status"], row["text"]) == ("empty", None)
+    assert "--backend" in row["note"]

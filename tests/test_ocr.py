@@ -1,0 +1,104 @@
+"""The local reader, with the real models."""
+
+import json
+import re
+
+import pytest
+from helpers import CORPUS, DATA, SAMPLES, drawn, only_row, read, run, table
+from PIL import ImageDraw, ImageFont
+from scoring import score
+
+from describe_batch.cores import usable_cores
+
+
+def test_the_corpus_is_read_faithfully():
+    truths = map(json.loads, (CORPUS.parent / "truth.jsonl").read_text("utf-8").splitlines())
+    truths = [truth for truth in truths if re.search(r"-1\.", truth["file"])]
+    run(f"{CORPUS}/*-1.*")
+    scores = score(truths, {row["source"].split("/")[-1]: row["ocr_text"] for row in table()})
+    assert scores["words"] >= 0.99
+    assert scores["order"] >= 0.97
+    assert scores["facts"] >= 0.98
+    assert scores["rows"] >= 0.95
+
+
+def test_the_text_is_the_same_whatever_the_batch_and_workers():
+    images = [CORPUS / f"{name}.png" for name in ("table-0", "details-0", "editor-0")]
+    run(images, "together")
+    run(images[::-1], "one-by-one", concurrency=1, line_cache=0)
+    assert table(output="together") == table(output="one-by-one")[::-1]
+
+
+def test_a_table_becomes_markdown_apart_from_the_sidebar():
+    run(CORPUS / "table-0.png")
+    row = only_row()
+    assert row["ocr_text"].startswith("Home\nInbox\nProjects\n")
+    assert "| Key | Office | Items | State | Total |\n| --- | --- | --- | --- | --- |\n| rou-bfbabff21 | Düsseldorf | 5 | Open | $5,763.79 |" in row["ocr_text"]
+    assert 'headed "Quota volumes"' in row["description"]
+    assert "a table of 9 rows" in row["description"]
+
+
+def test_code_keeps_its_indentation():
+    run(SAMPLES / "screens" / "terminal-error.png")
+    assert '\n  File "/srv/billing/sync.py", line 88, in push_invoices\n    reply = ' in only_row()["ocr_text"]
+
+
+def test_labels_stay_with_their_values():
+    run([SAMPLES / "screens" / "chart.png", SAMPLES / "screens" / "form.png"])
+    chart, form = (row["ocr_text"].splitlines() for row in table())
+    assert {"Error rate: 3.2%", "412 Wed"} <= set(chart)
+    assert "Signing key: whk_7f3a91c2e0" in form
+
+
+def test_a_paragraph_beside_a_sidebar_stays_whole():
+    lines = ["The export stopped because the disk", "was full, and it will start again as", "soon as there is room for it."]
+    menu = [(20, 30 + 52 * n, word) for n, word in enumerate(["Home", "Orders", "Reports", "Help"])]
+    prose = [(260, 30 + 30 * n, line) for n, line in enumerate(lines)]
+    text = read(drawn(*menu, *prose, size=(700, 260)))["ocr_text"]
+    assert " ".join(lines) in text
+
+
+def test_a_value_set_slightly_higher_follows_its_label():
+    image = drawn((20, 45, "Error rate"), (300, 40, "3.2%"), (20, 95, "Latency"), (300, 90, "41 ms"))
+    assert read(image)["ocr_text"] == "Error rate: 3.2%\nLatency: 41 ms"
+
+
+def test_a_dark_pane_in_a_light_page_is_read():
+    image = drawn("Output of the last build", size=(640, 240))
+    pen = ImageDraw.Draw(image)
+    pen.rectangle((10, 90, 630, 220), "#101418")
+    pen.text((30, 130), "exit code 137", "#cfe3cf", ImageFont.load_default(22))
+    assert read(image)["ocr_text"].split("\n\n") == ["Output of the last build", "exit code 137"]
+
+
+def test_small_labels_on_a_huge_page_are_found():
+    labels = [(60 + 1200 * n, 100 + 650 * n, f"Sensor {4400 + n} offline") for n in range(5)]
+    text = read(drawn(*labels, size=(5120, 2880), font_size=12))["ocr_text"]
+    assert [line for line in text.splitlines() if line] == [label for _, _, label in labels]
+
+
+@pytest.mark.parametrize("angle", [4, -11, 90, 180, 270])
+def test_a_turned_page_is_read_upright(angle):
+    lines = ["The parcel left the depot on Monday", "Its reference is E_PARCEL_5521", "Please keep this note for your records"]
+    image = drawn(*lines, size=(560, 200)).rotate(angle, 3, expand=True, fillcolor="white")
+    assert read(image)["ocr_text"].split() == " ".join(lines).split()
+
+
+def test_other_latin_languages_keep_their_spaces_and_accents():
+    run(DATA / "scripts" / "german-italian.png")
+    assert only_row()["ocr_text"].split() == "Die Datei konnte nicht geöffnet werden. Prüfen Sie die Größe. La città non è più disponibile per la consegna.".split()
+
+
+@pytest.mark.parametrize("script", ["russian", "arabic", "korean"])
+def test_a_script_that_the_model_lacks_is_flagged_not_stored_as_junk(script):
+    run(DATA / "scripts" / f"{script}.png")
+    row = only_row()
+    assert any(warning.startswith("unreadable_script") for warning in row["warnings"])
+    assert (row["status"], row["ocr_text"]) == ("partial", "Code E_DISK_4410")
+
+
+def test_cores_are_counted_by_the_containers_quota(tmp_path):
+    (tmp_path / "cpu.max").write_text("max 100000")
+    unlimited = usable_cores(tmp_path)
+    (tmp_path / "cpu.max").write_text("50000 100000")
+    assert usable_cores(tmp_path) == 1 <= unlimited
