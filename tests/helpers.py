@@ -50,7 +50,9 @@ def describe(provider, inputs="in", format="openai", **settings):
 
 
 def table(name="results", output="out"):
-    return [json.loads(line) for line in Path(output, f"{name}.jsonl").read_text("utf-8").splitlines()]
+    return [
+        json.loads(line) for line in Path(output, f"{name}.jsonl").read_text("utf-8").splitlines()
+    ]
 
 
 def only_row():
@@ -67,13 +69,17 @@ def read(image, name="image.png", **options):
 
 
 def cli(*arguments, stdin=b"", **options):
-    done = subprocess.run([COMMAND, *map(str, arguments)], input=stdin, capture_output=True, timeout=240, **options)
+    done = subprocess.run(
+        [COMMAND, *map(str, arguments)], input=stdin, capture_output=True, timeout=240, **options
+    )
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
     return done
 
 
 def start(*arguments):
-    return subprocess.Popen([COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return subprocess.Popen(
+        [COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
 
 
 def wait_until(condition, seconds=120):

@@ -143,7 +143,9 @@ class Provider:
 
     async def _serve(self):
         self._loop, self._closing = asyncio.get_running_loop(), asyncio.Event()
-        server = await asyncio.start_server(self._connection, "127.0.0.1", 0, backlog=1024, limit=2**20)
+        server = await asyncio.start_server(
+            self._connection, "127.0.0.1", 0, backlog=1024, limit=2**20
+        )
         self.url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
         self._started.set()
         await self._closing.wait()

@@ -4,13 +4,12 @@ import os
 import pty
 import re
 import subprocess
-import termios
 import sys
+import termios
 import zipfile
 from pathlib import Path
 
 import pytest
-from helpers import COMMAND, ROOT, SAMPLES, cli, many, table
 
 import describe_batch
 from describe_batch import SetupError, load_settings
@@ -18,6 +17,7 @@ from describe_batch.cli import options
 from describe_batch.errors import NOTES
 from describe_batch.outputs.tables import COLUMNS
 from describe_batch.settings import flag
+from helpers import COMMAND, ROOT, SAMPLES, cli, many, table
 
 
 def test_the_demo_runs_and_the_readme_shows_its_real_output():
@@ -28,28 +28,50 @@ def test_the_demo_runs_and_the_readme_shows_its_real_output():
 
 
 def test_help_loads_no_model():
-    check = "import sys; from describe_batch.cli import main; main(['--help'], standalone_mode=False); assert not {'onnxruntime', 'cv2', 'pyarrow'} & set(sys.modules)"
+    check = (
+        "import sys; from describe_batch.cli import main; "
+        "main(['--help'], standalone_mode=False); "
+        "assert not {'onnxruntime', 'cv2', 'pyarrow'} & set(sys.modules)"
+    )
     assert "--max-cost" in subprocess.check_output([sys.executable, "-c", check], text=True)
 
 
 def test_a_terminal_gets_a_progress_bar(provider):
     screen, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (24, 80))
-    subprocess.run([COMMAND, many(2), "--mode", "describe", *provider.flags()], stderr=terminal, stdout=subprocess.DEVNULL, check=True)
+    subprocess.run(
+        [COMMAND, many(2), "--mode", "describe", *provider.flags()],
+        stderr=terminal,
+        stdout=subprocess.DEVNULL,
+        check=True,
+    )
     assert b" images/s" in os.read(screen, 10_000)
 
 
 def test_flags_beat_the_environment_which_beats_the_file(monkeypatch):
-    Path("describe-batch.toml").write_text('retries = 1\ntimeout = 1\nmax-cost = 1\ndeadline = "1h30m"', "utf-8-sig")
+    Path("describe-batch.toml").write_text(
+        'retries = 1\ntimeout = 1\nmax-cost = 1\ndeadline = "1h30m"', "utf-8-sig"
+    )
     monkeypatch.setenv("DESCRIBE_BATCH_RETRIES", "2")
     monkeypatch.setenv("DESCRIBE_BATCH_TIMEOUT", "2")
     settings = load_settings(retries=3)
-    assert (settings.retries, settings.timeout, settings.max_cost, settings.deadline) == (3, 2, 1, 5400)
+    assert (settings.retries, settings.timeout, settings.max_cost, settings.deadline) == (
+        3,
+        2,
+        1,
+        5400,
+    )
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("concurency = 4", "Did you mean concurrency"), ('retries = "many"', "retries must be a whole number"), ("retries = -1", "at least 0"), ("mode = both", "not valid TOML"), ("[backends.a]\nurl = 1", "no setting named url")],
+    [
+        ("concurency = 4", "Did you mean concurrency"),
+        ('retries = "many"', "retries must be a whole number"),
+        ("retries = -1", "at least 0"),
+        ("mode = both", "not valid TOML"),
+        ("[backends.a]\nurl = 1", "no setting named url"),
+    ],
 )
 def test_a_wrong_configuration_names_its_fault(text, message):
     Path("describe-batch.toml").write_text(text)
@@ -59,7 +81,13 @@ def test_a_wrong_configuration_names_its_fault(text, message):
 
 @pytest.mark.parametrize(
     ("flags", "message"),
-    [(["--backend", "opnai"], "Choose from"), (["--backend", "openai"], "needs --model"), (["--backend", "openai", "--model", "m"], "OPENAI_API_KEY"), (["--deadline", "soon"], "such as 90s"), (["--gpu"], "GPU build")],
+    [
+        (["--backend", "opnai"], "Choose from"),
+        (["--backend", "openai"], "needs --model"),
+        (["--backend", "openai", "--model", "m"], "OPENAI_API_KEY"),
+        (["--deadline", "soon"], "such as 90s"),
+        (["--gpu"], "GPU build"),
+    ],
 )
 def test_wrong_usage_exits_2_with_the_next_step(flags, message):
     done = cli(many(1), *flags)
@@ -84,10 +112,11 @@ def test_a_wheel_runs_the_job_outside_the_checkout(provider):
 
 
 def test_the_public_names_are_these():
-    promised = """Backend BackendEntry BackendError BackendInfo DescribeBatchError EncodedImage Envelope
-        FolderStatus Hit ImageError Progress Reply Request Settings SetupError Summary TransientError
-        aask acompare acrop aextract_text ainline ainspect arun ask changes check_backend compare crop
-        drop_unused extract_text inline inspect list_backends load_settings report results run search status"""
+    promised = """Backend BackendEntry BackendError BackendInfo DescribeBatchError EncodedImage
+        Envelope FolderStatus Hit ImageError Progress Reply Request Settings SetupError Summary
+        TransientError aask acompare acrop aextract_text ainline ainspect arun ask changes
+        check_backend compare crop drop_unused extract_text inline inspect list_backends
+        load_settings report results run search status"""
     assert sorted(describe_batch.__all__) == promised.split()
 
 

@@ -10,12 +10,12 @@ from random import Random
 
 import anyio
 import pytest
-from helpers import cli, describe, many, only_row, save, table
-from provider import STALL, Say, error
 
 import describe_batch
 from describe_batch import Settings
 from describe_batch.outputs.chunks import split
+from helpers import cli, describe, many, only_row, save, table
+from provider import STALL, Say, error
 
 
 def changes(since):
@@ -24,7 +24,13 @@ def changes(since):
 
 def test_metadata_is_flat_non_null_and_bounded(provider):
     many(1)
-    row = {"path": "in/00000.png", "tags": ["a", "b"], "owner": None, "source": "web", "notes": "x" * 90_000}
+    row = {
+        "path": "in/00000.png",
+        "tags": ["a", "b"],
+        "owner": None,
+        "source": "web",
+        "notes": "x" * 90_000,
+    }
     copies = [{"path": row["path"], "id": n} for n in range(1999)]
     Path("m.jsonl").write_text("\n".join(map(json.dumps, [row, *copies])))
     describe(provider, "m.jsonl")
@@ -32,14 +38,20 @@ def test_metadata_is_flat_non_null_and_bounded(provider):
     metadata = chunk["metadata"]
     assert uuid.UUID(chunk["id"])
     assert {type(value) for value in metadata.values()} == {str, int}
-    assert (metadata["copies"], metadata["tags"], metadata["manifest_source"]) == (2000, '["a", "b"]', "web")
+    assert (metadata["copies"], metadata["tags"], metadata["manifest_source"]) == (
+        2000,
+        '["a", "b"]',
+        "web",
+    )
     assert "owner" not in metadata and len(json.dumps(metadata)) < 2000
 
 
 def test_a_split_table_repeats_its_header_under_the_heading():
     header, rows = "| Key | Total |\n| --- | --- |", [f"| inv_{n:04} | {n}.00 |" for n in range(60)]
     chunks = split("\n".join(["Invoices\n", header, *rows]), "Invoices", 300)
-    assert all(len(chunk) <= 300 and chunk.startswith(f"Invoices\n\n{header}\n| inv_") for chunk in chunks)
+    assert all(
+        len(chunk) <= 300 and chunk.startswith(f"Invoices\n\n{header}\n| inv_") for chunk in chunks
+    )
     assert [line for chunk in chunks for line in chunk.splitlines() if "inv_" in line] == rows
 
 
@@ -66,7 +78,9 @@ def test_content_is_deleted_only_with_its_last_path(provider):
     describe(provider)
     os.remove("in/00000.png")
     describe(provider)
-    assert [(c["op"], c["metadata"]["source"], c["run"]) for c in changes(1)] == [("upsert", "in/copy.png", 2)]
+    assert [(c["op"], c["metadata"]["source"], c["run"]) for c in changes(1)] == [
+        ("upsert", "in/copy.png", 2)
+    ]
     os.remove("in/copy.png")
     describe(provider)
     assert [c["op"] for c in changes(2)] == [c["op"] for c in changes(1)] == ["delete"]
@@ -113,9 +127,16 @@ def test_the_feed_on_the_command_line(provider):
 
 
 async def interrupted(provider, settings, after):
-    provider.script = lambda seen: STALL if len(provider.seen) > after else Say(f"Picture {seen.sha256}.")
+    provider.script = lambda seen: (
+        STALL if len(provider.seen) > after else Say(f"Picture {seen.sha256}.")
+    )
     with anyio.CancelScope() as scope:
-        await describe_batch.arun("in", "out", settings, on_progress=lambda progress: progress.done >= after % 3 and scope.cancel())
+        await describe_batch.arun(
+            "in",
+            "out",
+            settings,
+            on_progress=lambda progress: progress.done >= after % 3 and scope.cancel(),
+        )
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -130,7 +151,11 @@ def test_any_history_replayed_through_the_feed_equals_the_chunks(provider, seed)
                 save(source, f"Version {next(fresh)}", size=(200, 60))
             elif source != target:
                 dice.choice([shutil.copy, os.rename, lambda a, _: a.unlink()])(source, target)
-        indexed = {chunk["metadata"]["sha256"] for chunk in table("chunks")} if Path("out").exists() else set()
+        indexed = (
+            {chunk["metadata"]["sha256"] for chunk in table("chunks")}
+            if Path("out").exists()
+            else set()
+        )
         on_disk = {hashlib.sha256(path.read_bytes()).hexdigest() for path in Path("in").iterdir()}
         if dice.random() < 0.35:
             anyio.run(interrupted, provider, settings, len(provider.seen) + dice.randrange(3))
@@ -141,7 +166,10 @@ def test_any_history_replayed_through_the_feed_equals_the_chunks(provider, seed)
             assert {chunk["metadata"]["sha256"] for chunk in table("chunks")} == on_disk
         if dice.random() < 0.6:
             for change in changes(cursor):
-                index[change["id"]] = change["op"] == "upsert" and (change["text"], change["metadata"])
+                index[change["id"]] = change["op"] == "upsert" and (
+                    change["text"],
+                    change["metadata"],
+                )
                 cursor = change["run"]
             current = {chunk["id"]: (chunk["text"], chunk["metadata"]) for chunk in table("chunks")}
             assert {id: chunk for id, chunk in index.items() if chunk} == current
@@ -156,7 +184,21 @@ def test_search_takes_queries_as_typed(provider):
     for number, text in enumerate(texts):
         provider.in_turn(Say(text))
         describe(provider, many(1, start=number))
-    queries = {"ERR_TOKEN_8843": [0], "10.2.3.4:5432": [0], "/srv/app/main.py": [0], '"said': [1], "it's": [1], "网络": [2], "zurich": [2], "failed 5432": [0, 1], "NOT (": [], '"': [], "络网": []}
+    queries = {
+        "ERR_TOKEN_8843": [0],
+        "10.2.3.4:5432": [0],
+        "/srv/app/main.py": [0],
+        '"said': [1],
+        "it's": [1],
+        "网络": [2],
+        "zurich": [2],
+        "failed 5432": [0, 1],
+        "NOT (": [],
+        '"': [],
+        "络网": [],
+    }
     for query, expected in queries.items():
-        assert sorted(int(hit.source[3:8]) for hit in describe_batch.search(query, "out")) == expected, query
+        assert (
+            sorted(int(hit.source[3:8]) for hit in describe_batch.search(query, "out")) == expected
+        ), query
     assert json.loads(cli("search", "网络", "-o", "out", "--json").stdout)[0]["snippet"] == texts[2]

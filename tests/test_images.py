@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import DATA, drawn, only_row, read, run, save, table
 from PIL import Image
+
+from helpers import DATA, drawn, only_row, read, run, save, table
 
 LINE = "Parcel 4100 was returned"
 
@@ -21,7 +22,9 @@ def test_every_awkward_file_gives_its_expected_result():
         row = rows[expected["file"]]
         assert row["status"] == expected["status"], expected["file"]
         text = row["ocr_text"] or ""
-        assert [text.count(line) for line in expected["contains"]] == [1] * len(expected["contains"])
+        assert [text.count(line) for line in expected["contains"]] == [1] * len(
+            expected["contains"]
+        )
         places = [text.index(line) for line in expected["contains"]]
         assert places == sorted(places)
     assert {row["stage"] for row in table("failures")} == {"decode"}
@@ -29,7 +32,17 @@ def test_every_awkward_file_gives_its_expected_result():
 
 def test_all_exif_orientations_read_alike():
     turn = Image.Transpose
-    stored = [None, None, turn.FLIP_LEFT_RIGHT, turn.ROTATE_180, turn.FLIP_TOP_BOTTOM, turn.TRANSPOSE, turn.ROTATE_90, turn.TRANSVERSE, turn.ROTATE_270]
+    stored = [
+        None,
+        None,
+        turn.FLIP_LEFT_RIGHT,
+        turn.ROTATE_180,
+        turn.FLIP_TOP_BOTTOM,
+        turn.TRANSPOSE,
+        turn.ROTATE_90,
+        turn.TRANSVERSE,
+        turn.ROTATE_270,
+    ]
     Path("in").mkdir()
     for orientation, method in enumerate(stored):
         exif = Image.Exif()
@@ -71,16 +84,30 @@ def test_svg_is_drawn_without_outside_resources():
     secret = save("secret.png", "Leaked from another file").absolute()
     Path("in").mkdir()
     Path("in/a.svg").write_text(
-        '<?xml version="1.0"?><!-- made by hand --><svg xmlns="http://www.w3.org/2000/svg" width="640" height="320">'
-        f'<rect width="640" height="320" fill="white"/><image href="{secret}" width="640" height="160"/>'
+        '<?xml version="1.0"?><!-- a comment -->'
+        '<svg xmlns="http://www.w3.org/2000/svg" width="640" height="320">'
+        f'<rect width="640" height="320" fill="white"/>'
+        f'<image href="{secret}" width="640" height="160"/>'
         '<rect x="20" y="200" width="90" height="60" fill="teal"/></svg>'
     )
     run()
     row = only_row()
-    assert (row["format"], row["status"], row["width"], row["height"]) == ("SVG", "empty", 2048, 1024)
+    assert (row["format"], row["status"], row["width"], row["height"]) == (
+        "SVG",
+        "empty",
+        2048,
+        1024,
+    )
 
 
-@pytest.mark.parametrize(("limit", "flag"), [({"max_megapixels": 0.01}, "--max-megapixels"), ({"max_pages": 2}, "--max-pages"), ({"max_file_mb": 0.001}, "--max-file-mb")])
+@pytest.mark.parametrize(
+    ("limit", "flag"),
+    [
+        ({"max_megapixels": 0.01}, "--max-megapixels"),
+        ({"max_pages": 2}, "--max-pages"),
+        ({"max_file_mb": 0.001}, "--max-file-mb"),
+    ],
+)
 def test_an_image_past_a_limit_fails_until_the_limit_is_raised(limit, flag):
     source = DATA / "awkward" / "three-pages.tiff"
     assert run(source, **limit).exit_code == 1

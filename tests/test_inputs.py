@@ -8,9 +8,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from helpers import cli, describe, everything_stored, many, only_row, save, table
 
 from describe_batch import SetupError
+from helpers import cli, describe, everything_stored, many, only_row, save, table
 
 
 def sources():
@@ -18,14 +18,27 @@ def sources():
 
 
 def test_a_walk_takes_images_in_order_and_counts_the_rest(provider):
-    for name in "b/shot.png", "a/shot.png", "b/shot.jpg", "a.b.PNG", ".hidden/x.png", "__MACOSX/x.png":
+    for name in (
+        "b/shot.png",
+        "a/shot.png",
+        "b/shot.jpg",
+        "a.b.PNG",
+        ".hidden/x.png",
+        "__MACOSX/x.png",
+    ):
         save(f"in/{name}", name)
     shutil.copy("in/b/shot.jpg", "in/c.JFIF")
     for name in "._a.png", "notes.pdf", "a/more.pdf":
         Path("in", name).write_bytes(b"\0\5")
     os.symlink("..", "in/a/loop")
     summary = describe(provider)
-    assert sources() == ["in/a/shot.png", "in/a.b.PNG", "in/b/shot.jpg", "in/b/shot.png", "in/c.JFIF"]
+    assert sources() == [
+        "in/a/shot.png",
+        "in/a.b.PNG",
+        "in/b/shot.jpg",
+        "in/b/shot.png",
+        "in/c.JFIF",
+    ]
     assert (summary.exit_code, summary.skipped, summary.duplicates) == (0, {".pdf": 2}, 1)
     assert table()[-1]["duplicate_of"] == "in/b/shot.jpg"
 
@@ -57,7 +70,11 @@ def test_a_glob_and_a_file_name_images_as_their_folder_does(provider, tmp_path):
 def test_a_name_that_is_not_utf8_can_be_recovered(provider):
     save(os.fsdecode(b"in/caf\xe9.png"), "Menu")
     describe(provider)
-    assert pq.read_table("out/results.parquet")["source"].to_pylist() == sources() == [r"in/caf\xe9.png"]
+    assert (
+        pq.read_table("out/results.parquet")["source"].to_pylist()
+        == sources()
+        == [r"in/caf\xe9.png"]
+    )
 
 
 CLEAN = 'path,id,context,team\nin/00000.png,a,"Login, Zürich",web\nin/00001.png,b,,app\n'
@@ -69,7 +86,9 @@ MANIFESTS = {
     "bom.csv": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
     "excel.csv": CLEAN.encode("cp1252"),
     "unicode.txt": CLEAN.replace(",", "\t").replace("\t Z", ", Z").encode("utf-16"),
-    "titled.csv": ("Screens for March;;;\n\n" + CLEAN.replace(",", ";").replace("; Z", ", Z") + ";;;\n").encode(),
+    "titled.csv": (
+        "Screens for March;;;\n\n" + CLEAN.replace(",", ";").replace("; Z", ", Z") + ";;;\n"
+    ).encode(),
     "windows.csv": CLEAN.replace("path,id", "Path , ID").replace("in/", ".\\in\\").encode(),
     "column.csv": CLEAN.replace("path", "image_url").encode(),
     "list.json": json.dumps(RECORDS, indent=2).encode(),
@@ -83,18 +102,30 @@ MANIFESTS = {
 def test_a_manifest_as_people_save_it_reads_like_a_clean_one(provider, name, monkeypatch):
     many(2, "lists/in")
     path = Path("lists", name)
-    path.write_bytes(MANIFESTS[name]) if MANIFESTS[name] else pq.write_table(pa.Table.from_pylist(RECORDS), path)
+    path.write_bytes(MANIFESTS[name]) if MANIFESTS[name] else pq.write_table(
+        pa.Table.from_pylist(RECORDS), path
+    )
     describe(provider, path)
     rows = [(row["id"], row["source"], row["status"], row["metadata"]) for row in table()]
-    assert rows == [("a", "in/00000.png", "ok", {"team": "web"}), ("b", "in/00001.png", "ok", {"team": "app"})]
+    assert rows == [
+        ("a", "in/00000.png", "ok", {"team": "web"}),
+        ("b", "in/00001.png", "ok", {"team": "app"}),
+    ]
     assert sum("<context>\nLogin, Zürich\n</context>" in seen.prompt for seen in provider.seen) == 1
 
 
 def test_bad_rows_fail_alone(provider):
     many(1)
-    Path("m.csv").write_text("path,task\nin/gone.png,\n,ui\nin/00000.png,poetry\nin/00000.png,chart\n")
+    Path("m.csv").write_text(
+        "path,task\nin/gone.png,\n,ui\nin/00000.png,poetry\nin/00000.png,chart\n"
+    )
     assert describe(provider, "m.csv").exit_code == 1
-    assert [row["error_code"] for row in table()] == ["file_not_found", "invalid_row", "invalid_row", None]
+    assert [row["error_code"] for row in table()] == [
+        "file_not_found",
+        "invalid_row",
+        "invalid_row",
+        None,
+    ]
     assert len({row["id"] for row in table()}) == 4
     assert "axes and units" in provider.seen[0].prompt
 

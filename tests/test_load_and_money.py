@@ -5,10 +5,10 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
-from helpers import cli, describe, many, only_row, run, table
-from provider import STALL, Say, error
 
 from describe_batch import BackendEntry, Reply, SetupError, TransientError
+from helpers import cli, describe, many, only_row, run, table
+from provider import STALL, Say, error
 
 
 def test_calls_in_flight_reach_but_never_pass_the_concurrency(provider):
@@ -37,7 +37,10 @@ def test_rpm_and_tpm_space_the_calls(provider, limit):
     assert provider.seen[-1].time - provider.seen[1].time > 0.45
 
 
-@pytest.mark.parametrize("fault", [error(429, headers={"retry-after-ms": 900}), error(429, details=[{"retryDelay": "0.9s"}])])
+@pytest.mark.parametrize(
+    "fault",
+    [error(429, headers={"retry-after-ms": 900}), error(429, details=[{"retryDelay": "0.9s"}])],
+)
 def test_the_servers_advice_on_waiting_is_followed(provider, fault):
     provider.in_turn(fault, Say())
     describe(provider, many(1))
@@ -48,7 +51,12 @@ def test_the_servers_advice_on_waiting_is_followed(provider, fault):
     ("action", "stopped", "exit_code", "most_calls"),
     [
         (error(429, code="insufficient_quota"), "quota_exhausted", 3, 3),
-        (error(429, details=[{"violations": [{"quotaId": "RequestsPerDay"}]}]), "quota_exhausted", 3, 3),
+        (
+            error(429, details=[{"violations": [{"quotaId": "RequestsPerDay"}]}]),
+            "quota_exhausted",
+            3,
+            3,
+        ),
         (error(400, "Your credit balance is too low"), "quota_exhausted", 3, 3),
         (error(404, "The model does not exist"), "model_not_found", 2, 3),
         (error(500, "image input is not supported"), "model_text_only", 2, 3),
@@ -69,13 +77,19 @@ def test_a_broken_backend_stops_the_run_early(provider, action, stopped, exit_co
 def test_a_dead_server_leaves_everything_pending(provider):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
-        summary = describe(provider, many(30), base_url=f"http://127.0.0.1:{unused.getsockname()[1]}", retries=1)
+        summary = describe(
+            provider, many(30), base_url=f"http://127.0.0.1:{unused.getsockname()[1]}", retries=1
+        )
     assert (summary.stopped, summary.pending) == ("backend_down", 30)
     assert describe(provider).ok == 30
 
 
 def test_faults_that_pass_do_not_stop_a_backend(provider):
-    provider.script = lambda seen: Say() if sum(other.data == seen.data for other in provider.seen) > 2 else error(500, headers={"Retry-After": 0})
+    provider.script = lambda seen: (
+        Say()
+        if sum(other.data == seen.data for other in provider.seen) > 2
+        else error(500, headers={"Retry-After": 0})
+    )
     assert describe(provider, many(30)).ok == 30
 
 
@@ -102,8 +116,14 @@ def test_a_fallback_answers_and_the_row_says_so(provider, other_provider):
     )
     provider.in_turn(Say(), Say("", "refused"), error(402))
     assert cli(many(5), "-o", "out", "--concurrency", "1").returncode == 0
-    assert sorted((row["backend"], row["model"]) for row in table()) == [("first", "a")] + [("second", "b")] * 4
-    assert other_provider.seen[0].body["generationConfig"] == {"maxOutputTokens": 1024, "temperature": 0.5}
+    assert (
+        sorted((row["backend"], row["model"]) for row in table())
+        == [("first", "a")] + [("second", "b")] * 4
+    )
+    assert other_provider.seen[0].body["generationConfig"] == {
+        "maxOutputTokens": 1024,
+        "temperature": 0.5,
+    }
     assert len(provider.seen) == 3
 
 
@@ -120,7 +140,11 @@ def test_a_backend_of_ones_own_gets_retries_and_caching():
     mine = Mine()
     for _ in range(2):
         run(many(1), mode="describe", backend=mine)
-    assert (only_row()["text"], only_row()["cost_usd"], mine.calls) == ("It is 72 pixels wide.", 0.5, 2)
+    assert (only_row()["text"], only_row()["cost_usd"], mine.calls) == (
+        "It is 72 pixels wide.",
+        0.5,
+        2,
+    )
     with pytest.raises(SetupError, match="--no-upload"):
         run(backend=mine, no_upload=True)
 
@@ -129,7 +153,12 @@ def test_max_cost_holds_with_calls_in_flight_and_the_next_run_goes_on(provider):
     provider.in_turn(Say(delay=0.05, usage=(5000, 1000)))
     capped = {"price_in": 1, "price_out": 5, "max_cost": 0.105, "concurrency": 32}
     summary = describe(provider, many(25), **capped)
-    assert (summary.exit_code, summary.stopped, summary.ok, summary.pending) == (3, "budget", 10, 15)
+    assert (summary.exit_code, summary.stopped, summary.ok, summary.pending) == (
+        3,
+        "budget",
+        10,
+        15,
+    )
     assert (len(provider.seen), summary.cost_usd) == (10, 0.1)
     assert [describe(provider, **capped).exit_code for _ in range(2)] == [3, 0]
     assert len(provider.seen) == 25
@@ -177,7 +206,9 @@ def test_azure_uses_its_own_header_and_keeps_the_query(provider, monkeypatch):
     monkeypatch.setenv("KEY", "azure-key")
     address = f"{provider.url}/openai/deployments/eyes?api-version=2024-10-21"
     describe(provider, many(1), "azure", base_url=address, api_key_env="KEY")
-    assert provider.seen[0].path == "/openai/deployments/eyes/chat/completions?api-version=2024-10-21"
+    assert (
+        provider.seen[0].path == "/openai/deployments/eyes/chat/completions?api-version=2024-10-21"
+    )
     assert provider.seen[0].headers["api-key"] == "azure-key"
 
 

@@ -4,11 +4,11 @@ import json
 import re
 
 import pytest
-from helpers import CORPUS, DATA, SAMPLES, drawn, only_row, read, run, table
 from PIL import ImageDraw, ImageFont
-from scoring import score
 
 from describe_batch.cores import usable_cores
+from helpers import CORPUS, DATA, SAMPLES, drawn, only_row, read, run, table
+from scoring import score
 
 
 def test_the_corpus_is_read_faithfully():
@@ -33,14 +33,20 @@ def test_a_table_becomes_markdown_apart_from_the_sidebar():
     run(CORPUS / "table-0.png")
     row = only_row()
     assert row["ocr_text"].startswith("Home\nInbox\nProjects\n")
-    assert "| Key | Office | Items | State | Total |\n| --- | --- | --- | --- | --- |\n| rou-bfbabff21 | Düsseldorf | 5 | Open | $5,763.79 |" in row["ocr_text"]
+    assert (
+        "| Key | Office | Items | State | Total |\n| --- | --- | --- | --- | --- |\n"
+        "| rou-bfbabff21 | Düsseldorf | 5 | Open | $5,763.79 |" in row["ocr_text"]
+    )
     assert 'headed "Quota volumes"' in row["description"]
     assert "a table of 9 rows" in row["description"]
 
 
 def test_code_keeps_its_indentation():
     run(SAMPLES / "screens" / "terminal-error.png")
-    assert '\n  File "/srv/billing/sync.py", line 88, in push_invoices\n    reply = ' in only_row()["ocr_text"]
+    assert (
+        '\n  File "/srv/billing/sync.py", line 88, in push_invoices\n    reply = '
+        in only_row()["ocr_text"]
+    )
 
 
 def test_labels_stay_with_their_values():
@@ -51,7 +57,11 @@ def test_labels_stay_with_their_values():
 
 
 def test_a_paragraph_beside_a_sidebar_stays_whole():
-    lines = ["The export stopped because the disk", "was full, and it will start again as", "soon as there is room for it."]
+    lines = [
+        "The export stopped because the disk",
+        "was full, and it will start again as",
+        "soon as there is room for it.",
+    ]
     menu = [(20, 30 + 52 * n, word) for n, word in enumerate(["Home", "Orders", "Reports", "Help"])]
     prose = [(260, 30 + 30 * n, line) for n, line in enumerate(lines)]
     text = read(drawn(*menu, *prose, size=(700, 260)))["ocr_text"]
@@ -59,7 +69,9 @@ def test_a_paragraph_beside_a_sidebar_stays_whole():
 
 
 def test_a_value_set_slightly_higher_follows_its_label():
-    image = drawn((20, 45, "Error rate"), (300, 40, "3.2%"), (20, 95, "Latency"), (300, 90, "41 ms"))
+    image = drawn(
+        (20, 45, "Error rate"), (300, 40, "3.2%"), (20, 95, "Latency"), (300, 90, "41 ms")
+    )
     assert read(image)["ocr_text"] == "Error rate: 3.2%\nLatency: 41 ms"
 
 
@@ -79,14 +91,22 @@ def test_small_labels_on_a_huge_page_are_found():
 
 @pytest.mark.parametrize("angle", [4, -11, 90, 180, 270])
 def test_a_turned_page_is_read_upright(angle):
-    lines = ["The parcel left the depot on Monday", "Its reference is E_PARCEL_5521", "Please keep this note for your records"]
+    lines = [
+        "The parcel left the depot on Monday",
+        "Its reference is E_PARCEL_5521",
+        "Please keep this note for your records",
+    ]
     image = drawn(*lines, size=(560, 200)).rotate(angle, 3, expand=True, fillcolor="white")
     assert read(image)["ocr_text"].split() == " ".join(lines).split()
 
 
 def test_other_latin_languages_keep_their_spaces_and_accents():
     run(DATA / "scripts" / "german-italian.png")
-    assert only_row()["ocr_text"].split() == "Die Datei konnte nicht geöffnet werden. Prüfen Sie die Größe. La città non è più disponibile per la consegna.".split()
+    assert (
+        only_row()["ocr_text"].split()
+        == "Die Datei konnte nicht geöffnet werden. Prüfen Sie die Größe. "
+        "La città non è più disponibile per la consegna.".split()
+    )
 
 
 @pytest.mark.parametrize("script", ["russian", "arabic", "korean"])

@@ -16,11 +16,11 @@ import duckdb
 import pandas
 import pyarrow.parquet as pq
 import pytest
-from helpers import DATA, cli, describe, many, only_row, run, save, start, table, wait_until
-from provider import RESET, STALL, Say, error
 
 import describe_batch
 from describe_batch import SetupError
+from helpers import DATA, cli, describe, many, only_row, run, save, start, table, wait_until
+from provider import RESET, STALL, Say, error
 
 
 def test_reruns_renames_copies_and_checkouts_redo_nothing(provider):
@@ -47,8 +47,10 @@ def test_an_unchanged_rerun_opens_no_image_loads_no_model_and_rewrites_no_table(
     written = [path.stat().st_mtime_ns for path in tables]
     watch = (
         "import sys, describe_batch\n"
-        "sys.addaudithook(lambda event, args: event == 'open' and str(args[0]).endswith('a.png') and print('opened'))\n"
-        "print(describe_batch.run('in', 'out').reused, {'onnxruntime', 'pyarrow'} & set(sys.modules))"
+        "sys.addaudithook(lambda event, args: "
+        "event == 'open' and str(args[0]).endswith('a.png') and print('opened'))\n"
+        "print(describe_batch.run('in', 'out').reused, "
+        "{'onnxruntime', 'pyarrow'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", watch], text=True) == "1 set()\n"
     assert [path.stat().st_mtime_ns for path in tables] == written
@@ -110,7 +112,9 @@ def test_max_failures_decides_the_exit_code(provider, allowed, exit_code):
     assert describe(provider, max_failures=allowed).exit_code == exit_code
 
 
-@pytest.mark.parametrize(("number", "exit_code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
+@pytest.mark.parametrize(
+    ("number", "exit_code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)]
+)
 def test_a_killed_run_keeps_finished_work_and_resumes(provider, number, exit_code):
     many(12)
     provider.script = lambda seen: Say() if len(provider.seen) <= 5 else STALL
@@ -132,7 +136,13 @@ def test_local_ocr_is_interrupted_in_the_middle_of_a_page():
     Path("in").mkdir()
     shutil.copy(DATA / "awkward" / "very-tall.png", "in")
     process = start("in", "-o", "out")
-    wait_until(lambda: "onnxruntime" in Path(f"/proc/{process.pid}/maps").read_text() if sys.platform == "linux" else Path("out/state.db-wal").exists())
+    wait_until(
+        lambda: (
+            "onnxruntime" in Path(f"/proc/{process.pid}/maps").read_text()
+            if sys.platform == "linux"
+            else Path("out/state.db-wal").exists()
+        )
+    )
     process.terminate()
     assert (process.wait(60), only_row()["status"]) == (143, "pending")
 
@@ -150,14 +160,27 @@ def test_faults_and_three_kills_leave_one_row_each_and_little_paid_twice(provide
         return Say(delay=0.01)
 
     provider.script = script
-    command = ["in", "-o", "out", "--mode", "describe", "--timeout", "1", "--concurrency", concurrency, *provider.flags()]
+    command = [
+        "in",
+        "-o",
+        "out",
+        "--mode",
+        "describe",
+        "--timeout",
+        "1",
+        "--concurrency",
+        concurrency,
+        *provider.flags(),
+    ]
     for kill in 1, 2, 3:
         process = start(*command)
         wait_until(lambda kill=kill: len(paid) >= kill * count / 5)
         process.kill()
         process.wait()
     assert any(cli(*command).returncode == 0 for _ in range(5))
-    assert [(row["id"], row["status"]) for row in table()] == [(f"in/{n:05}.png", "ok") for n in range(count)]
+    assert [(row["id"], row["status"]) for row in table()] == [
+        (f"in/{n:05}.png", "ok") for n in range(count)
+    ]
     assert paid.total() - count <= 3 * concurrency
 
 
@@ -167,7 +190,9 @@ def test_a_full_disk_tears_nothing(provider):
     cli(*command)
     many(60, start=3)
     limit = 150_000
-    full = cli(*command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
+    full = cli(
+        *command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+    )
     assert (full.returncode, "Traceback" in full.stderr) == (2, False)
     assert len(table()) == pq.read_table("out/results.parquet").num_rows
     assert cli(*command).returncode == 0
@@ -177,7 +202,9 @@ def test_a_full_disk_tears_nothing(provider):
 def test_answers_of_an_older_revision_are_stale_until_refreshed(provider):
     describe(provider, many(1))
     with sqlite3.connect("out/state.db") as state:
-        state.execute("UPDATE answers SET revision = 'old', body = json_set(body, '$.revision', 'old')")
+        state.execute(
+            "UPDATE answers SET revision = 'old', body = json_set(body, '$.revision', 'old')"
+        )
         state.execute("UPDATE meta SET value = 'before the upgrade' WHERE name = 'exported'")
     state.close()
     assert (describe(provider).calls, only_row()["stale"], only_row()["status"]) == (0, True, "ok")
@@ -193,7 +220,9 @@ def test_a_state_of_format_1_opens_and_is_not_paid_for_again(provider):
     assert list(describe_batch.changes(1, "out")) == []
 
 
-@pytest.mark.parametrize(("damage", "message"), [("newer", "newer describe-batch"), ("garbage", "Restore it")])
+@pytest.mark.parametrize(
+    ("damage", "message"), [("newer", "newer describe-batch"), ("garbage", "Restore it")]
+)
 def test_a_state_that_cannot_be_used_is_refused_untouched(damage, message):
     many(1)
     Path("out").mkdir()

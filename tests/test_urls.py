@@ -5,11 +5,11 @@ from pathlib import Path
 import anyio
 import httpx
 import pytest
-from helpers import describe, everything_stored, only_row, save, table
-from provider import DRIP, Raw
 
 from describe_batch import ImageError
 from describe_batch.inputs.fetch import Fetcher
+from helpers import describe, everything_stored, only_row, save, table
+from provider import DRIP, Raw
 
 PUBLIC = "93.184.216.34"
 
@@ -27,7 +27,20 @@ def fetch(url, addresses, respond):
         return error.code, requests
 
 
-@pytest.mark.parametrize("address", ["127.0.0.1", "10.0.0.8", "100.64.0.1", "169.254.1.1", "::1", "fd12::1", "::ffff:10.0.0.8", "64:ff9b::a00:8", "224.0.0.1"])
+@pytest.mark.parametrize(
+    "address",
+    [
+        "127.0.0.1",
+        "10.0.0.8",
+        "100.64.0.1",
+        "169.254.1.1",
+        "::1",
+        "fd12::1",
+        "::ffff:10.0.0.8",
+        "64:ff9b::a00:8",
+        "224.0.0.1",
+    ],
+)
 def test_a_private_address_is_refused_on_any_hop(address):
     def redirect(request):
         return httpx.Response(302, headers={"Location": "http://inside.test/a.png"})
@@ -38,7 +51,11 @@ def test_a_private_address_is_refused_on_any_hop(address):
 
 
 def test_the_checked_address_is_the_one_connected_to():
-    body, (request,) = fetch("https://cdn.test/a.png", {"cdn.test": [PUBLIC]}, lambda _: httpx.Response(200, content=b"png"))
+    body, (request,) = fetch(
+        "https://cdn.test/a.png",
+        {"cdn.test": [PUBLIC]},
+        lambda _: httpx.Response(200, content=b"png"),
+    )
     assert (body, request.url.host) == (b"png", PUBLIC)
     assert request.headers["Host"] == request.extensions["sni_hostname"] == "cdn.test"
 
@@ -52,7 +69,10 @@ def test_the_checked_address_is_the_one_connected_to():
     ],
 )
 def test_size_redirects_and_schemes_are_limited(response, code):
-    assert fetch("http://cdn.test/a", {"cdn.test": [PUBLIC]}, lambda _: httpx.Response(**response))[0] == code
+    assert (
+        fetch("http://cdn.test/a", {"cdn.test": [PUBLIC]}, lambda _: httpx.Response(**response))[0]
+        == code
+    )
 
 
 def test_loopback_needs_the_flag(provider, other_provider):
@@ -62,12 +82,23 @@ def test_loopback_needs_the_flag(provider, other_provider):
 
 def test_an_unchanged_url_is_revalidated_and_its_signature_never_stored(provider, other_provider):
     image = save("a.png", "One").read_bytes()
-    other_provider.script = lambda seen: Raw(304, b"") if seen.headers.get("if-none-match") == '"v1"' else Raw(200, image, {"ETag": '"v1"'})
+    other_provider.script = lambda seen: (
+        Raw(304, b"")
+        if seen.headers.get("if-none-match") == '"v1"'
+        else Raw(200, image, {"ETag": '"v1"'})
+    )
     host = other_provider.url.replace("//", "//ada:hunter2@")
     for signature in "SECRET1", "SECRET2":
-        Path("m.txt").write_text("".join(f"{host}/i?page={n}&X-Amz-Signature={signature}\n" for n in (1, 2)))
+        Path("m.txt").write_text(
+            "".join(f"{host}/i?page={n}&X-Amz-Signature={signature}\n" for n in (1, 2))
+        )
         assert describe(provider, "m.txt", allow_private_urls=True).ok == 2
-    assert ["if-none-match" in seen.headers for seen in other_provider.seen] == [False, False, True, True]
+    assert ["if-none-match" in seen.headers for seen in other_provider.seen] == [
+        False,
+        False,
+        True,
+        True,
+    ]
     assert {row["source"] for row in table()} == {f"{other_provider.url}/i"}
     assert len(provider.seen) == 1
     assert b"SECRET" not in everything_stored() and b"hunter2" not in everything_stored()

@@ -1,6 +1,7 @@
 """What holds for every wire format."""
 
 import pytest
+
 from helpers import describe, everything_stored, many, only_row, table
 from provider import DRIP, FORMATS, GOOD, RESET, Raw, Say, error
 
@@ -11,9 +12,24 @@ def test_a_good_answer_is_stored_with_its_usage(provider, format, monkeypatch):
     monkeypatch.setenv("MY_KEY", "key-of-mine")
     summary = describe(provider, many(1), format, api_key_env="MY_KEY", price_in=2, price_out=10)
     row, (seen,) = only_row(), provider.seen
-    assert (row["status"], row["text"], row["backend"], row["model"]) == ("ok", GOOD, format, "seer")
-    assert (row["input_tokens"], row["output_tokens"], row["cost_usd"], summary.cost_usd) == (1000, 100, 0.003, 0.003)
-    paths = {"openai": "/v1/chat/completions", "anthropic": "/v1/messages", "gemini": "/v1beta/models/seer:generateContent", "ollama": "/api/chat"}
+    assert (row["status"], row["text"], row["backend"], row["model"]) == (
+        "ok",
+        GOOD,
+        format,
+        "seer",
+    )
+    assert (row["input_tokens"], row["output_tokens"], row["cost_usd"], summary.cost_usd) == (
+        1000,
+        100,
+        0.003,
+        0.003,
+    )
+    paths = {
+        "openai": "/v1/chat/completions",
+        "anthropic": "/v1/messages",
+        "gemini": "/v1beta/models/seer:generateContent",
+        "ollama": "/api/chat",
+    }
     header = {"anthropic": "x-api-key", "gemini": "x-goog-api-key"}.get(format, "authorization")
     assert (seen.path, seen.sha256) == (paths[format], row["sha256"])
     assert seen.headers[header].endswith("key-of-mine")
@@ -26,7 +42,11 @@ def test_a_cut_off_answer_gets_more_room_once(provider, format):
     assert [seen.max_tokens for seen in provider.seen] == [1024, 3072]
     assert (only_row()["text"], only_row()["output_tokens"]) == (GOOD, 200)
     describe(provider, many(2), format)
-    assert (table()[1]["status"], table()[1]["error_code"], len(provider.seen)) == ("partial", "truncated", 4)
+    assert (table()[1]["status"], table()[1]["error_code"], len(provider.seen)) == (
+        "partial",
+        "truncated",
+        4,
+    )
 
 
 @pytest.mark.parametrize(
@@ -49,7 +69,12 @@ def test_a_bad_answer_is_a_typed_failure_and_never_text(provider, format, action
 
 
 def test_passing_faults_are_retried(provider, format):
-    provider.in_turn(error(529, headers={"Retry-After": "0"}), error(429, headers={"retry-after-ms": 5}), RESET, Say())
+    provider.in_turn(
+        error(529, headers={"Retry-After": "0"}),
+        error(429, headers={"retry-after-ms": 5}),
+        RESET,
+        Say(),
+    )
     describe(provider, many(1), format)
     assert (only_row()["status"], only_row()["attempts"]) == ("ok", 4)
 

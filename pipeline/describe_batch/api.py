@@ -151,7 +151,7 @@ def status(output: Place = DEFAULT_OUTPUT) -> FolderStatus:
 
 
 def drop_unused(output: Place = DEFAULT_OUTPUT) -> int:
-    """Forget the answers that no input uses, and say how many. Wanted again, they are paid again."""
+    """Forget the answers that no input uses, and count them. Wanted again, they are paid again."""
     if not status(output).unused_answers:
         return 0
     with opened_for_a_run(os.fspath(output)) as folder, writing(folder.path) as database:

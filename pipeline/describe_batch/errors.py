@@ -42,6 +42,10 @@ NOTES = {
     "backend_down": "Start the server or wait for it, then run the same command.",
     "internal_error": "This is a fault in describe-batch. Please report it, with the image.",
 }
+FOLDER_IN_USE = (
+    "Another run is already using this output folder. "
+    "Wait for it to end, or choose another with -o."
+)
 
 _URL_SECRETS = re.compile(r"(\b[a-z][a-z0-9+.-]*://)(?:[^\s/@]*@)?([^\s?#'\"]*)[^\s'\"]*", re.I)
 _ABSOLUTE_FOLDERS = re.compile(r"(?<![\w:/.~-])(?:[A-Za-z]:\\|/)(?:[^\s/\\'\"]+[/\\])+")

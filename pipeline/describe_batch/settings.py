@@ -36,7 +36,7 @@ class BackendEntry:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """One field for each flag of `describe-batch run`; `load_settings` adds environment and file."""
+    """A field for each flag of `describe-batch run`. `load_settings` adds environment and file."""
 
     mode: Literal["both", "describe", "ocr"] = "both"
     backend: str | Backend = "local"

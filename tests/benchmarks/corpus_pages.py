@@ -180,7 +180,8 @@ def dashboard(page):
         value = page.amount()
         page.rows.append([label, plain(value)])
         cards.append(
-            f'<div class="{style}"><div>{label}</div><div style="font-size:1.7em">{value}</div></div>'
+            f'<div class="{style}"><div>{label}</div>'
+            f'<div style="font-size:1.7em">{value}</div></div>'
         )
     bars = ""
     for day in ["Mon", "Tue", "Wed", "Thu", "Fri"]:

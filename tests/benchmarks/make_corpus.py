@@ -1,11 +1,11 @@
 """Render the benchmark corpus. Needs Chromium and the fonts named below.
 
-`tune/` is for working on the reader. `held-out/` has other fonts and seeds: score it, never study it.
+`tune/` is for working on the reader. `held-out/` has other fonts and seeds: score it, but never
+study it.
 """
 
 import json
 import os
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path

@@ -1,4 +1,7 @@
-"""Render `sample_data/` and `tests/data/scripts/`. Needs Chromium, and Liberation, DejaVu and Noto CJK fonts."""
+"""Render `sample_data/` and `tests/data/scripts/`.
+
+Needs Chromium, and the Liberation, DejaVu and Noto CJK fonts.
+"""
 
 import shutil
 from pathlib import Path
@@ -14,7 +17,11 @@ Traceback (most recent call last):
   File "/srv/billing/sync.py", line 88, in push_invoices
     reply = client.post(batch, timeout=30)
 ConnectionError: ERR_TOKEN_8843 at 10.2.3.4:5432</pre>"""
-FIELDS = {"Endpoint URL": "https://shop.example.com/hooks/orders", "Contact": "oncall@example.org", "Signing key": "whk_7f3a91c2e0"}
+FIELDS = {
+    "Endpoint URL": "https://shop.example.com/hooks/orders",
+    "Contact": "oncall@example.org",
+    "Signing key": "whk_7f3a91c2e0",
+}
 INVOICES = [
     ("Invoice", "City", "Amount", "Status"),
     ("inv_20931", "Zürich", "1,280.00", "Paid"),
@@ -26,40 +33,71 @@ FIGURES = {"Error rate": "3.2%", "Median latency": "41 ms", "Open tickets": "128
 BARS = {"Mon": 120, "Tue": 185, "Wed": 412, "Thu": 240, "Fri": 96}
 LETTER = """<main style="padding:3em"><h2>Delivery note DN-58214</h2>
 <p>Three of the four parcels reached the depot in Malmö on Monday. The fourth was damaged in transit
-and has been sent back to the supplier.</p><p>Please quote the reference RET_5521 in any reply.</p></main>"""
+and has been sent back to the supplier.</p>
+<p>Please quote the reference RET_5521 in any reply.</p></main>"""
 SCRIPTS = {
-    "german-italian": "Die Datei konnte nicht geöffnet werden. Prüfen Sie die Größe.<p>La città non è più disponibile per la consegna.",
-    "russian": "Ошибка подключения к серверу<p>Не удалось сохранить файл. Повторите попытку позже.<p>Code E_DISK_4410",
-    "arabic": "تعذر الاتصال بالخادم في الوقت المحدد<p>يرجى المحاولة مرة أخرى لاحقا<p>Code E_DISK_4410",
+    "german-italian": "Die Datei konnte nicht geöffnet werden. Prüfen Sie die Größe."
+    "<p>La città non è più disponibile per la consegna.",
+    "russian": "Ошибка подключения к серверу"
+    "<p>Не удалось сохранить файл. Повторите попытку позже.<p>Code E_DISK_4410",
+    "arabic": "تعذر الاتصال بالخادم في الوقت المحدد"
+    "<p>يرجى المحاولة مرة أخرى لاحقا<p>Code E_DISK_4410",
     "korean": "서버에 연결할 수 없습니다<p>잠시 후 다시 시도해 주세요<p>Code E_DISK_4410",
 }
 
 
 def form():
-    fields = "".join(f"<p>{label}<div class=field style='width:26em;margin-top:-.7em'>{value}</div>" for label, value in FIELDS.items())
+    fields = "".join(
+        f"<p>{label}<div class=field style='width:26em;margin-top:-.7em'>{value}</div>"
+        for label, value in FIELDS.items()
+    )
     error = "<p style='color:#c02b2b'>Error E_HOOK_2106: the endpoint did not answer."
     return f"<main><h2>Webhook settings</h2>{fields}{error}<p><button>Save changes</button></main>"
 
 
 def table():
-    rows = "".join("<tr>" + "".join(f"<{'td' if n else 'th'}>{cell}" for cell in row) for n, row in enumerate(INVOICES))
+    rows = "".join(
+        "<tr>" + "".join(f"<{'td' if n else 'th'}>{cell}" for cell in row)
+        for n, row in enumerate(INVOICES)
+    )
     return f"<main><h2>Invoices</h2><table class=ruled>{rows}</table></main>"
 
 
 def chart():
-    cards = "".join(f"<div class=card style='flex:1'>{name}<div style='font-size:28px'>{value}</div></div>" for name, value in FIGURES.items())
-    bars = "".join(f"<div style='flex:1'>{n}<div style='height:{n // 3}px;background:#2563eb'></div>{day}</div>" for day, n in BARS.items())
+    cards = "".join(
+        f"<div class=card style='flex:1'>{name}<div style='font-size:28px'>{value}</div></div>"
+        for name, value in FIGURES.items()
+    )
+    bars = "".join(
+        f"<div style='flex:1'>{n}"
+        f"<div style='height:{n // 3}px;background:#2563eb'></div>{day}</div>"
+        for day, n in BARS.items()
+    )
     row = "<div style='display:flex;gap:1em;align-items:end;{}'>{}</div>".format
-    return f"<main><h2>Checkout health</h2>{row('', cards)}<h4>Failed requests per day</h4>{row('text-align:center', bars)}</main>"
+    return (
+        f"<main><h2>Checkout health</h2>{row('', cards)}"
+        f"<h4>Failed requests per day</h4>{row('text-align:center', bars)}</main>"
+    )
 
 
 if __name__ == "__main__":
     screens, scripts = ROOT / "sample_data" / "screens", ROOT / "tests" / "data" / "scripts"
-    pages = {"terminal-error": (TERMINAL, 200), "form": (form(), 440), "table": (table(), 300), "chart": (chart(), 460)}
+    pages = {
+        "terminal-error": (TERMINAL, 200),
+        "form": (form(), 440),
+        "table": (table(), 300),
+        "chart": (chart(), 460),
+    }
     for name, (body, height) in pages.items():
-        render(body, STYLE, (760, 800)).crop((0, 0, 760, height)).save(screens / f"{name}.png", optimize=True)
+        render(body, STYLE, (760, 800)).crop((0, 0, 760, height)).save(
+            screens / f"{name}.png", optimize=True
+        )
     shutil.copy(screens / "terminal-error.png", screens / "terminal-error-copy.png")
-    photograph(render(LETTER, STYLE, (600, 500), 1.5), Random(3), 0).save(screens / "scan.jpg", quality=70)
+    photograph(render(LETTER, STYLE, (600, 500), 1.5), Random(3), 0).save(
+        screens / "scan.jpg", quality=70
+    )
     scripts.mkdir(exist_ok=True)
     for name, text in SCRIPTS.items():
-        render(f"<main>{text}</main>", STYLE, (600, 400)).crop((0, 0, 600, 140)).save(scripts / f"{name}.png", optimize=True)
+        render(f"<main>{text}</main>", STYLE, (600, 400)).crop((0, 0, 600, 140)).save(
+            scripts / f"{name}.png", optimize=True
+        )

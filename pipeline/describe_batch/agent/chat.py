@@ -30,14 +30,18 @@ _TURNS, _TURN_CHARS = 5, 760
 _IMAGE_PARTS = {"image_url": "text", "image": "text", "input_image": "input_text"}
 _NO_DESCRIBER = (
     "[No describer is available for this image. It is {where}. To have it described, configure "
-    "a vision model as [backends.vision] and leave describe_images on, then use `describe-batch ask`.]"
+    "a vision model as [backends.vision] and leave describe_images on, "
+    "then use `describe-batch ask`.]"
 )
 _NO_ANSWER = (
     "[The describer gave no usable answer ({cause}). The image is {where}. "
     "Try again with `describe-batch ask`, or ask the user what it shows.]"
 )
 _BLOCKED = "[Images are blocked by block_images. This one is {where}. Ask the user what it shows.]"
-_UNREADABLE = "[This image could not be loaded ({cause}), so it was not saved. Ask the user to attach it again.]"
+_UNREADABLE = (
+    "[This image could not be loaded ({cause}), so it was not saved. "
+    "Ask the user to attach it again.]"
+)
 
 
 async def ainline(

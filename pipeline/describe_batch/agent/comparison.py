@@ -41,7 +41,10 @@ async def measured_comparison(images: list[LocalImage], focus: str) -> dict[str,
         differences += [
             found | {"description": prefix + found["description"]} for found in listed[:_MAX_LISTED]
         ]
-        counts = f"differs from image 1 in {len(in_text)} line(s) of text and {len(in_pixels)} region(s) of pixels"
+        counts = (
+            f"differs from image 1 in {len(in_text)} line(s) of text "
+            f"and {len(in_pixels)} region(s) of pixels"
+        )
         sentences.append(
             f"Image {number} {counts if in_text or in_pixels else 'looks the same as image 1'}."
         )

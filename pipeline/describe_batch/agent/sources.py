@@ -81,7 +81,8 @@ def permitted(path: str, settings: Settings) -> str:
         if not any(map(real.is_relative_to, roots)):
             raise ImageError(
                 "path_refused",
-                "The file is outside the folders that VISION_ALLOWED_PATHS and VISION_ALLOW_LOCAL_FILES permit.",
+                "The file is outside the folders that VISION_ALLOWED_PATHS "
+                "and VISION_ALLOW_LOCAL_FILES permit.",
             )
         if any(map(_SECRET_NAME.fullmatch, real.parts)):
             raise ImageError(

@@ -57,7 +57,7 @@ async def aask(
     include_source_ref: bool = False,
     settings: Settings | None = None,
 ) -> Envelope:
-    """Describe an image, or answer `prompt` about it. `timeout` is in seconds, for the whole call."""
+    """Describe an image, or answer `prompt` about it. `timeout` is in seconds, for it all."""
     async with _tool("vision_analyze", task, settings, timeout, include_source_ref) as call:
         _choose("detail", detail, ("auto", "low", "high"))
         answer = await call.look(

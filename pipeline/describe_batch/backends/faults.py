@@ -15,13 +15,15 @@ _LONGEST_WAIT = 600  # seconds; a server that asks for more is out of quota for 
 
 _SPENT = re.compile(
     r"insufficient_quota|credit_balance|spend_limit|usage_limit|exceeded_current_quota|billing_error"
-    r"|arrearage|freetier|perday|\"code\": \"(1113|1304|1308|1309|1310)\"|credit balance|usage limits"
+    r"|arrearage|freetier|perday|\"code\": \"(1113|1304|1308|1309|1310)\""
+    r"|credit balance|usage limits"
     r"|failed_precondition|prepayment"
 )
 _BAD_KEY = re.compile(r"api_key_invalid|invalid_api_key|authentication_error|api key not valid")
 _TEXT_ONLY = re.compile(
     r"only supported by certain models|not a multimodal|image input is not supported|mmproj"
-    r"|(not|n't) support (image|vision|multimodal)|support image input|missing data required for image"
+    r"|(not|n't) support (image|vision|multimodal)|support image input"
+    r"|missing data required for image"
     r"|unknown variant .?image_url"
 )
 _NO_MODEL = re.compile(
@@ -32,7 +34,8 @@ _BLOCKED = re.compile(
     r"|flagged|\"code\": \"1301\"|\"refusal\""
 )
 _BAD_PARAMETER = re.compile(
-    r"unsupported_(parameter|value)|unknown_parameter|(unsupported|unrecognized|unknown) (request )?"
+    r"unsupported_(parameter|value)|unknown_parameter"
+    r"|(unsupported|unrecognized|unknown) (request )?"
     r"(parameter|argument|name)|extra inputs are not permitted|\"code\": \"1210\""
     r"|\b(temperature|reasoning_effort|thinking)\b"
 )

@@ -14,21 +14,36 @@ _THOUGHT_END = re.compile(rf"</{_THOUGHT}>|◁/think▷", re.I)
 _THOUGHT_START = re.compile(rf"\s*(?:<{_THOUGHT}>|◁think▷)", re.I)
 _WHOLE_FENCE = re.compile(r"```(?:markdown|md|text)?\n((?:(?!\n```).)*)\n```", re.S)
 _QUOTED = re.compile(r"\"[^\"]*\"|“[^”]*”|`[^`]*`|「[^」]*」|(?<!\w)'.*?'(?!\w)|^>.*", re.M)
-_CANNOT = r"(?:can ?not|can't|won't|will not|do not|don't|(?:am |'m )?(?:unable|not able|not allowed|not going) to)"
+_CANNOT = (
+    r"(?:can ?not|can't|won't|will not|do not|don't"
+    r"|(?:am |'m )?(?:unable|not able|not allowed|not going) to)"
+)
+_CHAT = r"(?:your|this|our|the) (?:message|chat|conversation|request|prompt|input)"
+_IMAGE = r"(?:image|picture|photo|screenshot|attachment)s?"
 _BLIND = re.compile(
-    rf"\bi ?{_CANNOT} (?:actually |currently |directly )?(?:have the ability to |seem to )?(?:see|view|find|access|detect|open|process) "
-    r"(?:an? |any |the |your |this )?(?:attached |uploaded )?(?:image|picture|photo|screenshot|attachment)s?\b(?! (?:of|in|on|clearly))"
-    r"|\bi see no (?:image|picture|attachment)|\bno (?:image|picture|attachment)s? (?:was |were |is |has been )?(?:provided|attached|included|uploaded|shared|supplied|received)"
-    r"|^there (?:is|was|appears to be) no image|\b(?:haven't|didn't|forgot to) (?:attach|upload|provid|includ|shar)\w* (?:an|the|any) image"
-    r"|please (?:upload|attach|provide|share|re-?send) (?:an|the|your) (?:image|picture|screenshot)"
-    r"|(?:i am|i'm|as) an? (?:text-only|text-based)|^(?:the|this) (?:provided )?(?:image|picture)(?: you \w+)? (?:is|appears|seems)(?: to be)? (?:completely |entirely )?(?:blank|empty)\b"
+    rf"\bi ?{_CANNOT} (?:actually |currently |directly )?(?:have the ability to |seem to )?"
+    r"(?:see|view|find|access|detect|open|process) (?:an? |any |the |your |this )?"
+    rf"(?:attached |uploaded )?{_IMAGE}\b(?! (?:of|on|clearly|in (?!{_CHAT}))\b)"
+    r"|\bi see no (?:image|picture|attachment)"
+    r"|\bno (?:image|picture|attachment)s? (?:was |were |is |has been )?"
+    r"(?:provided|attached|included|uploaded|shared|supplied|received)"
+    r"|^there (?:is|was|appears to be) no image"
+    r"|\b(?:haven't|didn't|forgot to) (?:attach|upload|provid|includ|shar)\w* (?:an|the|any) image"
+    rf"|please (?:upload|attach|provide|share|re-?send) (?:an|the|your) {_IMAGE}"
+    r"|(?:i am|i'm|as) an? (?:text-only|text-based)"
+    r"|^(?:the|this) (?:provided )?(?:image|picture)(?: you \w+)? (?:is|appears|seems)(?: to be)? "
+    r"(?:completely |entirely )?(?:blank|empty)\b"
     r"|没有(?:看到|收到)(?:任何)?图|无法(?:查看|看到)图"
 )
 _REFUSAL = re.compile(
-    r"^(?:(?:i'm|i am) (?:\w+ )?sorry|sorry\b|i apologi[sz]e|my apologies|i must decline|i refuse|as an ai\b)"
-    rf"|\bi ?{_CANNOT} (?:be able to )?(?:help|assist|comply|fulfil|provide|describe|transcribe|analy[sz]e|process|do that|engage|continue)"
-    r"|^(?:this|that|your|the) (?:request|content|image) (?:violates|goes against|cannot be processed)"
-    r"|^(?:很|非常)?(?:抱歉|对不起)|^我(?:无法|不能)|^申し訳|^죄송|^извините|^(?:es )?tut mir leid|^(?:je suis )?désolé|^lo siento|^desculpe|^mi dispiace"
+    r"^(?:(?:i'm|i am) (?:\w+ )?sorry|sorry\b|i apologi[sz]e|my apologies)"
+    r"|^(?:i must decline|i refuse|as an ai\b)"
+    rf"|\bi ?{_CANNOT} (?:be able to )?(?:help|assist|comply|fulfil|provide|describe|transcribe"
+    r"|analy[sz]e|process|do that|engage|continue)"
+    r"|^(?:this|that|your|the) (?:request|content|image) "
+    r"(?:violates|goes against|cannot be processed)"
+    r"|^(?:很|非常)?(?:抱歉|对不起)|^我(?:无法|不能)|^申し訳|^죄송|^извините"
+    r"|^(?:es )?tut mir leid|^(?:je suis )?désolé|^lo siento|^desculpe|^mi dispiace"
 )
 _OPENING_CHARS, _SHORT_ANSWER_CHARS = 160, 600
 _LOOP_REPEATS, _LOOP_CHARS = 5, 300

@@ -49,7 +49,8 @@ def summary_lines(summary: Summary, output: str) -> Iterator[str]:
             name: getattr(s, name) for name in ("ok", "partial", "empty", "failed", "pending")
         }
         ending = "stopped after" if s.stopped else "done in"
-        yield f"Run {s.run} {ending} {s.seconds:.1f} s. {s.images:,} images: {counted(statuses)}; {shared}."
+        outcome = f"{s.images:,} images: {counted(statuses)}; {shared}"
+        yield f"Run {s.run} {ending} {s.seconds:.1f} s. {outcome}."
         if s.calls or s.calls_saved:
             yield f"  {s.calls:,} calls made, {s.calls_saved:,} saved; {tokens}; cost {cost}"
         yield from cause_lines(s.failures_by_cause)
@@ -61,7 +62,7 @@ def summary_lines(summary: Summary, output: str) -> Iterator[str]:
         yield f"  Left {s.other_rows:,} rows of other inputs alone; --prune drops them."
     yield from (f"  {note}" for note in s.notes)
     if not s.dry_run:
-        yield f"Files in {output.rstrip('/')}/: results, failures and chunks, as .parquet and .jsonl"
+        yield f"Files in {output.rstrip('/')}/: results, failures and chunks (.parquet, .jsonl)"
 
 
 def cause_lines(causes: Mapping[str, int]) -> Iterator[str]:

@@ -171,9 +171,8 @@ def backends(check: str | None, as_json: bool, **flags: Any) -> None:
     """List the backends, or check one."""
     settings = options.settings_from(flags | {"backend": check})
     if check:
-        click.echo(
-            f"{check} is ok. Shown the words 'Code 4721', it said: {blocking.check_backend(settings)}"
-        )
+        answer = blocking.check_backend(settings)
+        click.echo(f"{check} is ok. Shown the words 'Code 4721', it said: {answer}")
     elif as_json:
         print_json([asdict(info) for info in list_backends(settings)])
     else:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from describe_batch.errors import SetupError, scrub
+from describe_batch.errors import FOLDER_IN_USE, SetupError, scrub
 from describe_batch.inputs import objects
 from describe_batch.outputs.export import RUN_FILE
 from describe_batch.outputs.tables import TABLE_FILES
@@ -19,7 +19,6 @@ from describe_batch.text import digest
 
 _LEASE = ".lease"
 _BEAT_SECONDS, _BEATS_TO_PUBLISH, _BEATS_TO_EXPIRE = 3, 20, 5
-_TAKEN = "Another run is already using this output folder. Wait for it to end, or choose another with -o."
 
 
 def working_copy(address: str) -> Path:
@@ -115,12 +114,12 @@ class Mirror:
                 if not (now := self._lease()):
                     break
                 if now != found:
-                    raise SetupError(_TAKEN)
+                    raise SetupError(FOLDER_IN_USE)
         self._write_lease()
 
     def _renew_lease(self) -> None:
         if not self._lease().startswith(self._token):
-            raise SetupError(_TAKEN)
+            raise SetupError(FOLDER_IN_USE)
         self._write_lease()
 
     def _write_lease(self) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 import filelock
 
 from describe_batch.engine.bucket import Mirror, working_copy
-from describe_batch.errors import SetupError
+from describe_batch.errors import FOLDER_IN_USE, SetupError
 from describe_batch.inputs.names import is_object
 from describe_batch.store.database import STATE_FILE, copy_state
 
@@ -52,8 +52,6 @@ def _locked(path: Path) -> Iterator[Path]:
     try:
         lock = filelock.FileLock(path / ".lock", thread_local=False).acquire(blocking=False)
     except filelock.Timeout:
-        raise SetupError(
-            "Another run is already using this output folder. Wait for it to end, or choose another with -o."
-        ) from None
+        raise SetupError(FOLDER_IN_USE) from None
     with lock:
         yield path

@@ -51,7 +51,8 @@ class Plan:
         asks_more = self.question != Question() or self.prompts.language not in (None, "English")
         if asks_more and self.chains.get("describe") == (None,):
             return [
-                "The local backend ignores --task, --prompt, --context and --language; they need a vision model."
+                "The local backend ignores --task, --prompt, --context and --language; "
+                "they need a vision model."
             ]
         return []
 

@@ -142,7 +142,8 @@ class Register:
         if self._inputs.seen_at(entry.id) == _address(entry):
             return None
         raise SetupError(
-            f"Two different images would have the id {entry.id!r}. Rename one, or list them in a manifest with ids."
+            f"Two different images would have the id {entry.id!r}. "
+            "Rename one, or list them in a manifest with ids."
         )
 
     def _refuse_namesake(self, root: Root) -> None:

@@ -19,7 +19,7 @@ class Summary:
     store_id: str
     exit_code: int
     stopped: str | None = None
-    """Why the run ended early: budget, deadline, interrupted, terminated, setup or an error code."""
+    """Why it ended early: budget, deadline, interrupted, terminated, setup or an error code."""
     message: str | None = None
     dry_run: bool = False
     """If so, calls, tokens and cost are estimates, and nothing was stored."""

@@ -8,7 +8,8 @@ from describe_batch.errors import ImageError, TransientError
 _SIDE = 2048
 _MAX_BYTES = 16 * 2**20
 _START = re.compile(
-    rb"(?:\xef\xbb\xbf)?\s*(?:<\?.*?\?>\s*|<!--.*?-->\s*|<!DOCTYPE svg[^[>]*(?:\[.*?\])?\s*>\s*)*+<svg\b",
+    rb"(?:\xef\xbb\xbf)?\s*"
+    rb"(?:<\?.*?\?>\s*|<!--.*?-->\s*|<!DOCTYPE svg[^[>]*(?:\[.*?\])?\s*>\s*)*+<svg\b",
     re.S,
 )
 _SELF_CONTAINED = re.compile(r"#|data:image/(?:png|jpe?g|gif|webp)[;,]")

@@ -34,7 +34,7 @@ from describe_batch.settings import Settings
 from describe_batch.text import clean, digest
 
 _NOT_TAKEN = {
-    ".pdf": "is a PDF. Turn its pages into images first, for example: pdftoppm -r 150 -png FILE.pdf pages/p",
+    ".pdf": "is a PDF. Turn its pages into images first: pdftoppm -r 150 -png FILE.pdf page",
     ".xlsx": "is a workbook. Save the sheet as CSV.",
     ".xls": "is a workbook. Save the sheet as CSV.",
     ".zip": "is an archive. Unpack it and name the folder.",

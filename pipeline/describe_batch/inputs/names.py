@@ -6,31 +6,10 @@ from pathlib import PurePath
 
 from describe_batch.text import digest
 
-IMAGE_SUFFIXES = frozenset(
-    [
-        ".png",
-        ".apng",
-        ".jpg",
-        ".jpeg",
-        ".jpe",
-        ".jfif",
-        ".jif",
-        ".pjpeg",
-        ".pjp",
-        ".mpo",
-        ".webp",
-        ".gif",
-        ".bmp",
-        ".dib",
-        ".tif",
-        ".tiff",
-        ".avif",
-        ".heic",
-        ".heif",
-        ".hif",
-        ".svg",
-    ]
-)
+IMAGE_SUFFIXES = {
+    ".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".jif", ".pjpeg", ".pjp", ".mpo", ".webp",
+    ".gif", ".bmp", ".dib", ".tif", ".tiff", ".avif", ".heic", ".heif", ".hif", ".svg",
+}  # fmt: skip
 _ALWAYS_SIGNING = re.compile(
     r"x-(amz|goog|oss|ms)-.*|.*(signature|token|secret|password|credential|accesskeyid|api[-_]?key)"
     r"|sig|hmac|jwt|auth|expires|googleaccessid|key-pair-id|policy",

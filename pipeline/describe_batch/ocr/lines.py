@@ -45,7 +45,7 @@ class LineReader:
         streaks = [rest for streak in found if (rest := _still_to_read(streak, spans))]
         mostly_unread = sum(s.length for s in streaks) > sum(span.box.width for span in spans)
         if may_turn and mostly_unread:
-            turn = self._uprighting(sheet.evenly_lit if sheet.is_photo else page, streaks)
+            turn = self._uprighting(sheet.evenly_lit if sheet.is_photo else page, streaks, spans)
             if turn is not None:
                 level, back = straighten.warp(page, turn)
                 return replace(
@@ -82,13 +82,15 @@ class LineReader:
         could_be_text[0] = False
         return spans, could_be_text.astype(np.uint8).take(labels)
 
-    def _uprighting(self, page: MatLike, streaks: list[Streak]) -> MatLike | None:
+    def _uprighting(self, page: MatLike, streaks: list[Streak], read: list[Span]) -> MatLike | None:
         turn = straighten.levelling(streaks, page)
         longest = sorted(streaks, key=lambda streak: streak.length)[-4:]
         crops = [crop for streak in longest for crop in cut_out(page, streak)][-8:]
         as_cut, turned = (
             sum(self._recogniser.legibility(crop, flip) for crop in crops) for flip in (False, True)
         )
+        if turn is None:  # what has been read as it lies speaks for leaving the page so
+            as_cut += sum(len(span.text) for span in read if len(span.text) > 5)
         # Upright lines were cut as reading upwards, while `levelling` takes them as downwards.
         cut_turned = turn is not None and longest[-1].angle > 60
         if (turned > (1 if cut_turned else 1.15) * as_cut) != cut_turned:
@@ -98,7 +100,8 @@ class LineReader:
 
 def _is_plainly_text(span: Span) -> bool:
     """Icons pass for single letters, so short proposals are left to the detector."""
-    return span.confidence >= _PLAINLY_TEXT and (len(span.text) > 2 or not span.text.isalpha())
+    is_sure = span.confidence >= _PLAINLY_TEXT and span.unread <= max(len(span.text), 2)
+    return is_sure and (len(span.text) > 2 or not span.text.isalpha())
 
 
 def _still_to_read(streak: Streak, spans: list[Span]) -> Streak | None:
@@ -121,9 +124,8 @@ def _still_to_read(streak: Streak, spans: list[Span]) -> Streak | None:
 def _add(spans: list[Span], new: Span) -> None:
     """Add a span; of two readings of the same place, keep the fuller."""
     rivals = [span for span in spans if span.box.holds(new.box) or new.box.holds(span.box)]
-    if new.text and new.confidence * len(new.text) > sum(
-        s.confidence * len(s.text) for s in rivals
-    ):
+    weight, *theirs = (span.confidence * len(span.text) for span in (new, *rivals))
+    if weight > sum(theirs) or (new.unread > 2 and not rivals):
         for rival in rivals:
             spans.remove(rival)
         spans.append(new)
@@ -138,7 +140,7 @@ def _without_icons(spans: list[Span]) -> list[Span]:
         return beside and len(text.text) > 2 and not text.pitch and a.width > 0.9 * b.height
 
     def is_icon(span: Span) -> bool:
-        if len(span.text) > 2:
+        if len(span.text) > 2 or span.unread > 2:
             return False
         if span.confidence < _LEGIBLE_ALONE:
             return True

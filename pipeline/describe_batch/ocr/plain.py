@@ -38,20 +38,31 @@ def find_plain_lines(sheet: Sheet) -> list[Streak]:
 
 def _side_by_side(marks: MatLike, sheet: Sheet, walls: MatLike) -> list[MatLike]:
     """Group marks (left, top, right, bottom) that follow each other with no wall between."""
+    size = sheet.glyph_height
     canvas = np.zeros(sheet.ink.shape, np.uint8)
     for left, top, right, bottom in marks.tolist():
         # Each mark reaches sideways through its middle, so lines above and below stay apart.
         height = bottom - top
-        if height >= 0.5 * sheet.glyph_height:
-            reach, trim = round(1.15 * max(height, sheet.glyph_height)), height // 4
+        if height >= 0.5 * size:
+            reach, trim = round(1.15 * max(height, size)), height // 4
             canvas[top + trim : bottom - trim, max(left - reach, 0) : right + reach] = 1
-    canvas[walls] = 0
-    lines = cv2.connectedComponents(canvas, connectivity=4)[1]
     x, y = ((marks[:, :2] + marks[:, 2:]) // 2).T
     # Full stops and underscores lie below the middle of their line, quotation marks above.
-    line_of, step = lines[y, x], round(0.5 * sheet.glyph_height)
-    for offset in sorted(range(-step, step + 1), key=abs):
-        line_of = np.where(line_of > 0, line_of, lines[np.clip(y + offset, 0, len(lines) - 1), x])
+    offsets = sorted(range(-round(0.5 * size), round(0.5 * size) + 1), key=abs)
+    nearby = np.clip(y[:, None] + offsets, 0, len(canvas) - 1)
+    waiting = marks[:, 3] - marks[:, 1] < 0.5 * size
+    while True:
+        is_reached = canvas[nearby, x[:, None]]
+        rows = nearby[np.arange(len(marks)), is_reached.argmax(axis=1)]
+        joining = waiting & is_reached.any(axis=1)
+        if not joining.any():
+            break
+        # Small marks pass the reach on, or a line would lose the far end of "--" or "...".
+        for (left, _, right, _), row in zip(marks[joining].tolist(), rows[joining], strict=True):
+            canvas[row, max(left - round(0.9 * size), 0) : right + round(0.9 * size)] = 1
+        waiting &= ~joining
+    canvas[walls] = 0
+    line_of = cv2.connectedComponents(canvas, connectivity=4)[1][rows, x]
     return [marks[line_of == line] for line in np.unique(line_of) if line]
 
 

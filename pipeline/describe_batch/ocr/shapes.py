@@ -54,6 +54,8 @@ class Span:
     """Mean stroke width in pixels, which tells bold from regular."""
     pitch: float | None = None
     """The character width, if the font is visibly monospaced."""
+    unread: int = 0
+    """How many letter-like marks the text does not account for."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,7 +18,7 @@ def is_identifier(word: str) -> bool:
     return any(char.isdigit() or char == "_" for char in word)
 
 
-def may_be_capitals(word: str, doubtful: bool) -> bool:
+def may_be_capitals(word: str, doubtful: bool = False) -> bool:
     capitals = sum(map(str.isupper, word))
     return not word.isupper() and (
         bool(re.search(r"[a-z][A-Z]", word)) or (doubtful and capitals > 0)

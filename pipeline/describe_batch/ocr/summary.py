@@ -63,7 +63,8 @@ def _regions(blocks: list[Block], size: tuple[int, int]) -> Iterator[str]:
         lines = block.text.count("\n") + 1
         if block.kind == "table":
             names = ", ".join(filter(None, block.columns))
-            yield f"a table of {_count(lines - 2, 'row')} {place([block])}, with the columns {names}"
+            rows = _count(lines - 2, "row")
+            yield f"a table of {rows} {place([block])}, with the columns {names}"
         elif block.kind == "chart":
             yield f"{lines} labels with numbers above them at differing heights {place([block])}"
         elif block.kind == "code" and lines > 1:

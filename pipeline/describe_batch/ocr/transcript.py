@@ -12,6 +12,7 @@ from describe_batch.records import TextBlock, Transcript
 
 _LEGIBLE = 0.8
 _SHOWN_DOUBTS = 12
+_LOSS_WORTH_A_WARNING = 6  # letters
 # Cyrillic and Greek come out as confident nonsense such as "OwM6ka" or "noAKnOyeHne".
 _JUMBLED_WORD = re.compile(
     r"[a-z][A-Z]{2,}[a-z]|[a-z][A-Z][a-z]?[A-Z]|[a-zA-Z][36][a-z]+[A-Z]|[a-z][A-Z]+\W?$"
@@ -22,14 +23,14 @@ def transcribe(pages: list[PageText]) -> Transcript:
     laid_out, left_out = [], 0
     for page in pages:
         foreign = _foreign_spans(page.spans)
-        left_out += len(foreign)
-        laid_out.append(lay_out([span for span in page.spans if span not in foreign], page.ruling))
+        left_out += _lines_lost(page.spans, foreign)
+        laid_out.append(lay_out(_legible(page.spans, foreign), page.ruling))
     texts = [_page_text(blocks) for blocks in laid_out]
     warnings = []
     if left_out:
         warnings.append(
-            f"unreadable_script: left out {left_out} line(s) that are illegible or in a script "
-            "the local model cannot read, such as Cyrillic, Arabic, Hangul or Thai"
+            f"unreadable_script: left out text from {left_out} line(s), illegible or in a script "
+            "that the local model cannot read, such as Cyrillic, Arabic, Hangul or Thai"
         )
     spans = [span for blocks in laid_out for block in blocks for span in block.spans]
     doubts = list(dict.fromkeys(word for span in spans for word in span.doubtful if len(word) > 1))
@@ -57,10 +58,31 @@ def _foreign_spans(spans: list[Span]) -> set[Span]:
         odd = [word for word in words if _JUMBLED_WORD.search(word) or word in span.doubtful]
         return span.confidence < 0.95 and len(odd) >= max(0.5 * len(span.text.split()), 1)
 
-    illegible = {span for span in spans if len(span.text) > 2 and span.confidence < _LEGIBLE}
+    illegible = {
+        span
+        for span in spans
+        if (len(span.text) > 2 and span.confidence < _LEGIBLE)
+        or (span.unread > 2 and sum(map(str.isalnum, span.text)) < 3)
+    }
     suspect = {span for span in spans if len(span.text) > 2 and jumbled(span)}
     # One odd word may be a real identifier; several together are another script.
     return illegible | suspect if len(illegible | suspect) > 1 else illegible
+
+
+def _lines_lost(spans: list[Span], foreign: set[Span]) -> int:
+    """Zero, if all that was left out is as little as a few icons or a picture's texture."""
+    letters = [
+        span.box.width / max(span.box.height, 1) if span in foreign else span.unread
+        for span in spans
+    ]
+    lost = [count for count in letters if count > 3.5]
+    return len(lost) if sum(lost) >= _LOSS_WORTH_A_WARNING else 0
+
+
+def _legible(spans: list[Span], foreign: set[Span]) -> list[Span]:
+    """An icon, or a patch of a photo, passes for a letter when it is all that a page has."""
+    kept = [span for span in spans if span not in foreign]
+    return kept if any(len(span.text) > 1 or span.text.isdigit() for span in kept) else []
 
 
 def _page_text(blocks: list[Block]) -> str:

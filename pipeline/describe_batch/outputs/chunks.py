@@ -39,7 +39,6 @@ def chunks_of(stored: StoredInput, composed: Composed, size: int) -> list[ChunkR
         "input_id": _scalar(stored.id),
         "sha256": stored.sha256,
         "copies": stored.copies,
-        "chunks": len(pieces),
     }
     columns = _columns(stored.metadata, reserved={*shared, "page", "position"})
     return [

@@ -72,21 +72,7 @@ def compose(stored: StoredInput, current_revisions: Set[str] | None) -> Composed
     }
     if not failure:
         return Composed(result, None, shown)
-    keys = (
-        "schema_version",
-        "id",
-        "source",
-        "status",
-        "error_code",
-        "error_message",
-        "attempts",
-        "note",
-    )
-    return Composed(
-        result,
-        {key: result[key] for key in keys} | {"stage": stage, "retryable": failure.retryable},
-        shown,
-    )
+    return Composed(result, result | {"stage": stage, "retryable": failure.retryable}, shown)
 
 
 def _shown(job: JobState) -> Answer | None:

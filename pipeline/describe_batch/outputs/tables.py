@@ -12,49 +12,18 @@ from describe_batch.outputs.rows import SCHEMA_VERSION
 
 COLUMNS = {
     "results": [
-        "schema_version",
-        "id",
-        "source",
-        "sha256",
-        "duplicate_of",
-        "status",
-        "description",
-        "ocr_text",
-        "text",
-        "width",
-        "height",
-        "format",
-        "pages",
-        "size_bytes",
-        "task",
-        "backend",
-        "model",
-        "ocr_backend",
-        "input_tokens",
-        "output_tokens",
-        "cost_usd",
-        "attempts",
-        "stale",
-        "warnings",
-        "error_code",
-        "error_message",
-        "note",
-        "metadata",
+        "schema_version", "id", "source", "sha256", "duplicate_of", "status",
+        "description", "ocr_text", "text", "width", "height", "format", "pages", "size_bytes",
+        "task", "backend", "model", "ocr_backend",
+        "input_tokens", "output_tokens", "cost_usd", "attempts",
+        "stale", "warnings", "error_code", "error_message", "note", "metadata",
     ],
     "failures": [
-        "schema_version",
-        "id",
-        "source",
-        "status",
-        "stage",
-        "error_code",
-        "error_message",
-        "retryable",
-        "attempts",
-        "note",
+        "schema_version", "id", "source", "status", "stage",
+        "error_code", "error_message", "retryable", "attempts", "note",
     ],
     "chunks": ["id", "text", "metadata"],
-}
+}  # fmt: skip
 TABLE_FILES = [f"{table}.{suffix}" for table in COLUMNS for suffix in ("parquet", "jsonl")]
 _INTEGERS = "schema_version width height pages size_bytes input_tokens output_tokens attempts"
 _GROUP_ROWS, _GROUP_BYTES = 5000, 8 * 2**20
@@ -98,9 +67,9 @@ def table_writer(folder: Path, table: str) -> Iterator[Callable[[dict[str, Any]]
         flushed_at = jsonl.tell()
 
     def write(row: dict[str, Any]) -> None:
-        nested = (
-            row | {"metadata": json.loads(row["metadata"] or "{}")} if "metadata" in row else row
-        )
+        nested = {name: row[name] for name in COLUMNS[table]}
+        if "metadata" in nested:
+            nested["metadata"] = json.loads(row["metadata"] or "{}")
         jsonl.write(json_line(nested).encode())
         group.append(row)
         if len(group) >= _GROUP_ROWS or jsonl.tell() - flushed_at > _GROUP_BYTES:

@@ -100,7 +100,8 @@ def unused_answers(database: Database, drop: bool) -> int:
                     WHERE wanted.job NOT NULL AND answers.outcome IS NOT 'good'))"""
         )
     unused = """answers WHERE NOT EXISTS (
-        SELECT 1 FROM used WHERE used.sha256 = answers.sha256 AND used.job IN (answers.job, 'any'))"""
+        SELECT 1 FROM used
+        WHERE used.sha256 = answers.sha256 AND used.job IN (answers.job, 'any'))"""
     count: int = database.value(f"SELECT count(*) FROM {unused}")
     if drop:
         database.execute(f"DELETE FROM {unused}")

@@ -70,7 +70,7 @@ def writing(folder: Path) -> Iterator[Database]:
 
 @contextmanager
 def sharing(folder: Path | None) -> Iterator[Database]:
-    """A store that many short-lived processes write to at once; without a folder, a throwaway one."""
+    """A store that many short-lived processes write to at once; without a folder, a throwaway."""
     if folder:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with _connected(folder / STATE_FILE if folder else Path(":memory:")) as database:

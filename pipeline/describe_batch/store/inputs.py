@@ -56,8 +56,8 @@ class Inputs:
 
     def known(self, ids: Sequence[str]) -> dict[str, Known]:
         rows = self._db.execute(
-            f"""SELECT id, root, position, source, metadata, task, i.question, ocr_job, describe_job,
-                       location, fingerprint, version, i.sha256, failure,
+            f"""SELECT id, root, position, source, metadata, task, i.question,
+                       ocr_job, describe_job, location, fingerprint, version, i.sha256, failure,
                        o.outcome, o.revision, d.outcome, d.revision
                 FROM inputs AS i
                 LEFT JOIN answers AS o ON o.sha256 = i.sha256 AND o.job = ocr_job
@@ -87,7 +87,8 @@ class Inputs:
 
     def place(self, id: str, placement: Placement, location: bytes | None) -> None:
         self._db.execute(
-            """INSERT INTO inputs (id, root, position, source, metadata, task, question, ocr_job, describe_job, location)
+            """INSERT INTO inputs (id, root, position, source, metadata, task, question,
+                                   ocr_job, describe_job, location)
                VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
                ON CONFLICT (id) DO UPDATE SET root = ?2, position = ?3, source = ?4, metadata = ?5,
                    task = ?6, question = ?7, ocr_job = ?8, describe_job = ?9, location = ?10""",
@@ -110,7 +111,8 @@ class Inputs:
             if before != [(sha256, encoded)]:
                 self._db.set("changed", 1)
             self._db.execute(
-                "UPDATE inputs SET sha256 = ?, fingerprint = ?, version = ?, failure = ? WHERE id = ?",
+                """UPDATE inputs SET sha256 = ?, fingerprint = ?, version = ?, failure = ?
+                   WHERE id = ?""",
                 (sha256, fingerprint, version, encoded, id),
             )
 
@@ -168,7 +170,8 @@ class Inputs:
         self._db.connection.create_function("is_gone", 1, is_gone)
         where = "root = ? AND" if root else "? IS NULL AND"
         with self._db.transaction():
-            query = f"DELETE FROM inputs WHERE {where} id NOT IN (SELECT id FROM seen) AND is_gone(position)"
+            query = f"""DELETE FROM inputs
+                        WHERE {where} id NOT IN (SELECT id FROM seen) AND is_gone(position)"""
             dropped = self._db.execute(query, (root,)).rowcount
             if dropped:
                 self._db.set("changed", 1)

@@ -42,7 +42,8 @@ def stored_inputs(database: Database, run: int) -> Iterator[StoredInput]:
         database.execute(f"DROP TABLE IF EXISTS temp.{table}")
     database.execute("CREATE TEMP TABLE firsts (key TEXT PRIMARY KEY, id TEXT) WITHOUT ROWID")
     database.execute(
-        "CREATE TEMP TABLE copies (sha256 TEXT, question TEXT, n, PRIMARY KEY (sha256, question)) WITHOUT ROWID"
+        """CREATE TEMP TABLE copies (sha256 TEXT, question TEXT, n, PRIMARY KEY (sha256, question))
+           WITHOUT ROWID"""
     )
     database.execute(
         """INSERT INTO copies SELECT sha256, question, count(*) FROM inputs WHERE sha256 IN (
@@ -109,7 +110,9 @@ def is_first_copy(database: Database, stored: StoredInput) -> bool:
 def other_sources(database: Database, stored: StoredInput, limit: int) -> list[str]:
     if not database.value("SELECT 1 FROM temp.sqlite_master WHERE name = 'sources'"):
         database.execute(
-            "CREATE TEMP TABLE sources AS SELECT sha256, question, id, source FROM inputs JOIN copies USING (sha256, question)"
+            """CREATE TEMP TABLE sources AS
+               SELECT sha256, question, id, source
+               FROM inputs JOIN copies USING (sha256, question)"""
         )
         database.execute(
             "CREATE INDEX temp.sources_of_content ON sources (sha256, question, source)"

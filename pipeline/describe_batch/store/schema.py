@@ -8,7 +8,7 @@ MIGRATIONS = [
     -- `place` orders the INPUTs; `location` leads to one from the output folder.
     CREATE TABLE roots (name TEXT PRIMARY KEY, place INTEGER NOT NULL, location BLOB);
 
-    -- `question` is a digest of task, prompt and context. `status` and `cause` are as last exported.
+    -- `question` digests task, prompt and context. `status` and `cause` are as last exported.
     CREATE TABLE inputs (
         id TEXT PRIMARY KEY, root TEXT NOT NULL, position TEXT NOT NULL, source TEXT NOT NULL,
         metadata TEXT, task TEXT, question TEXT NOT NULL, ocr_job TEXT, describe_job TEXT,

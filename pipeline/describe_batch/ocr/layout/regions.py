@@ -1,7 +1,7 @@
 """Put items in reading order, telling columns that are read one by one from a table's."""
 
 from collections.abc import Iterator, Sequence
-from statistics import median
+from statistics import median, median_low
 
 from describe_batch.ocr.layout.blocks import (
     Block,
@@ -194,7 +194,7 @@ def _share_level_with(spans: list[Span], others: list[Span]) -> float:
         for span in spans
         if (level := [o.box.bottom - span.box.bottom for o in others if same_line(span.box, o.box)])
     ]
-    usual, slack = median(offsets or [0]), 0.3 * letter_height(spans)
+    usual, slack = median_low(offsets or [0]), 0.3 * letter_height(spans)
     return sum(abs(offset - usual) < slack for offset in offsets) / max(len(spans), 1)
 
 

@@ -23,21 +23,9 @@ from describe_batch.store.rows import count_distinct, is_first_copy, other_sourc
 
 PAGE_ROWS = 10_000
 _SHOWN = [
-    "source",
-    "status",
-    "description",
-    "ocr_text",
-    "width",
-    "height",
-    "format",
-    "backend",
-    "model",
-    "stale",
-    "warnings",
-    "error_code",
-    "error_message",
-    "note",
-]
+    "source", "status", "description", "ocr_text", "width", "height", "format", "backend", "model",
+    "stale", "warnings", "error_code", "error_message", "note",
+]  # fmt: skip
 _LISTED_COPIES = 50
 _HERE = Path(__file__).parent
 
