@@ -3,6 +3,7 @@
 import itertools
 import logging
 import os
+import sys
 from collections import Counter
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -22,6 +23,9 @@ from describe_batch.protocol import Reply, Request
 from describe_batch.records import ImageFacts, Transcript
 from describe_batch.settings import Settings
 
+if not os.environ.get("RAY_ADDRESS") and "ray" not in sys.modules:
+    # Ray runs code for anyone who can reach it, so a cluster of our own listens on loopback only.
+    os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
 try:
     import ray
 except ImportError:
