@@ -1,0 +1,79 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PINNED := --quiet --disable-pip-version-check --constraint constraints.txt
+
+.DEFAULT_GOAL := help
+.PHONY: help install demo nightly test check test-examples test-cluster test-live \
+	bench bench-scale bench-retrieval bench-ray
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
+
+install: .venv/.has-heic .venv/.has-svg .venv/.has-mcp ## Install into .venv, with the light extras
+
+demo: .venv/.installed ## Turn sample_data/ into demo-output/
+	$(BIN)/describe-batch sample_data/manifest.csv -o demo-output
+	$(BIN)/describe-batch report -o demo-output
+
+IMAGES ?= sample_data/screens
+OUTPUT ?= descriptions
+nightly: .venv/.installed ## The nightly job: make nightly IMAGES=DIR OUTPUT=DIR FLAGS='--backend ...'
+	$(BIN)/describe-batch "$(IMAGES)" -o "$(OUTPUT)" --max-failures 1% --max-cost 20 \
+		--deadline 50m $(FLAGS) || test $$? -eq 3
+
+test: .venv/.has-test ## Run the main test suite
+	$(BIN)/pytest --numprocesses logical --maxprocesses 4
+
+check: .venv/.has-lint .venv/.has-test ## Lint, check types and check the layers
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-examples: .venv/.has-test .venv/.has-examples ## Test the indexer, and the report in Chromium
+	$(BIN)/pytest tests/examples
+
+test-cluster: .venv/.has-test .venv/.has-ray .venv/.has-s3-server ## Test on two Ray nodes and an S3 server
+	PATH="$(CURDIR)/.tools/s3/bin:$$PATH" $(BIN)/pytest tests/cluster
+
+test-live: .venv-live/.installed .tools/vision ## Test captions, llama.cpp and Ollama with a real model
+	PATH="$(CURDIR)/.tools/vision/bin:$$PATH" .venv-live/bin/pytest tests/live
+
+BENCH := PYTHONPATH=tests $(BIN)/python tests/benchmarks
+CORPUS ?= tests/benchmarks/corpus/held-out
+bench: .venv/.has-bench ## OCR beside its peers (CORPUS=DIR), then the request rate
+	$(BENCH)/ocr.py "$(CORPUS)"
+	$(BENCH)/request_rate.py
+
+SIZES ?= 20000 200000
+bench-scale: .venv/.installed ## Time and memory as inputs grow (SIZES='20000 200000')
+	$(BENCH)/scale.py $(SIZES)
+
+bench-retrieval: .venv/.has-examples ## Recall of our chunks beside plain OCR text (CORPUS=DIR)
+	$(BENCH)/retrieval.py "$(CORPUS)"
+
+bench-ray: .venv/.has-ray ## The Ray runner beside the local one
+	$(BENCH)/ray_overhead.py
+
+.venv/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install $(PINNED) --editable .
+	@touch $@
+
+.venv/.has-%: .venv/.installed
+	$(BIN)/pip install $(PINNED) --editable '.[$*]'
+	@touch $@
+
+CONDA := micromamba create --quiet --yes --channel conda-forge --override-channels --prefix
+.venv/.has-s3-server: .venv/.installed
+	$(CONDA) "$(CURDIR)/.tools/s3" seaweedfs || $(BIN)/pip install $(PINNED) 'moto[server]'
+	@touch $@
+
+# The caption extra changes what the local backend does, so it gets an environment of its own.
+.venv-live/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv-live
+	.venv-live/bin/pip install $(PINNED) --editable '.[caption]' pytest sentencepiece
+	@touch $@
+
+.tools/vision:
+	$(CONDA) "$(CURDIR)/$@" 'llama.cpp=*=cpu*' 'ollama=*=cpu*'
