@@ -1,0 +1,61 @@
+"""Run a whole process and report what it took."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+COMMAND = str(Path(sys.executable).with_name("describe-batch"))
+HERE = Path(__file__).parent
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_mib: float
+    """Of the largest process, if there are several."""
+
+
+def measured(*command, **environment):
+    started = time.perf_counter()
+    process = subprocess.Popen(
+        list(map(str, command)), stdout=subprocess.DEVNULL, env=os.environ | environment
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - started
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+
+
+def read_jsonl(path):
+    with open(path, encoding="utf-8") as file:
+        return [json.loads(line) for line in file]
+
+
+def print_row(*cells):
+    """A row of a Markdown table."""
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_header(*names):
+    print()
+    print_row(*names)
+    print_row(*["---"] * len(names))
+
+
+@contextmanager
+def provider_process(latency):
+    """The flags that describe through a mock in a process of its own, and its count and span."""
+    command = [sys.executable, HERE.parent / "provider.py", str(latency)]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as process:
+        url, seen = process.stdout.readline().strip(), {}
+        yield ["--mode", "describe", "--backend", "openai", "--model", "m", "--base-url", url], seen
+        requests, span = process.communicate()[0].split()
+        seen.update(requests=int(requests), span=float(span))
