@@ -14,7 +14,7 @@ from describe_batch.ocr.networks import Networks
 from describe_batch.ocr.plain import find_plain_lines
 from describe_batch.ocr.recognise import Recogniser
 from describe_batch.ocr.shapes import Ruling, Span
-from describe_batch.ocr.sheet import Sheet
+from describe_batch.ocr.sheet import Sheet, near
 
 _PLAINLY_TEXT = 0.9
 _LEGIBLE_ALONE = 0.7
@@ -75,12 +75,10 @@ class LineReader:
                 if _is_plainly_text(span):
                     _add(spans, span)
                     unread[sheet.region(crop.box)] = 0
-        _, labels, stats, _ = cv2.connectedComponentsWithStats(unread)
-        _, _, width, height, area = stats.T
-        # Specks, stray punctuation and the rounded corners of boxes are not worth a look.
-        could_be_text = (height >= 6) & (area > 2.2 * np.maximum(width, height))
-        could_be_text[0] = False
-        return spans, could_be_text.astype(np.uint8).take(labels)
+        rows = near(unread.max(axis=1) > 0, 3)
+        if len(rows):
+            unread[rows] = _without_specks(unread[rows])
+        return spans, unread
 
     def _uprighting(self, page: MatLike, streaks: list[Streak], read: list[Span]) -> MatLike | None:
         turn = straighten.levelling(streaks, page)
@@ -96,6 +94,15 @@ class LineReader:
         if (turned > (1 if cut_turned else 1.15) * as_cut) != cut_turned:
             return straighten.half_turn() @ (np.eye(3) if turn is None else turn)
         return turn
+
+
+def _without_specks(ink: MatLike) -> MatLike:
+    """Specks, stray punctuation and the rounded corners of boxes are not worth a look."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(ink)
+    _, _, width, height, area = stats.T
+    could_be_text = (height >= 6) & (area > 2.2 * np.maximum(width, height))
+    could_be_text[0] = False
+    return np.asarray(could_be_text.astype(np.uint8).take(labels))
 
 
 def _is_plainly_text(span: Span) -> bool:

@@ -5,7 +5,7 @@ from cv2.typing import MatLike
 
 from describe_batch.ocr.crops import runs
 
-_SOLID = 112
+_FAINT, _SOLID = 72, 112
 _WIDEST_HALF = 0.8  # of a letter, in capital heights
 _SHAPES_OF_A_SCRIPT = 4  # a row of dots or stars has fewer
 
@@ -22,9 +22,16 @@ def widest_gap(ink: MatLike, start: int, stop: int) -> tuple[int, int]:
     return start + left, start + right
 
 
-def has_more_than(ink: MatLike, rise: int, text: str, left: float, right: float) -> bool:
-    """Whether a word has more marks than `text` has, or goes on past its outer characters."""
-    inked = ink[:rise].max(axis=0, initial=0) >= _SOLID  # above the underscores, which join marks
+def has_more_than(
+    ink: MatLike, rise: int, text: str, left: float, right: float, beyond_doubt: bool
+) -> bool:
+    """Whether a word has more marks than `text` has, or goes on past its outer characters.
+
+    Without its baseline row and faint pixels, a word falls apart where letters only touch, but a
+    "u" may too. For a reading that is `beyond_doubt`, only clear gaps count.
+    """
+    rows, shade = (rise + 1, _FAINT) if beyond_doubt else (rise, _SOLID)
+    inked = ink[:rows].max(axis=0, initial=0) >= shade  # above the underscores, which join marks
     columns = np.flatnonzero(inked)
     if not len(columns):
         return False

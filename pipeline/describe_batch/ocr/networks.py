@@ -11,6 +11,7 @@ from onnxruntime import GraphOptimizationLevel, InferenceSession, SessionOptions
 
 from describe_batch.errors import SetupError
 from describe_batch.ocr import rewrite
+from describe_batch.ocr.stem import quantise_stem
 
 _CPU = "CPUExecutionProvider"
 _GPU_PROVIDERS = [f"{name}ExecutionProvider" for name in ("CUDA", "MIGraphX", "Dml", "CoreML")]
@@ -26,9 +27,11 @@ class Networks:
         listed = next(entry.value for entry in model.metadata_props if entry.key == "character")
         self.characters = ["", *listed.splitlines(), " "]
         rewrite.accept_any_height(model)
+        rewrite.accept_grey(model)
         self.exact = self.quick = self._session(model.SerializeToString())
         if not gpu and _has_8_bit_dot_product():
             rewrite.quantise(model)
+            quantise_stem(model, _options())
             self.quick = self._session(model.SerializeToString())
 
     def _session(self, model: bytes) -> InferenceSession:

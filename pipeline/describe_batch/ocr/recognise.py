@@ -29,6 +29,7 @@ from describe_batch.ocr.words import (
 )
 
 _SURE_OF_LINE, _SURE_OF_WORD, _SURE_OF_IDENTIFIER = 0.96, 0.88, 0.95
+_BEYOND_DOUBT = 0.985
 _DOUBTFUL = 0.75
 _HOPELESS = 0.5
 
@@ -129,7 +130,9 @@ class Recogniser:
         """Read a doubtful word again: alone and larger. Full precision settles identifiers."""
         is_exacting = spelling.is_identifier(word.text) or spelling.may_be_capitals(word.text)
         is_sure = word.certainty >= (_SURE_OF_IDENTIFIER if is_exacting else _SURE_OF_WORD)
-        is_short_of_letters = marks.has_more_than(ink, rise, word.text, word.left, word.right)
+        is_short_of_letters = marks.has_more_than(
+            ink, rise, word.text, word.left, word.right, word.certainty > _BEYOND_DOUBT
+        )
         rows = np.flatnonzero(ink.max(axis=1, initial=0) > 56)
         if (is_sure and not is_short_of_letters) or not len(rows):
             return [word]

@@ -1,4 +1,4 @@
-"""Edits to the recogniser's graph that make it faster. They need no data and take 30 ms."""
+"""Edits to the recogniser's graph that make it faster. They need no data."""
 
 import numpy as np
 from onnx import GraphProto, ModelProto, NodeProto, helper, numpy_helper
@@ -23,6 +23,15 @@ def accept_any_height(model: ModelProto) -> None:
     model.graph.input[0].type.tensor_type.shape.dim[2].dim_param = "height"
 
 
+def accept_grey(model: ModelProto) -> None:
+    """Take one channel in place of three equal ones."""
+    graph = model.graph
+    stored = next(t for t in graph.initializer if t.name == graph.node[0].input[1])
+    summed = numpy_helper.to_array(stored).sum(axis=1, keepdims=True)
+    stored.CopyFrom(numpy_helper.from_array(summed, stored.name))
+    graph.input[0].type.tensor_type.shape.dim[1].dim_value = 1
+
+
 def quantise(model: ModelProto) -> None:
     """Do the large products in 8 bits. Each line sets its own ranges, so nothing is calibrated."""
     graph = model.graph
@@ -33,25 +42,29 @@ def quantise(model: ModelProto) -> None:
     rewritten: list[NodeProto] = []
     index = 0
     while index < head:
-        group = nodes[index : index + len(_MIXER)]
-        is_mixer = [node.op_type for node in group] == _MIXER
-        rewritten += _mixer(graph, group[0], group[-1]) if is_mixer else [nodes[index]]
-        index += len(_MIXER) if is_mixer else 1
+        ahead = [node.op_type for node in nodes[index : index + len(_MIXER) + 1]]
+        length = len(_MIXER) + (ahead[-1] == "Add") if ahead[:-1] == _MIXER else 1
+        group = nodes[index : index + length]
+        rewritten += _mixer(graph, group) if length > 1 else group
+        index += length
     rewritten += [_product(graph, product.input[0], weights, bias, addition.output[0])]
     rewritten += nodes[head + 2 :]
     del graph.node[:]
     graph.node.extend(rewritten)
 
 
-def _mixer(graph: GraphProto, widen: NodeProto, narrow: NodeProto) -> list[NodeProto]:
-    result = narrow.output[0]
-    pixels, wide, active, mixed = (f"{result}.{step}" for step in range(4))
+def _mixer(graph: GraphProto, group: list[NodeProto]) -> list[NodeProto]:
+    """The input is added back, if at all, channels last: both transposes then cost nothing."""
+    widen, narrow, result = group[0], group[len(_MIXER) - 1], group[-1].output[0]
+    pixels, wide, active, mixed, summed = (f"{result}.{step}" for step in range(5))
+    shortcut = [helper.make_node("Add", [pixels, mixed], [summed])] * (len(group) > len(_MIXER))
     return [
         helper.make_node("Transpose", [widen.input[0]], [pixels], perm=[0, 2, 3, 1]),
         _product(graph, pixels, widen.input[1], widen.input[2], wide),
         helper.make_node("Gelu", [wide], [active], domain=_CONTRIB),
         _product(graph, active, narrow.input[1], narrow.input[2], mixed),
-        helper.make_node("Transpose", [mixed], [result], perm=[0, 3, 1, 2]),
+        *shortcut,
+        helper.make_node("Transpose", [summed if shortcut else mixed], [result], perm=[0, 3, 1, 2]),
     ]
 
 

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import cv2
 import numpy as np
-from cv2.typing import MatLike
+from cv2.typing import MatLike, Rect
 from numpy.typing import NDArray
 
 from describe_batch.ocr.shapes import Box, Ruling
@@ -81,27 +81,26 @@ class Sheet:
     def ruling(self) -> Ruling:
         if self.is_photo:
             return Ruling()
-        rules = cv2.connectedComponentsWithStats(self.lines_across)[2][1:]
+        rules = self._boxes(_outlines(self.lines_across))
         flat = 1 - _above(self.contrast, _SAME_SHADE)
         areas = cv2.connectedComponentsWithStats(flat, connectivity=4)[2][1:]
         width, height, filled = areas[:, 2:].T
         roomy = (np.minimum(width, height) > 1.5 * self.glyph_height) & (
             filled > 0.3 * width * height
         )
-        return Ruling(self._boxes(rules), self._boxes(areas[roomy]) + self._side_panes(rules))
+        return Ruling(rules, self._boxes(areas[roomy, :4].tolist()) + self._side_panes(rules))
 
-    def _side_panes(self, rules: MatLike) -> tuple[Box, ...]:
+    def _side_panes(self, rules: tuple[Box, ...]) -> tuple[Box, ...]:
         """What lies left of each line that runs down most of the page and that no rule crosses."""
-        across = self._boxes(rules)
         return tuple(
             Box(0, line.top, line.left, line.bottom)
-            for line in self._boxes(cv2.connectedComponentsWithStats(self.lines_down)[2][1:])
+            for line in self._boxes(_outlines(self.lines_down))
             if line.height > 0.7 * len(self.page)
             and not any(
                 r.left < line.left - 8
                 and r.right > line.right + 8
                 and line.top + 8 < r.top < line.bottom - 8
-                for r in across
+                for r in rules
             )
         )
 
@@ -110,11 +109,11 @@ class Sheet:
         kernel = np.ones((2, 1) if axis == 0 else (1, 2), np.uint8)
         return 1 - _above(cv2.morphologyEx(self.grey, cv2.MORPH_GRADIENT, kernel), 3 * _SAME_SHADE)
 
-    def _boxes(self, stats: MatLike) -> tuple[Box, ...]:
+    def _boxes(self, rectangles: list[Rect]) -> tuple[Box, ...]:
         x, y = self.columns, self.rows
         return tuple(
             Box(int(x[left]), int(y[top]), int(x[left + width - 1]), int(y[top + height - 1]))
-            for left, top, width, height, _ in stats.tolist()
+            for left, top, width, height in rectangles
         )
 
 
@@ -133,6 +132,12 @@ def _changes_down(grey: MatLike) -> NDArray[np.bool_]:
             cv2.absdiff(band[1:], band[:-1]).max(axis=1) > _SAME_SHADE
         )
     return changes
+
+
+def _outlines(mask: MatLike) -> list[Rect]:
+    """In a mask that is nearly empty, tracing is ten times as fast as labelling."""
+    contours = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    return [cv2.boundingRect(contour) for contour in reversed(contours)]
 
 
 def _above(values: MatLike, threshold: int) -> MatLike:

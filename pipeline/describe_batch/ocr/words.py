@@ -131,6 +131,6 @@ def _network_input(ink: MatLike, across: float, scale: float, view: View) -> Mat
     scaled = cv2.resize(ink, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
     top = (view.height - view.ink_height) // 2
     width = max(-(-(size[0] + 2 * _MARGIN) // _STEP) * _STEP, 32)
-    line = np.ones((1, 3, view.height, width), np.float32)
+    line = np.ones((1, 1, view.height, width), np.float32)
     line[0, :, top : top + size[1], _MARGIN : _MARGIN + size[0]] -= scaled / np.float32(127.5)
     return line
