@@ -49,6 +49,33 @@ def test_code_keeps_its_indentation():
     )
 
 
+def test_quotation_marks_and_lone_brackets_survive():
+    run(DATA / "screens" / "json.png")
+    error = json.loads(only_row()["ocr_text"])["error"]
+    assert error["details"][0] == {"limit": 1000, "used": 1000.5, "path": "/v1/a_b/__init__.py"}
+
+
+def test_operators_and_flags_are_not_taken_for_letters_or_dropped():
+    run([DATA / "screens" / "operators.png", DATA / "screens" / "shell.png"])
+    code, shell = (row["ocr_text"] for row in table())
+    assert "    if (p->next == NULL || q && !r) {\n        break;\n    }\n}" in code
+    for piece in "-la | grep", " --field-selector=", "CrashLoopBackOff", "setup_x64.log":
+        assert piece in shell
+
+
+def test_links_badges_check_boxes_and_a_menu_bar_leave_a_table_clean():
+    run(DATA / "screens" / "badges.png")
+    assert (
+        "\n\n| Job | Status | Started | Took |\n| --- | --- | --- | --- |\n"
+        "| job_1011 | Passed | 2026-01-11 01:10 | 1m 11s |\n" in only_row()["ocr_text"]
+    )
+
+
+def test_dark_blue_on_a_dark_terminal_is_read():
+    image = drawn("build_cache_2041", paper="#14171c", ink="#0000ee")
+    assert read(image)["ocr_text"] == "build_cache_2041"
+
+
 def test_labels_stay_with_their_values():
     run([SAMPLES / "screens" / "chart.png", SAMPLES / "screens" / "form.png"])
     chart, form = (row["ocr_text"].splitlines() for row in table())

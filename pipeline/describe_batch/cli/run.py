@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
@@ -33,4 +34,8 @@ def run(inputs: tuple[str, ...], output: str, **flags: Any) -> None:
 
 
 def shown_path(path: str) -> str:
-    return path if is_object(path) or not os.path.isabs(path) else path_source(path, os.getcwd())
+    """An absolute path stays out of logs, so one that leads elsewhere is shown by its end."""
+    if is_object(path) or not os.path.isabs(path):
+        return path
+    shown = path_source(path, os.getcwd())
+    return shown if Path(path).is_relative_to(Path.cwd()) else f".../{shown}"

@@ -117,6 +117,12 @@ def _own_marks(ink: MatLike, core: tuple[slice, slice]) -> MatLike:
             (top >= line_top - 0.45 * size) & (bottom >= line_top - 0.25 * size) & (top <= lowest)
         )
         own |= clear_of_edge & close & (height <= 1.2 * size + 1)
+    if borders_down.any() and borders_across.any():
+        # What fills the corners around a badge's round ends is no letter.
+        beside, over = np.pad(borders_down, 1), np.pad(borders_across, 1)
+        own[1:] &= ~(
+            (beside[left[1:]] | beside[right[1:] + 1]) & (over[top[1:]] | over[bottom[1:] + 1])
+        )
     return np.asarray(own.astype(np.uint8).take(labels))
 
 

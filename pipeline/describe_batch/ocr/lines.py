@@ -1,5 +1,6 @@
 """Find and read every line on a page, whichever way the page lies."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -10,14 +11,17 @@ from cv2.typing import MatLike
 from describe_batch.ocr import straighten
 from describe_batch.ocr.crops import cut_out
 from describe_batch.ocr.detect import Streak, find_streaks
+from describe_batch.ocr.layout.blocks import letter_height
 from describe_batch.ocr.networks import Networks
 from describe_batch.ocr.plain import find_plain_lines
 from describe_batch.ocr.recognise import Recogniser
 from describe_batch.ocr.shapes import Ruling, Span
 from describe_batch.ocr.sheet import Sheet, near
+from describe_batch.ocr.spelling import has_cjk
 
 _PLAINLY_TEXT = 0.9
 _LEGIBLE_ALONE = 0.7
+_SHAPES = re.compile(r"[\u25a0-\u25ff]+")  # what check boxes and dots are read as
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,6 +143,9 @@ def _add(spans: list[Span], new: Span) -> None:
 
 
 def _without_icons(spans: list[Span]) -> list[Span]:
+    usual_height = letter_height(spans)
+    is_cjk_page = any(has_cjk(span.text[1:]) for span in spans)
+
     def labels(icon: Span, text: Span) -> bool:
         a, b = icon.box, text.box
         beside = (
@@ -149,7 +156,9 @@ def _without_icons(spans: list[Span]) -> list[Span]:
     def is_icon(span: Span) -> bool:
         if len(span.text) > 2 or span.unread > 2:
             return False
-        if span.confidence < _LEGIBLE_ALONE:
+        is_picture = _SHAPES.fullmatch(span.text) or (has_cjk(span.text) and not is_cjk_page)
+        is_border = not span.text.isalnum() and span.box.height > 2 * usual_height
+        if span.confidence < _LEGIBLE_ALONE or is_border or is_picture:
             return True
         passes_for_text = span.text.isdigit() and span.confidence > 0.97
         lone = len(span.text) == 1 or span.confidence < 0.97

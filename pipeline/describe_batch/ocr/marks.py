@@ -1,5 +1,7 @@
 """Measure a line's ink. The recogniser can pass over a letter, or a whole script, without doubt."""
 
+from itertools import pairwise
+
 import numpy as np
 from cv2.typing import MatLike
 
@@ -38,6 +40,32 @@ def has_more_than(
     most = sum(3 if char > "\u2000" else 2 if char in '"%' else char != "_" for char in text)
     overhang = max(left - columns[0], columns[-1] - right)
     return bool(np.count_nonzero(inked[1:] > inked[:-1]) > most or overhang > _WIDEST_HALF * rise)
+
+
+def has_space(ink: MatLike, rise: int) -> bool:
+    """Whether one gap in a word is as wide as a space, and far wider than the others."""
+    parts = separate(ink)
+    widths = sorted(after[0] - before[1] for before, after in pairwise(parts))
+    return len(widths) > 3 and widths[-1] >= max(0.4 * rise, 1.6 * widths[-2])
+
+
+def bars(ink: MatLike, rise: int) -> int:
+    """How many upright bars the ink is made of, if they reach below the line as no letter's do."""
+    below = rise + 1 + max(rise // 8, 1)
+    if below > len(ink) - 1 or ink[below - 1].max(initial=0) < _SOLID:
+        return 0
+    parts = separate(ink)
+    return len(parts) * all(stop - start <= 0.25 * rise + 1 for start, stop in parts)
+
+
+def has_underscore(ink: MatLike, rise: int, start: int, stop: int) -> bool:
+    """Whether a stroke below the line, other than a link's underline, bridges two words."""
+    left, right = widest_gap(ink[: rise + 1], start, stop)
+    below = ink[rise + 1 :] >= _FAINT
+    if right - left < 0.45 * rise or left < 1 or right >= ink.shape[1]:
+        return False
+    around = np.hstack([below[:, max(left - rise, 0) : left], below[:, right : right + rise]])
+    return bool(((below[:, left:right].mean(axis=1) >= 0.8) & (around.mean(axis=1) < 0.4)).any())
 
 
 def unread_letters(ink: MatLike, rise: int, read: list[tuple[float, float]]) -> int:

@@ -7,7 +7,9 @@ import numpy as np
 from cv2.typing import MatLike
 
 _MIN_CHARACTERS = 7
-_ZERO_AMONG_CAPITALS = re.compile(r"(?<=[A-Z]{3})0(?!\d)|(?<!\d)0(?=[A-Z]{3})|(?<=[A-Z])0(?=[A-Z])")
+_ZERO_AMONG_LETTERS = re.compile(
+    r"(?<=[A-Z]{3})0(?!\d)|(?<!\d)0(?=[A-Z]{3})|(?<=[A-Z])0(?=[A-Z])|(?<=[A-Z][a-z]{3})0(?=[a-z])"
+)
 
 
 def on_grid(text: str, ink: MatLike, rise: int) -> tuple[str, float | None]:
@@ -49,7 +51,7 @@ def on_grid(text: str, ink: MatLike, rise: int) -> tuple[str, float | None]:
         x = round(first_centre + zero.start() * pitch)
         return "0" if ink[rise // 2 - 1 : rise // 2 + 3, x].max() > 80 else "O"
 
-    return _ZERO_AMONG_CAPITALS.sub(settled, spaced), pitch
+    return _ZERO_AMONG_LETTERS.sub(settled, spaced), pitch
 
 
 def _word_ends(text: str) -> set[int]:

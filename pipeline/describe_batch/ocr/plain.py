@@ -12,6 +12,7 @@ from describe_batch.ocr.detect import Streak
 from describe_batch.ocr.sheet import Sheet
 
 _MAX_LINE_HEIGHT = 8  # in glyph heights
+_LETTER_HEIGHTS = 0.75, 0.5  # a mark between these is punctuation, unless no line is near
 _QUIET_RIM = 0.06
 
 
@@ -38,29 +39,32 @@ def find_plain_lines(sheet: Sheet) -> list[Streak]:
 
 def _side_by_side(marks: MatLike, sheet: Sheet, walls: MatLike) -> list[MatLike]:
     """Group marks (left, top, right, bottom) that follow each other with no wall between."""
-    size = sheet.glyph_height
+    size, heights = sheet.glyph_height, marks[:, 3] - marks[:, 1]
     canvas = np.zeros(sheet.ink.shape, np.uint8)
-    for left, top, right, bottom in marks.tolist():
-        # Each mark reaches sideways through its middle, so lines above and below stay apart.
-        height = bottom - top
-        if height >= 0.5 * size:
-            reach, trim = round(1.15 * max(height, size)), height // 4
-            canvas[top + trim : bottom - trim, max(left - reach, 0) : right + reach] = 1
     x, y = ((marks[:, :2] + marks[:, 2:]) // 2).T
     # Full stops and underscores lie below the middle of their line, quotation marks above.
     offsets = sorted(range(-round(0.5 * size), round(0.5 * size) + 1), key=abs)
     nearby = np.clip(y[:, None] + offsets, 0, len(canvas) - 1)
-    waiting = marks[:, 3] - marks[:, 1] < 0.5 * size
-    while True:
-        is_reached = canvas[nearby, x[:, None]]
-        rows = nearby[np.arange(len(marks)), is_reached.argmax(axis=1)]
-        joining = waiting & is_reached.any(axis=1)
-        if not joining.any():
-            break
-        # Small marks pass the reach on, or a line would lose the far end of "--" or "...".
-        for (left, _, right, _), row in zip(marks[joining].tolist(), rows[joining], strict=True):
-            canvas[row, max(left - round(0.9 * size), 0) : right + round(0.9 * size)] = 1
-        waiting &= ~joining
+    waiting = np.ones(len(marks), bool)
+    for least in _LETTER_HEIGHTS:
+        letters = waiting & (heights >= least * size)
+        waiting &= ~letters
+        for left, top, right, bottom in marks[letters].tolist():
+            # Each mark reaches sideways through its middle, so lines above and below stay apart.
+            reach, trim = round(1.15 * max(bottom - top, size)), (bottom - top) // 4
+            canvas[top + trim : bottom - trim, max(left - reach, 0) : right + reach] = 1
+        while True:
+            is_reached = canvas[nearby, marks[:, :1]] | canvas[nearby, marks[:, 2:3] - 1]
+            rows = nearby[np.arange(len(marks)), is_reached.argmax(axis=1)]
+            joining = waiting & is_reached.any(axis=1)
+            if not joining.any():
+                break
+            # Small marks pass the reach on, or a line would lose the far end of "--" or "...".
+            reach = round(1.15 * size)
+            for (left, _, right, _), row in zip(marks[joining], rows[joining], strict=True):
+                canvas[row, max(left - reach, 0) : right + reach] = 1
+            waiting &= ~joining
+    rows = nearby[np.arange(len(marks)), canvas[nearby, x[:, None]].argmax(axis=1)]
     canvas[walls] = 0
     line_of = cv2.connectedComponents(canvas, connectivity=4)[1][rows, x]
     return [marks[line_of == line] for line in np.unique(line_of) if line]

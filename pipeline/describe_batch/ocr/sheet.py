@@ -14,6 +14,7 @@ _INK_CONTRAST = 24
 _KEPT_GAP = 64
 _USUAL_GLYPH_HEIGHT = 10
 _BAND = 512
+_SHADE_OF_COLOUR = np.array([[0.3, 0.45, 0.25]])  # by brightness alone, blue on black is lost
 
 
 class Sheet:
@@ -21,7 +22,7 @@ class Sheet:
 
     def __init__(self, page: MatLike) -> None:
         self.page = page
-        grey = cv2.cvtColor(page, cv2.COLOR_RGB2GRAY)
+        grey = cv2.transform(page, _SHADE_OF_COLOUR)
         self.rows = near(_changes_down(grey), _KEPT_GAP)
         grey = grey[self.rows]
         self.columns = near(_changes_down(cv2.transpose(grey)), _KEPT_GAP)

@@ -7,7 +7,9 @@ _SHORT_LETTERS = re.compile(
 )
 _WIDE_PUNCTUATION = str.maketrans("，：；（）！？［］｛｝｜", ",:;()!?[]{}|")
 _CJK = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
-_BARS = re.compile(r"(?<= )[Il|]{2}(?= )")
+_STRAY_DIGIT = re.compile(r"(?<![\dA-Za-z])(?=[A-Za-z01]{3})[A-Za-z]*[01][A-Za-z]*(?![\dA-Za-z])")
+_SPACE_AFTER_KEY = re.compile(r'("\w+") :')
+_AS_DIGITS = str.maketrans("lOo", "100")
 
 
 def is_all_short(text: str) -> bool:
@@ -36,9 +38,17 @@ def is_icon(first: str, certainty: float, second: str) -> bool:
     return certainty < 0.6 or has_cjk(first) or (first == "Q" and second.istitle())
 
 
-def mend(text: str, is_code: bool = False) -> str:
-    if not has_cjk(text):
-        text = text.translate(_WIDE_PUNCTUATION)
-    if is_code and "(" in text:
-        text = _BARS.sub("||", text)
+def has_stray_digit(word: str) -> bool:
+    """Whether a lone 1 or 0 stands among letters, where it may well be an l or an O."""
+    return bool(_STRAY_DIGIT.search(word))
+
+
+def has_letter_for_digit(reading: str, earlier: str) -> bool:
+    same_shapes = reading.translate(_AS_DIGITS) == earlier.translate(_AS_DIGITS)
+    return same_shapes and sum(map(str.isdigit, reading)) < sum(map(str.isdigit, earlier))
+
+
+def mend(text: str) -> str:
+    text = text if has_cjk(text) else text.translate(_WIDE_PUNCTUATION)
+    text = _SPACE_AFTER_KEY.sub(r"\1:", text)
     return text.replace(" I ", " | ") if " | " in text else text

@@ -40,6 +40,10 @@ class Word(NamedTuple):
     right: float
     """The columns of the ink where the network placed its first and last character."""
 
+    def joined(self, between: str, other: "Word") -> "Word":
+        certainty, mean = min(self.certainty, other.certainty), min(self.mean, other.mean)
+        return Word(self.text + between + other.text, certainty, mean, self.left, other.right)
+
 
 class WordReader:
     def __init__(self, network: InferenceSession, characters: list[str]) -> None:
@@ -96,9 +100,7 @@ class WordReader:
         first = self.read(ink[:, : start + 1], rise, view)
         second = [moved(word, stop - 1) for word in self.read(ink[:, stop - 1 :], rise, view)]
         if first and second and stop - start < 0.3 * rise:
-            a, b = first.pop(), second.pop(0)
-            certainty, mean = min(a.certainty, b.certainty), min(a.mean, b.mean)
-            first.append(Word(a.text + b.text, certainty, mean, a.left, b.right))
+            first.append(first.pop().joined("", second.pop(0)))
         return first + second
 
 

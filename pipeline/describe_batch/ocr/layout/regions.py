@@ -1,6 +1,7 @@
 """Put items in reading order, telling columns that are read one by one from a table's."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from statistics import median, median_low
 
 from describe_batch.ocr.layout.blocks import (
@@ -130,6 +131,10 @@ def _side_by_side(run: list[Band], rules: Sequence[Box]) -> Iterator[Block | Row
             [item for band in run[start:stop] for item in band], [dividing[0][1] - 0.5]
         )
         middle: list[Block | Row] = [block for side in sides for block in arrange(side, rules)]
+    elif cut := _end_of_stray_row(run, crowded):
+        yield from _top_to_bottom(run[:cut], rules)
+        yield from _top_to_bottom(run[cut:], rules)
+        return
     else:
         start, stop = crowded[0], crowded[-1] + 1
         while stop < len(run) and _continues_cell(run[stop], run[stop - 1], gutters):
@@ -141,6 +146,25 @@ def _side_by_side(run: list[Band], rules: Sequence[Box]) -> Iterator[Block | Row
     yield from middle
     for band in run[stop:]:
         yield from _one_by_one(band)
+
+
+def _end_of_stray_row(run: list[Band], crowded: list[int]) -> int:
+    """Where to cut off a menu bar above a table, or a pager below it; 0 if there is neither."""
+    if len(crowded) < 4:
+        return 0
+    steps = [run[b][0].box.centre_y - run[a][0].box.centre_y for a, b in pairwise(crowded)]
+    for end, cut in (0, crowded[0] + 1), (-1, crowded[-1]):
+        row = [item.box for item in run[crowded[end]]]
+        others = [item.box for index in crowded if index != crowded[end] for item in run[index]]
+        aligned = sum(any(_are_aligned(box, other) for other in others) for box in row)
+        if steps[end] > 1.4 * median(steps) and aligned <= len(row) / 2:
+            return cut
+    return 0
+
+
+def _are_aligned(a: Box, b: Box) -> bool:
+    offsets = a.left - b.left, a.centre_x - b.centre_x, a.right - b.right
+    return min(map(abs, offsets)) < 0.3 * a.height
 
 
 def _is_title(band: Band, body: Sequence[Item]) -> bool:
