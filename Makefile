@@ -3,7 +3,7 @@ BIN := .venv/bin
 PINNED := --quiet --disable-pip-version-check --constraint constraints.txt
 
 .DEFAULT_GOAL := help
-.PHONY: help install demo nightly test check test-examples test-cluster test-live \
+.PHONY: help install demo nightly index test check test-examples test-cluster test-live \
 	bench bench-scale bench-retrieval bench-ray
 
 help: ## List these targets
@@ -20,6 +20,9 @@ OUTPUT ?= descriptions
 nightly: .venv/.installed ## The nightly job: make nightly IMAGES=DIR OUTPUT=DIR FLAGS='--backend ...'
 	$(BIN)/describe-batch "$(IMAGES)" -o "$(OUTPUT)" --max-failures 1% --max-cost 20 \
 		--deadline 50m $(FLAGS) || test $$? -eq 3
+
+index: .venv/.has-examples ## Bring the Chroma collection in index/ up to date with OUTPUT
+	$(BIN)/python docs/indexer.py "$(OUTPUT)" index
 
 test: .venv/.has-test ## Run the main test suite
 	$(BIN)/pytest --numprocesses logical --maxprocesses 4
@@ -58,6 +61,7 @@ bench-ray: .venv/.has-ray ## The Ray runner beside the local one
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install $(PINNED) --editable .
+	$(BIN)/python -m compileall -q pipeline
 	@touch $@
 
 .venv/.has-%: .venv/.installed
