@@ -14,11 +14,12 @@ from helpers import wait_until
 from servers import free_ports, private_ray, serving
 
 KEY, SECRET = "test-access-key", "s3-secret-that-must-stay-out-of-logs"
+RAY_LOGIN = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": uuid.uuid4().hex}
 TWO_NODES = """
 import signal, sys
 from ray.cluster_utils import Cluster
 signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-head = {"num_cpus": 1, "gcs_server_port": int(sys.argv[1]), "temp_dir": sys.argv[2]}
+head = {"num_cpus": 1, "gcs_server_port": int(sys.argv[1])}
 cluster = Cluster(True, head_node_args=head | {"include_dashboard": False})
 cluster.add_node(num_cpus=1)
 print("two nodes", flush=True)
@@ -51,15 +52,18 @@ def _two_nodes(tmp_path_factory):
     home, (port,) = tmp_path_factory.mktemp("ray"), free_ports(1)
     # Ray's socket paths would be too long under pytest's folder.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as logs:
-        command = [sys.executable, "-c", TWO_NODES, port, logs]
-        with serving(command, port, home / "log", **private_ray(home)) as process:
-            wait_until(lambda: "two nodes" in (home / "log").read_text())
+        command, log = [sys.executable, "-c", TWO_NODES, port], home / "log"
+        with serving(
+            command, port, log, RAY_TMPDIR=logs, **RAY_LOGIN, **private_ray(home)
+        ) as process:
+            wait_until(lambda: "two nodes" in log.read_text())
             yield RayCluster(process, f"127.0.0.1:{port}", Path(logs))
 
 
 @pytest.fixture
 def cluster(_two_nodes, monkeypatch):
-    monkeypatch.setenv("RAY_ADDRESS", _two_nodes.address)
+    for name, value in {"RAY_ADDRESS": _two_nodes.address, **RAY_LOGIN}.items():
+        monkeypatch.setenv(name, value)
     return _two_nodes
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import time
 from pathlib import Path
 
@@ -88,8 +89,16 @@ def test_a_state_that_another_run_published_is_never_overwritten(bucket, provide
     assert bucket.files.open_input_file(f"{bucket.name}/out/state.db").read() == b"theirs"
 
 
-@pytest.mark.parametrize("as_output", [False, True])
-def test_a_missing_bucket_exits_2_with_its_cause(bucket, as_output):
-    missing = "s3://no-such-bucket/folder"
-    done = cli(*([many(1), "-o", missing] if as_output else [missing]))
+def test_a_missing_bucket_exits_2_with_its_cause(bucket):
+    done = cli("s3://no-such-bucket/folder")
     assert (done.returncode, "Traceback" in done.stderr) == (2, False)
+    assert "no-such-bucket" in done.stderr
+
+
+@pytest.mark.skipif(not shutil.which("weed"), reason="moto takes any key")
+def test_an_output_bucket_that_refuses_the_key_exits_2_before_any_call(
+    bucket, provider, monkeypatch
+):
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "somebody-else")
+    done = cli(*describing(provider, many(1), f"{bucket.url}/out"))
+    assert (done.returncode, "Traceback" in done.stderr, provider.seen) == (2, False, [])

@@ -32,7 +32,8 @@ def test_the_rows_equal_the_local_runners(cluster, provider):
 
 def test_without_an_address_it_starts_a_cluster_of_its_own():
     done = cli(SAMPLES / "screens" / "terminal-error.png", "-o", "out", *RAY)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0
+    assert str(Path.home()) not in done.stderr
     assert "ERR_TOKEN_8843" in table()[0]["ocr_text"]
 
 

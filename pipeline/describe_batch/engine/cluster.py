@@ -3,6 +3,7 @@
 import itertools
 import logging
 import os
+import secrets
 import sys
 from collections import Counter
 from collections.abc import AsyncIterator, Mapping
@@ -178,12 +179,14 @@ async def ray_runner(plan: Plan) -> AsyncIterator[RayRunner]:
 def _connect() -> None:
     address = os.environ.get("RAY_ADDRESS")
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    own: dict[str, Any] = (
-        {} if address else {"num_cpus": usable_cores(), "include_dashboard": False}
-    )
+    own: dict[str, Any] = {}
+    if not address:
+        own = {"num_cpus": usable_cores(), "include_dashboard": False}
+        # Otherwise Ray saves a token in the user's home, and logs the path.
+        os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex())
     try:
         ray.init(address or "local", logging_level=logging.ERROR, log_to_driver=False, **own)
-    except (ConnectionError, RuntimeError, ValueError) as error:
+    except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
         raise SetupError(f"Ray cannot be reached: {scrub(str(error))} Check RAY_ADDRESS.") from None
 
 
