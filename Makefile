@@ -76,7 +76,7 @@ CONDA := micromamba create --quiet --yes --channel conda-forge --override-channe
 # The caption extra changes what the local backend does, so it gets an environment of its own.
 .venv-live/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv-live
-	.venv-live/bin/pip install $(PINNED) --editable '.[caption]' pytest sentencepiece
+	.venv-live/bin/pip install $(PINNED) --editable '.[caption]' pytest scikit-image sentencepiece
 	@touch $@
 
 .tools/vision:
