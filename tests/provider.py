@@ -195,4 +195,4 @@ if __name__ == "__main__":
     provider.script = lambda seen: times.append(seen.time) or Say(delay=float(sys.argv[1]))
     print(provider.url, flush=True)
     sys.stdin.read()
-    print(len(times), max(times, default=0) - min(times, default=0))
+    print(len(times), min(times, default=0), max(times, default=0))

@@ -14,22 +14,23 @@ HERE = Path(__file__).parent
 
 
 class Cost(NamedTuple):
+    started: float
     seconds: float
     peak_mib: float
     """Of the largest process, if there are several."""
 
 
 def measured(*command, **environment):
-    started = time.perf_counter()
+    started = time.monotonic()
     process = subprocess.Popen(
         list(map(str, command)), stdout=subprocess.DEVNULL, env=os.environ | environment
     )
     _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - started
+    seconds = time.monotonic() - started
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+    return Cost(started, seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 
 
 def read_jsonl(path):
@@ -50,12 +51,12 @@ def print_header(*names):
 
 @contextmanager
 def provider_process(latency):
-    """The flags that describe through a mock in a process of its own, and its count and span."""
+    """The flags that describe through a mock in a process of its own, and what it has seen."""
     command = [sys.executable, HERE.parent / "provider.py", str(latency)]
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as process:
         url, seen = process.stdout.readline().strip(), {}
         yield ["--mode", "describe", "--backend", "openai", "--model", "m", "--base-url", url], seen
-        requests, span = process.communicate()[0].split()
-        seen.update(requests=int(requests), span=float(span))
+        requests, first, last = process.communicate()[0].split()
+        seen.update(requests=int(requests), first=float(first), last=float(last))

@@ -40,7 +40,7 @@ def main():
     print_header(f"{IMAGES:,} calls", "Seconds", "Calls a second", "Share of ideal")
     for name, seconds in [
         ("Ideal", ideal),
-        ("First request to last answer", seen["span"] + LATENCY),
+        ("First request to last answer", seen["last"] - seen["first"] + LATENCY),
         ("Whole process", cost.seconds),
     ]:
         print_row(name, f"{seconds:.1f}", f"{IMAGES / seconds:.1f}", f"{ideal / seconds:.1%}")
