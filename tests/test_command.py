@@ -1,5 +1,6 @@
 """The installed command, its settings, and the package's public face."""
 
+import asyncio
 import os
 import pty
 import re
@@ -124,3 +125,10 @@ def test_the_manual_has_every_flag_column_and_error_code():
     manual = "".join(path.read_text("utf-8") for path in (ROOT / "docs").glob("*.md"))
     names = [*map(flag, options.ALL), *NOTES, *COLUMNS["results"], *COLUMNS["failures"]]
     assert [name for name in names if f"`{name}" not in manual] == []
+
+
+def test_the_blocking_functions_work_inside_a_running_event_loop():
+    async def notebook_cell():
+        return describe_batch.run(many(2), "out").ok, describe_batch.inspect("in/00000.png").ok
+
+    assert asyncio.run(notebook_cell()) == (2, True)

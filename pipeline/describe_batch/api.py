@@ -3,15 +3,12 @@
 import io
 import json
 import os
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
-
-import anyio
 
 from describe_batch.engine.batch import run_batch
 from describe_batch.engine.folder import opened_for_a_run, opened_to_read
@@ -24,7 +21,8 @@ from describe_batch.settings import Settings
 from describe_batch.store import index
 from describe_batch.store.answers import unused_answers
 from describe_batch.store.database import Database, reading, writing
-from describe_batch.store.inputs import tally_all
+from describe_batch.store.tally import tally
+from describe_batch.synchronous import result_of
 from describe_batch.text import clean
 
 Place = str | os.PathLike[str]
@@ -81,8 +79,8 @@ def run(
     on_progress: Callable[[Progress], None] | None = None,
     stop_on_signals: bool = False,
 ) -> Summary:
-    """`arun` for code that has no event loop."""
-    return anyio.run(
+    """`arun` for code that is not async."""
+    return result_of(
         partial(
             arun, inputs, output, settings, on_progress=on_progress, stop_on_signals=stop_on_signals
         )
@@ -133,16 +131,12 @@ def search(query: str, output: Place = DEFAULT_OUTPUT, *, limit: int = 10) -> li
 
 def status(output: Place = DEFAULT_OUTPUT) -> FolderStatus:
     with _state(output) as database:
-        rows, causes = Counter[str](), Counter[str]()
-        for name, cause, count in tally_all(database):
-            rows[name] += count
-            causes.update({cause: count} if cause else {})
-        last_run = database.last_run()
+        counts, last_run = tally(database), database.last_run()
         return FolderStatus(
             store_id=database.get("store_id"),
             run=last_run["run"],
-            rows=dict(rows.most_common()),
-            failures_by_cause=dict(causes.most_common()),
+            rows=dict(counts.statuses.most_common()),
+            failures_by_cause=dict(counts.causes.most_common()),
             chunks=index.count_chunks(database),
             unused_answers=unused_answers(database, drop=False),
             total_cost_usd=database.total_cost(),

@@ -23,7 +23,7 @@ def test_a_photo_is_described(request, photo_of_a_cat, server, backend, path):
 
 
 @pytest.mark.parametrize(
-    ("model", "cause"), [("blind", "text_only"), ("absent", "model_not_found")]
+    ("model", "cause"), [("blind", "model_text_only"), ("absent", "model_not_found")]
 )
 def test_a_model_that_cannot_see_stops_the_backend(photo_of_a_cat, ollama, model, cause):
     done = describe("ollama", ollama, model)

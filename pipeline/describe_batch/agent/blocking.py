@@ -1,12 +1,11 @@
-"""The tools for code that has no event loop."""
+"""The tools for code that is not async."""
 
 from collections.abc import Awaitable, Callable
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
-import anyio
-
 from describe_batch.agent import capability, chat, tools
+from describe_batch.synchronous import result_of
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
@@ -15,7 +14,7 @@ _T = TypeVar("_T")
 def _blocking(function: Callable[_P, Awaitable[_T]]) -> Callable[_P, _T]:
     @wraps(function)
     def call(*args: _P.args, **kwargs: _P.kwargs) -> _T:
-        return anyio.run(lambda: function(*args, **kwargs))
+        return result_of(lambda: function(*args, **kwargs))
 
     return call
 

@@ -3,7 +3,6 @@
 import math
 import signal
 import time
-from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import ExitStack, asynccontextmanager
 from dataclasses import asdict
@@ -27,7 +26,8 @@ from describe_batch.records import Entry
 from describe_batch.settings import Settings
 from describe_batch.store.answers import Answers
 from describe_batch.store.database import Database, writing
-from describe_batch.store.inputs import Inputs, tally_all
+from describe_batch.store.inputs import Inputs
+from describe_batch.store.tally import tally
 
 OnProgress = Callable[[Progress], None]
 
@@ -131,7 +131,7 @@ class _Batch:
     async def _watch(self) -> None:
         """Stop in time to export before the deadline, and if another run takes the folder."""
         allowed = self._settings.deadline or math.inf
-        stored = sum(count for _, _, count in tally_all(self._db)) if self._settings.deadline else 0
+        stored = self._inputs.count() if self._settings.deadline else 0
         stop = Stopped("deadline", "The run reached its --deadline.")
         while True:
             rows = max(stored, self.register.found)
@@ -172,26 +172,16 @@ class _Batch:
         return summary
 
     def _summary(self) -> Summary:
-        counts, causes = Counter[str](), Counter[str]()
-        for status, cause, count in self._inputs.tally():
-            counts[status] += count
-            causes.update({cause: count} if cause else {})
+        counts, causes = tally(self._db, this_run_only=True)
         images, duplicates = counts.total(), self._inputs.duplicates()
         unreached = 0 if self._settings.dry_run else counts["pending"]
         reused = max(images - duplicates - self._pipeline.worked - unreached, 0)
         usage, stop = self._calls.budget.total.usage, self._stop
-        if stop:
-            exit_code = _EXIT_CODES.get(stop.code, 2 if stop.is_setup_fault else 3)
-        else:
-            exit_code = int(
-                not self._settings.dry_run
-                and counts["failed"] > self._settings.allowed_failures(images)
-            )
-        stopped_backends = {} if stop else self._calls.stopped_backends()
+        paid_jobs = sum(bool(chain[0]) for chain in self._plan.chains.values())
         return Summary(
             run=self._number,
             store_id=self._db.get("store_id"),
-            exit_code=exit_code,
+            exit_code=self._exit_code(counts["failed"], images),
             stopped=stop.code if stop else None,
             message=f"{stop.message} {NOTES.get(stop.code, '')}".strip() if stop else None,
             dry_run=self._settings.dry_run,
@@ -208,24 +198,26 @@ class _Batch:
             other_rows=self._inputs.count() - images,
             skipped=dict(self._walk.skipped.most_common()),
             calls=usage.attempts,
-            calls_saved=(duplicates + reused)
-            * sum(bool(chain[0]) for chain in self._plan.chains.values()),
+            calls_saved=(duplicates + reused) * paid_jobs,
             input_tokens=usage.input_tokens,
             output_tokens=usage.output_tokens,
             cost_usd=usage.cost_usd if usage.attempts else 0,
             seconds=round(time.monotonic() - self._started, 2),
-            notes=[
-                *self._plan.notes,
-                *(
-                    f"The folder {path} cannot be read, so its rows were kept."
-                    for path in self._walk.unreadable[:10]
-                ),
-                *(
-                    f"The backend {name} was stopped. {error}"
-                    for name, error in stopped_backends.items()
-                ),
-            ],
+            notes=list(self._notes()),
         )
+
+    def _exit_code(self, failed: int, images: int) -> int:
+        if self._stop:
+            return _EXIT_CODES.get(self._stop.code, 2 if self._stop.is_setup_fault else 3)
+        return int(not self._settings.dry_run and failed > self._settings.allowed_failures(images))
+
+    def _notes(self) -> Iterator[str]:
+        yield from self._plan.notes
+        for path in self._walk.unreadable[:10]:
+            yield f"The folder {path} cannot be read, so its rows were kept."
+        if not self._stop:
+            for name, error in self._calls.stopped_backends().items():
+                yield f"The backend {name} was stopped. {error}"
 
 
 @asynccontextmanager

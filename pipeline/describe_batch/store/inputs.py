@@ -148,9 +148,8 @@ class Inputs:
     def root_sample(self, name: str) -> tuple[bytes | None, list[str]]:
         """Where a root was, and the sources of some of its images."""
         sample = self._db.execute("SELECT source FROM inputs WHERE root = ? LIMIT 50", (name,))
-        return self._db.value("SELECT location FROM roots WHERE name = ?", name), [
-            s for (s,) in sample
-        ]
+        location = self._db.value("SELECT location FROM roots WHERE name = ?", name)
+        return location, [source for (source,) in sample]
 
     def count_in(self, root: str) -> int:
         count: int = self._db.value("SELECT count(*) FROM inputs WHERE root = ?", root)
@@ -177,19 +176,10 @@ class Inputs:
                 self._db.set("changed", 1)
         return dropped
 
-    def tally(self) -> list[tuple[str, str | None, int]]:
-        """The number of this run's inputs with each status and cause."""
-        query = "SELECT status, cause, count(*) FROM seen JOIN inputs USING (id) GROUP BY 1, 2"
-        return self._db.execute(query).fetchall()
-
     def duplicates(self) -> int:
         query = "SELECT count(sha256) - count(DISTINCT sha256) FROM seen JOIN inputs USING (id)"
         count: int = self._db.value(query)
         return count
-
-
-def tally_all(database: Database) -> list[tuple[str, str | None, int]]:
-    return database.execute("SELECT status, cause, count(*) FROM inputs GROUP BY 1, 2").fetchall()
 
 
 def refuse_repeated_ids(database: Database, ids: Iterator[str], manifest: str) -> None:

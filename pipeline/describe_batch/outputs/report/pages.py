@@ -1,14 +1,15 @@
 """Write the report's pages: each holds its rows as data, which a script shows a few at a time."""
 
 import json
+import math
 import os
-from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from string import Template
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from describe_batch.cores import usable_cores
@@ -18,8 +19,8 @@ from describe_batch.outputs.report.thumbnails import write_thumbnail
 from describe_batch.outputs.rows import compose
 from describe_batch.outputs.tables import replacing
 from describe_batch.store.database import Database
-from describe_batch.store.inputs import tally_all
 from describe_batch.store.rows import count_distinct, is_first_copy, other_sources, stored_inputs
+from describe_batch.store.tally import tally
 
 PAGE_ROWS = 10_000
 _SHOWN = [
@@ -30,18 +31,20 @@ _LISTED_COPIES = 50
 _HERE = Path(__file__).parent
 
 
+class _Card(NamedTuple):
+    fields: dict[str, Any]
+    sha256: str | None
+    original: Path | str | None
+
+
 def write_report(database: Database, output: Path, images: Path | None) -> Path:
     folder = output / "report"
     (folder / "thumbnails").mkdir(parents=True, exist_ok=True)
-    statuses, causes = Counter[str](), Counter[str]()
-    for status, cause, count in tally_all(database):
-        statuses[status] += count
-        causes.update({cause: count} if cause else {})
+    statuses, causes = tally(database)
     run = database.last_run()
     cards = _cards(database, run["run"], output, images)
-    pages = [
-        _page_name(number) for number in range(max(-(-count_distinct(database) // PAGE_ROWS), 1))
-    ]
+    page_count = math.ceil(count_distinct(database) / PAGE_ROWS) or 1
+    pages = [_page_name(number) for number in range(page_count)]
     overview = {
         "run": run,
         "statuses": statuses,
@@ -54,11 +57,7 @@ def write_report(database: Database, output: Path, images: Path | None) -> Path:
     assets = {name: (_HERE / f"report.{name}").read_text("utf-8") for name in ("html", "css", "js")}
     with ThreadPoolExecutor(usable_cores()) as pool:
         for number, name in enumerate(pages):
-            rows = list(
-                pool.map(
-                    lambda pair: _with_thumbnail(pair[0], pair[1], folder), islice(cards, PAGE_ROWS)
-                )
-            )
+            rows = list(pool.map(partial(_with_thumbnail, folder), islice(cards, PAGE_ROWS)))
             # With no "<" in it, the data cannot close its element or open another.
             data = json.dumps(overview | {"page": number, "rows": rows}).replace("<", "\\u003c")
             with replacing(folder / name) as file:
@@ -73,34 +72,30 @@ def _page_name(number: int) -> str:
     return f"page-{number + 1}.html" if number else "index.html"
 
 
-def _cards(
-    database: Database, run: int, output: Path, images: Path | None
-) -> Iterator[tuple[dict[str, Any], Path | str | None]]:
-    """One for each distinct content and question, with the place of its original."""
+def _cards(database: Database, run: int, output: Path, images: Path | None) -> Iterator[_Card]:
+    """One for each distinct content and question."""
     for stored in stored_inputs(database, run):
         if stored.copies > 1 and not is_first_copy(database, stored):
             continue
         row = compose(stored, None).result
-        card = {name: row[name] for name in _SHOWN if row[name]} | {"sha256": stored.sha256}
+        fields = {name: row[name] for name in _SHOWN if row[name]}
         if stored.copies > 1:
-            card |= {
-                "copies": stored.copies,
-                "also": other_sources(database, stored, _LISTED_COPIES),
-            }
+            fields["copies"] = stored.copies
+            fields["also"] = other_sources(database, stored, _LISTED_COPIES)
         original = output / os.fsdecode(stored.location) if stored.location else None
         original = images / stored.source if images else original
-        yield card, original or (stored.source if is_object(stored.source) else None)
+        in_bucket = stored.source if is_object(stored.source) else None
+        yield _Card(fields, stored.sha256, original or in_bucket)
 
 
-def _with_thumbnail(
-    card: dict[str, Any], original: Path | str | None, folder: Path
-) -> dict[str, Any]:
-    sha256 = card.pop("sha256")
-    name = f"thumbnails/{str(sha256)[:24]}.jpg"
-    if sha256 and (
-        (folder / name).exists() or (original and write_thumbnail(original, sha256, folder / name))
-    ):
-        card["thumbnail"] = name
+def _with_thumbnail(folder: Path, card: _Card) -> dict[str, Any]:
+    fields, sha256, original = card
+    if sha256:
+        name = f"thumbnails/{sha256[:24]}.jpg"
+        if (folder / name).exists() or (
+            original and write_thumbnail(original, sha256, folder / name)
+        ):
+            fields["thumbnail"] = name
     if isinstance(original, Path) and original.is_file():
-        card["original"] = quote(os.fsencode(Path(os.path.relpath(original, folder)).as_posix()))
-    return card
+        fields["original"] = quote(os.fsencode(Path(os.path.relpath(original, folder)).as_posix()))
+    return fields

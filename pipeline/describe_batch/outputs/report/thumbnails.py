@@ -20,9 +20,8 @@ def write_thumbnail(original: Path | str, sha256: str, target: Path) -> bool:
         if hashlib.sha256(data).hexdigest() != sha256:
             return False
         page = next(Picture(data, Settings()).pages())
-        page = page.crop(
-            (0, 0, page.width, min(page.height, 2 * page.width))
-        )  # the top of a long page
+        top_of_a_long_page = (0, 0, page.width, min(page.height, 2 * page.width))
+        page = page.crop(top_of_a_long_page)
         page.thumbnail(_SIZE)
         with replacing(target) as file:
             page.save(file, "JPEG", quality=78)
