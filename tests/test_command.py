@@ -129,6 +129,6 @@ def test_the_manual_has_every_flag_column_and_error_code():
 
 def test_the_blocking_functions_work_inside_a_running_event_loop():
     async def notebook_cell():
-        return describe_batch.run(many(2), "out").ok, describe_batch.inspect("in/00000.png").ok
+        return describe_batch.run(many(2), "out").ok, describe_batch.inspect("in/00000.png")["ok"]
 
     assert asyncio.run(notebook_cell()) == (2, True)
