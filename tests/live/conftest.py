@@ -1,6 +1,8 @@
 """SmolVLM-256M, served by real llama.cpp and Ollama processes on loopback."""
 
+import json
 import os
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -43,7 +45,13 @@ def gguf(weights, tmp_path_factory):
         with tarfile.open(next(scratch.glob("*.tar.gz"))) as archive:
             archive.extractall(scratch, filter="data")
         script = next(scratch.glob("*/vendor/llama.cpp/convert_hf_to_gguf.py"))
-        convert = [sys.executable, script, weights, "--outtype", "f16", "--outfile"]
+        source = shutil.copytree(weights, scratch / "weights")
+        # Left at 2048, every image becomes 17 tiles, which take minutes on two cores.
+        sizing = source / "preprocessor_config.json"
+        sizing.write_text(
+            json.dumps(json.loads(sizing.read_text()) | {"size": {"longest_edge": 512}})
+        )
+        convert = [sys.executable, script, source, "--outtype", "f32", "--outfile"]
         subprocess.run([*convert, model], check=True)
         subprocess.run([*convert, projector, "--mmproj"], check=True)
     return model, projector
@@ -52,7 +60,16 @@ def gguf(weights, tmp_path_factory):
 @pytest.fixture(scope="module")
 def llama_cpp(gguf, tmp_path_factory):
     (port,), log = free_ports(1), tmp_path_factory.mktemp("llama") / "log"
-    command = ["llama-server", "-m", gguf[0], "--mmproj", gguf[1], "--offline"]
+    command = [
+        "llama-server",
+        "-m",
+        gguf[0],
+        "--mmproj",
+        gguf[1],
+        "--offline",
+        "--flash-attn",
+        "off",
+    ]
     with serving([*command, "--host", "127.0.0.1", "--port", port], port, log):
         yield f"http://127.0.0.1:{port}"
 
