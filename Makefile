@@ -39,8 +39,8 @@ test-examples: .venv/.has-test .venv/.has-examples ## Test the indexer, and the 
 test-cluster: .venv/.has-test .venv/.has-ray .venv/.has-s3-server ## Test on two Ray nodes and an S3 server
 	PATH="$(CURDIR)/.tools/s3/bin:$$PATH" $(BIN)/pytest tests/cluster
 
-test-live: .venv-live/.installed .tools/vision ## Test captions, llama.cpp and Ollama with a real model
-	PATH="$(CURDIR)/.tools/vision/bin:$$PATH" .venv-live/bin/pytest tests/live
+test-live: .venv-live/.installed .tools/llama.cpp .tools/ollama ## Test captions, llama.cpp and Ollama with a real model
+	PATH="$(CURDIR)/.tools/llama.cpp/bin:$(CURDIR)/.tools/ollama/bin:$$PATH" .venv-live/bin/pytest tests/live
 
 BENCH := PYTHONPATH=tests $(BIN)/python tests/benchmarks
 CORPUS ?= tests/benchmarks/corpus/held-out
@@ -79,5 +79,6 @@ CONDA := micromamba create --quiet --yes --channel conda-forge --override-channe
 	.venv-live/bin/pip install $(PINNED) --editable '.[caption]' pytest scikit-image sentencepiece
 	@touch $@
 
-.tools/vision:
-	$(CONDA) "$(CURDIR)/$@" 'llama.cpp=*=cpu*' 'ollama=*=cpu*'
+# In one environment, Ollama would load llama.cpp's build of a library that they both ship.
+.tools/llama.cpp .tools/ollama:
+	$(CONDA) "$(CURDIR)/$@" '$(@F)=*=cpu*'

@@ -4,9 +4,11 @@ import pytest
 
 from helpers import cli, only_row
 
+QUESTION = "Describe the animal in this photo."  # so small a model gets lost in the full prompt
+
 
 def describe(backend, url, model="seer"):
-    flags = ["--backend", backend, "--base-url", url, "--model", model, "--timeout", "200"]
+    flags = ["--backend", backend, "--base-url", url, "--model", model, "--prompt", QUESTION]
     return cli("in", "-o", "out", "--mode", "describe", "--no-upload", *flags)
 
 
