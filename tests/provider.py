@@ -120,6 +120,7 @@ class Provider:
     def __init__(self, record=True):
         self.script = lambda seen: Say()
         self.seen, self._record = [], record
+        self.ollama_model = {"capabilities": ["completion", "vision"]}
         self.in_flight = self.most_in_flight = 0
         self._started = threading.Event()
         self._thread = threading.Thread(target=lambda: asyncio.run(self._serve()), daemon=True)
@@ -158,6 +159,9 @@ class Provider:
                 headers = {k.lower(): v for k, _, v in (line.partition(": ") for line in lines)}
                 data = await reader.readexactly(int(headers.get("content-length", 0)))
                 seen = Seen(*first.split()[:2], headers, data, time.monotonic())
+                if seen.path.endswith("/api/show"):
+                    await self._act(Raw(200, self.ollama_model), seen, reader, writer)
+                    continue
                 if self._record:
                     self.seen.append(seen)
                 self.in_flight += 1

@@ -230,3 +230,10 @@ def test_ollama_text_that_is_not_done_is_not_ok(provider):
     provider.in_turn(Raw(200, {"message": {"content": "Contents of the page"}, "done": False}))
     describe(provider, many(1), "ollama")
     assert only_row()["status"] == "partial"
+
+
+def test_an_ollama_model_without_vision_is_stopped_though_it_answers(provider):
+    provider.ollama_model = {"capabilities": ["completion"]}
+    summary = describe(provider, many(20), "ollama")
+    assert (summary.exit_code, summary.stopped, summary.pending) == (2, "model_text_only", 20)
+    assert len(provider.seen) <= 3

@@ -61,6 +61,7 @@ def test_a_target_that_sees_gets_the_messages_untouched(provider, settings):
 )
 def test_the_providers_capability_data_decides(provider, kind, data, sees):
     provider.in_turn(Raw(200, data))
+    provider.ollama_model = data
     settings = Settings(
         backends={"main": BackendEntry(provider=kind, base_url=provider.url, model="m")}
     )

@@ -82,6 +82,10 @@ class CodedError(DescribeBatchError):
     def __str__(self) -> str:
         return self.message
 
+    def with_next_step(self) -> str:
+        stop = "" if self.message.endswith((".", "!", "?")) else "."
+        return f"{self.message}{stop} {NOTES.get(self.code, '')}".strip()
+
 
 class ImageError(CodedError):
     """This image cannot be read or answered; others are not affected."""

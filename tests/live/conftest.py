@@ -60,16 +60,8 @@ def gguf(weights, tmp_path_factory):
 @pytest.fixture(scope="module")
 def llama_cpp(gguf, tmp_path_factory):
     (port,), log = free_ports(1), tmp_path_factory.mktemp("llama") / "log"
-    command = [
-        "llama-server",
-        "-m",
-        gguf[0],
-        "--mmproj",
-        gguf[1],
-        "--offline",
-        "--flash-attn",
-        "off",
-    ]
+    command = ["llama-server", "-m", gguf[0], "--mmproj", gguf[1], "--offline"]
+    command += ["--flash-attn", "off", "--temp", "0"]
     with serving([*command, "--host", "127.0.0.1", "--port", port], port, log):
         yield f"http://127.0.0.1:{port}"
 
@@ -82,7 +74,8 @@ def ollama(gguf, tmp_path_factory):
     with serving(["ollama", "serve"], port, home / "log", **private):
         for name, files in {"seer": gguf, "blind": gguf[:1]}.items():
             sources = "".join(f"FROM {file}\n" for file in files)
-            (home / "Modelfile").write_text(f'{sources}TEMPLATE """{TEMPLATE}"""\n')
+            rest = f'TEMPLATE """{TEMPLATE}"""\nPARAMETER temperature 0\n'
+            (home / "Modelfile").write_text(sources + rest)
             subprocess.run(
                 ["ollama", "create", name], cwd=home, env=os.environ | private, check=True
             )

@@ -2,6 +2,7 @@
 
 import pytest
 
+from describe_batch.errors import NOTES
 from helpers import cli, only_row
 
 QUESTION = "Describe the animal in this photo."  # so small a model gets lost in the full prompt
@@ -29,5 +30,5 @@ def test_a_photo_is_described(request, photo_of_a_cat, server, backend, path):
 )
 def test_a_model_that_cannot_see_stops_the_backend(photo_of_a_cat, ollama, model, cause):
     done = describe("ollama", ollama, model)
-    assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
+    assert (done.returncode, NOTES[cause] in done.stderr) == (2, True), done.stderr
     assert not only_row()["description"]

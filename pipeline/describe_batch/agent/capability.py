@@ -4,7 +4,6 @@ import io
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-import anyio
 from PIL import Image, ImageDraw
 
 from describe_batch.agent.session import describing_with, session
@@ -13,13 +12,11 @@ from describe_batch.backends.http import HttpBackend
 from describe_batch.backends.providers import PROVIDERS
 from describe_batch.config import load_settings
 from describe_batch.engine.local import LocalImage, LocalRunner
-from describe_batch.errors import NOTES, CodedError, DescribeBatchError, SetupError
+from describe_batch.errors import CodedError, DescribeBatchError, SetupError
 from describe_batch.inputs.load import Loaded
 from describe_batch.inputs.names import url_source
 from describe_batch.records import Question
 from describe_batch.settings import BackendEntry, Settings
-
-_LOOKUP_SECONDS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,9 +61,7 @@ async def acheck_backend(settings: Settings) -> str:
             image = LocalImage(Loaded.of(file.getvalue()), LocalRunner(settings))
             return (await opened.answer(image, Question(prompt="What does it say?"))).text
     except CodedError as error:
-        raise SetupError(
-            f"{error.code}: {error.message} {NOTES.get(error.code, '')}".strip()
-        ) from None
+        raise SetupError(f"{error.code}: {error.with_next_step()}") from None
 
 
 async def takes_images(target: str, settings: Settings) -> bool | None:
@@ -77,8 +72,7 @@ async def takes_images(target: str, settings: Settings) -> bool | None:
     with suppress(DescribeBatchError):
         backend = HttpBackend(name, entry)
         try:
-            with anyio.move_on_after(_LOOKUP_SECONDS):
-                return await backend.takes_images()
+            return await backend.takes_images()
         finally:
             await backend.aclose()
     return None

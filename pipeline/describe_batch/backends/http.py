@@ -4,21 +4,24 @@ import ipaddress
 import json
 import os
 import ssl
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import Any
 from urllib.parse import quote
 
+import anyio
 import httpx
 
 from describe_batch.backends.faults import classify
 from describe_batch.backends.providers import PROVIDERS
 from describe_batch.backends.wire import serialise
-from describe_batch.errors import SetupError, TransientError
+from describe_batch.errors import BackendError, SetupError, TransientError
 from describe_batch.protocol import Reply, Request
 from describe_batch.settings import BackendEntry
 
 _MAX_REPLY_BYTES = 16 * 2**20
+_LOOKUP_SECONDS = 5
 
 
 class HttpBackend:
@@ -45,6 +48,7 @@ class HttpBackend:
         if provider.key_header and self._key:
             self._headers = {provider.key_header: self._key}
         self._idle: list[httpx.AsyncClient] = []
+        self._sees, self._is_looked_up, self._lookup = entry.vision, False, anyio.Lock()
 
     async def ask(self, request: Request) -> Reply:
         response, body = await self._exchange(
@@ -62,10 +66,25 @@ class HttpBackend:
             raise TransientError(
                 "bad_response", "The reply is not in this backend's format."
             ) from None
+        # Given a model without vision, Ollama drops the image and answers the prompt alone.
+        if self.entry.provider == "ollama" and await self.takes_images() is False:
+            raise BackendError("model_text_only", "Ollama lists no vision for this model.")
         return replace(reply, finish="error") if body.get("error") else reply
 
     async def takes_images(self) -> bool | None:
-        """What the provider's own model data says, if it has any."""
+        """What the configuration says, or else the provider's model data. None is unknown."""
+        async with self._lookup:
+            if self._sees is None and not self._is_looked_up:
+                with suppress(TransientError), anyio.move_on_after(_LOOKUP_SECONDS):
+                    self._sees = await self._look_up_vision()
+                self._is_looked_up = True
+        return self._sees
+
+    async def aclose(self) -> None:
+        while self._idle:
+            await self._idle.pop().aclose()
+
+    async def _look_up_vision(self) -> bool | None:
         model = self.model
         if self.entry.provider == "ollama":
             url = self._url.copy_with(path=self._url.path.removesuffix("chat") + "show")
@@ -89,10 +108,6 @@ class HttpBackend:
             _field(body, "supports_image_in"),
         )
         return next((flag for flag in flags if isinstance(flag, bool)), None)
-
-    async def aclose(self) -> None:
-        while self._idle:
-            await self._idle.pop().aclose()
 
     async def _exchange(
         self, method: str, url: httpx.URL, content: bytes | None = None

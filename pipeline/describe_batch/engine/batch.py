@@ -19,7 +19,7 @@ from describe_batch.engine.plan import Plan
 from describe_batch.engine.register import Register
 from describe_batch.engine.runner import Runner
 from describe_batch.engine.summary import Progress, Summary
-from describe_batch.errors import NOTES, SetupError, Stopped, scrub
+from describe_batch.errors import SetupError, Stopped, scrub
 from describe_batch.inputs.discover import Discovery, Root
 from describe_batch.outputs.export import export, write_run
 from describe_batch.records import Entry
@@ -183,7 +183,7 @@ class _Batch:
             store_id=self._db.get("store_id"),
             exit_code=self._exit_code(counts["failed"], images),
             stopped=stop.code if stop else None,
-            message=f"{stop.message} {NOTES.get(stop.code, '')}".strip() if stop else None,
+            message=stop.with_next_step() if stop else None,
             dry_run=self._settings.dry_run,
             images=images,
             ok=counts["ok"],
