@@ -29,7 +29,7 @@ class Networks:
         rewrite.accept_any_height(model)
         rewrite.accept_grey(model)
         self.exact = self.quick = self._session(model.SerializeToString())
-        if not gpu and _has_8_bit_dot_product():
+        if not gpu and _gains_from_8_bits():
             rewrite.quantise(model)
             quantise_stem(model, _options())
             self.quick = self._session(model.SerializeToString())
@@ -66,10 +66,10 @@ def _simplified(path: Path) -> onnx.ModelProto:
         return onnx.load(options.optimized_model_filepath)
 
 
-def _has_8_bit_dot_product() -> bool:
-    """Without VNNI, x86 adds 8-bit products in 16 bits, which overflows and gains little."""
+def _gains_from_8_bits() -> bool:
+    """It is measured to be as right, and faster, with AVX2 and AVX-512, and on nothing else."""
     features = np._core._multiarray_umath.__cpu_features__  # type: ignore[attr-defined]
-    return bool(features.get("AVX512VNNI"))
+    return bool(features.get("AVX2"))
 
 
 def _gpu_provider() -> str:

@@ -6,6 +6,8 @@ from onnx import GraphProto, ModelProto, NodeProto, helper, numpy_helper
 # Two 1x1 convolutions around a spelt-out GELU: four fifths of the network's arithmetic.
 _MIXER = ["Conv", "Div", "Erf", "Add", "Mul", "Mul", "Conv"]
 _CONTRIB = "com.microsoft"
+# AVX2 adds two 8-bit products in 16 bits, which a larger weight could overflow.
+LARGEST_WEIGHT = 64
 
 
 def accept_any_height(model: ModelProto) -> None:
@@ -73,7 +75,7 @@ def _product(graph: GraphProto, values: str, weights: str, bias: str, result: st
     matrix = numpy_helper.to_array(stored)
     if matrix.ndim == 4:
         matrix = matrix[:, :, 0, 0].T
-    scale = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / 127
+    scale = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / LARGEST_WEIGHT
     stored.CopyFrom(numpy_helper.from_array(np.rint(matrix / scale).astype(np.int8), weights))
     graph.initializer.append(numpy_helper.from_array(scale, f"{weights}.scale"))
     inputs = [values, weights, f"{weights}.scale", "", bias]

@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 from onnx import GraphProto, ModelProto, NodeProto, TensorProto, helper, numpy_helper
 from onnxruntime import InferenceSession, SessionOptions
 
+from describe_batch.ocr.rewrite import LARGEST_WEIGHT
+
 _Floats = NDArray[np.float32]
 
 _LAYERS = 12
@@ -54,7 +56,8 @@ def _convolution(
     stored = [next(t for t in graph.initializer if t.name == name) for name in node.input[1:]]
     weights, bias = map(numpy_helper.to_array, stored)
     weights = weights * steps[source][:, None, None]
-    scale = np.maximum(np.abs(weights).max(axis=(1, 2, 3)), np.abs(bias) / 1e6 + 1e-12) / 127
+    largest = np.maximum(np.abs(weights).max(axis=(1, 2, 3)), np.abs(bias) / 1e6 + 1e-12)
+    scale = largest / LARGEST_WEIGHT
     counts = np.rint(weights / scale[:, None, None, None]).astype(np.int8)
     stored[0].CopyFrom(numpy_helper.from_array(counts, stored[0].name))
     stored[1].CopyFrom(
