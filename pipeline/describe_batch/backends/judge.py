@@ -120,7 +120,7 @@ def _without_thoughts(text: str) -> str:
 def _loop(text: str) -> tuple[str, int] | None:
     """A stretch that comes again and again, and how often; a counter in it makes no difference."""
     sentences = [part.strip() for part in re.split(r"(?<=[.!?。])\s+|\n", text)]
-    shapes = [re.sub(r"^\W*\d+[.)]\s", "", part) for part in sentences if len(_letters(part)) > 15]
+    shapes = [re.sub(r"^\W*\d+[.)]\s", "", part) for part in sentences if _is_wordy(part)]
     if shapes:
         shape, times = Counter(shapes).most_common(1)[0]
         if times >= _LOOP_REPEATS and len(set(shapes)) < 0.5 * len(shapes):
@@ -135,5 +135,10 @@ def _loop(text: str) -> tuple[str, int] | None:
     return None
 
 
+def _is_wordy(sentence: str) -> bool:
+    return sum(map(str.isalnum, sentence)) > 15
+
+
 def _letters(text: str) -> str:
-    return re.sub(r"[\W_]", "", text.lower())
+    """Without case and punctuation, and without the upright strokes that OCR mixes up."""
+    return re.sub(r"[\W_il1]", "", text.lower())

@@ -9,6 +9,7 @@ _WIDE_PUNCTUATION = str.maketrans("，：；（）！？［］｛｝｜", ",:;()
 _CJK = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
 _STRAY_DIGIT = re.compile(r"(?<![\dA-Za-z])(?=[A-Za-z01]{3})[A-Za-z]*[01][A-Za-z]*(?![\dA-Za-z])")
 _SPACE_AFTER_KEY = re.compile(r'("\w+") :')
+_UNLIKE_QUOTES = re.compile(r'"([\w.-]+)”|“([\w.-]+)"')
 _AS_DIGITS = str.maketrans("lOo", "100")
 
 
@@ -50,5 +51,5 @@ def has_letter_for_digit(reading: str, earlier: str) -> bool:
 
 def mend(text: str) -> str:
     text = text if has_cjk(text) else text.translate(_WIDE_PUNCTUATION)
-    text = _SPACE_AFTER_KEY.sub(r"\1:", text)
+    text = _SPACE_AFTER_KEY.sub(r"\1:", _UNLIKE_QUOTES.sub(r'"\1\2"', text))
     return text.replace(" I ", " | ") if " | " in text else text
