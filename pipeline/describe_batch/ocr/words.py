@@ -48,7 +48,8 @@ class Word(NamedTuple):
 class WordReader:
     def __init__(self, network: InferenceSession, characters: list[str]) -> None:
         self._network, self._characters = network, characters
-        self._narrow, self._space = characters.index("l"), characters.index(" ")
+        self._space = characters.index(" ")
+        self._is_narrow = np.isin(characters, ["l", "r"])
 
     def read(self, ink: MatLike, rise: int, view: View) -> list[Word]:
         scale = view.ink_height / max(len(ink), rise * 1.25 + 2)
@@ -87,9 +88,9 @@ class WordReader:
         # A letter counts at its best step. A blank counts at its worst: it may hide a letter.
         peaks, dips = np.maximum.reduceat(certainty, starts), np.minimum.reduceat(certainty, starts)
         if view is GLANCE:
-            # An l that lasts two steps may be two of them with no step left between.
+            # A narrow letter that lasts two steps may be two of them with no step left between.
             lasting = np.diff(starts, append=len(best)) > 1
-            peaks[lasting & (best[starts] == self._narrow)] = _WORTH_A_SECOND_LOOK
+            peaks[lasting & self._is_narrow[best[starts]]] = _WORTH_A_SECOND_LOOK
         characters = [self._characters[index] for index in best[starts].tolist()]
         certainties = np.where(is_letter[starts], peaks, dips).tolist()
         return list(zip(characters, certainties, ((starts + 0.5) * _STEP).tolist(), strict=True))
