@@ -1,5 +1,6 @@
 """The main command."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -30,6 +31,7 @@ def run(inputs: tuple[str, ...], output: str, **flags: Any) -> None:
         click.echo(
             f"{'Error' if summary.exit_code == 2 else 'Stopped'}: {summary.message}", err=True
         )
+    gc.freeze()  # spares the exit a last sweep through every object of the large libraries
     sys.exit(summary.exit_code)
 
 
