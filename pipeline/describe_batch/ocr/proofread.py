@@ -43,13 +43,20 @@ class Proofreader:
     def _checked(self, ink: MatLike, rise: int, word: Word) -> list[Word]:
         if re.fullmatch("[Il1|]{1,2}", word.text) and (bars := marks.bars(ink, rise)):
             return [word._replace(text="|" * bars, certainty=1)]
+        if parts := _after_bullet(ink, rise, word):
+            bullet, start, rest = parts
+            return [
+                bullet,
+                *(moved(new, start) for new in self._checked(ink[:, start:], rise, rest)),
+            ]
         if spelling.has_stray_digit(word.text):
             reading = self._exact.read(ink, rise, CLOSE_LOOK)
             if spelling.has_letter_for_digit(text_of(reading), word.text):
                 return reading
         is_exacting = spelling.is_identifier(word.text) or spelling.may_be_capitals(word.text)
         is_sure = word.certainty >= (_SURE_OF_IDENTIFIER if is_exacting else SURE_OF_WORD)
-        is_short = marks.has_space(ink, rise) or marks.has_more_than(
+        lacks_space = not spelling.is_unspaced(word.text) and marks.has_space(ink, rise)
+        is_short = lacks_space or marks.has_more_than(
             ink, rise, word.text, word.left, word.right, word.certainty > _BEYOND_DOUBT
         )
         return [word] if is_sure and not is_short else self._again(ink, rise, word, is_short)
@@ -73,6 +80,16 @@ class Proofreader:
         finds_more = is_short and len(text_of(reading)) > len(word.text)
         to_beat = min(word.certainty, DOUBTFUL) if finds_more else word.certainty
         return reading if certainty_of(reading) > to_beat else [word]
+
+
+def _after_bullet(ink: MatLike, rise: int, word: Word) -> tuple[Word, int, Word] | None:
+    """A bullet that was read into the word beside it, the column where that word starts, and it."""
+    parts = marks.separate(ink, 0.4 * rise) if word.text[0] in "·•—" else []
+    if len(parts) < 2 or len(word.text) < 2 or parts[0][1] - parts[0][0] > 1.6 * rise:
+        return None
+    start = parts[1][0] - 1
+    bullet = word._replace(text=word.text[0].replace("·", "•"), certainty=1, right=word.left)
+    return bullet, start, word._replace(text=word.text[1:], left=0, right=word.right - start)
 
 
 def _between(before: Word, after: Word) -> tuple[int, int]:

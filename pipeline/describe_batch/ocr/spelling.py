@@ -32,6 +32,11 @@ def has_cjk(text: str) -> bool:
     return bool(_CJK.search(text))
 
 
+def is_unspaced(word: str) -> bool:
+    """Whether it is all in a script whose wide gaps are punctuation and not spaces."""
+    return has_cjk(word) and not any(map(str.isascii, word))
+
+
 def is_icon(first: str, certainty: float, second: str) -> bool:
     """Whether a line's first word is a picture: a magnifier reads as Q, others as anything."""
     if len(first) > 1 or not first.isalnum() or has_cjk(second):
