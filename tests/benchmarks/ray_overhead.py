@@ -12,13 +12,12 @@ CALLS = 5000
 
 def main(scratch):
     one, many = write_tiny_images(scratch / "one", 1), write_tiny_images(scratch / "many", CALLS)
-    screenshots = sorted(HERE.glob("corpus/*/images"))
     print_header("Work", "Local (s)", "Ray (s)", "Ray / local", "State (MiB)")
     with provider_process(0) as (remote, _):
         for name, arguments in {
             "One call": [one, *remote],
             f"{CALLS:,} calls": [many, *remote, "--concurrency", 32],
-            "OCR of both corpora": screenshots,
+            "OCR of 80 images": [HERE / "corpus"],
         }.items():
             seconds = []
             for runner in "local", "ray":
