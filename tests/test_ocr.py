@@ -41,6 +41,13 @@ def test_a_table_becomes_markdown_apart_from_the_sidebar():
     assert "a table of 9 rows" in row["description"]
 
 
+def test_the_measured_description_is_a_chunk_only_when_there_is_no_transcription():
+    run(SAMPLES / "screens" / "terminal-error.png")
+    assert [chunk["text"] for chunk in table("chunks")] == [only_row()["ocr_text"]]
+    run(SAMPLES / "screens" / "terminal-error.png", mode="describe")
+    assert [chunk["text"] for chunk in table("chunks")] == [only_row()["description"]]
+
+
 def test_code_keeps_its_indentation():
     run(SAMPLES / "screens" / "terminal-error.png")
     assert (

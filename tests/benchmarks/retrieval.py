@@ -56,11 +56,23 @@ def plain_chunks(texts):
     return [(file, piece) for file, text in texts.items() for piece in split(text, "", SIZE)]
 
 
-def our_chunks(images, mode):
+def our_chunks(images):
+    """As they are written, and as they would be with the local backend's description in them."""
     with tempfile.TemporaryDirectory() as output:
-        measured(COMMAND, images, "-o", output, "--mode", mode)
-        chunks = read_jsonl(f"{output}/chunks.jsonl")
-    return [(Path(chunk["metadata"]["source"]).name, chunk["text"]) for chunk in chunks]
+        measured(COMMAND, images, "-o", output)
+        chunks, rows = read_jsonl(f"{output}/chunks.jsonl"), read_jsonl(f"{output}/results.jsonl")
+    return {
+        "describe-batch": [(Path(c["metadata"]["source"]).name, c["text"]) for c in chunks],
+        "With the local description": [
+            (Path(row["source"]).name, piece)
+            for row in rows
+            for piece in split(row["text"] or "", heading_in(row["description"] or ""), SIZE)
+        ],
+    }
+
+
+def heading_in(description):
+    return found[1] if (found := re.search(r'headed "(.*?)"\.', description)) else ""
 
 
 def by_vector(texts, queries):
@@ -99,8 +111,7 @@ def main(corpus):
     sources = {
         "The known text": plain_chunks({truth["file"]: truth["text"] for truth in truths}),
         **{name: plain_chunks(peer(name, images)[1]) for name in ("RapidOCR", "Tesseract")},
-        "describe-batch --mode ocr": our_chunks(images, "ocr"),
-        "describe-batch": our_chunks(images, "both"),
+        **our_chunks(images),
     }
     print_header("Text", "Chunks", *trials)
     for name, chunks in sources.items():

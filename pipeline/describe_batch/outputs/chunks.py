@@ -26,7 +26,8 @@ def chunks_of(stored: StoredInput, composed: Composed, size: int) -> list[ChunkR
     ocr, description = composed.shown.get("ocr"), composed.shown.get("describe")
     heading = next((a.heading for a in (ocr, description) if a and a.heading), "")[: size // 4]
     pages = list(ocr.pages or () if ocr else ())
-    if description and description.text:
+    # The local summary only restates the transcription, and beside it lowers recall.
+    if description and description.text and not (ocr and ocr.summary == description.text):
         pages[:1] = ["\n\n".join([description.text, *pages[:1]])]
     pieces = [
         (page, piece)
