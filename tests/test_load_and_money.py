@@ -185,6 +185,11 @@ def test_a_dry_run_counts_and_changes_nothing(provider):
     assert (len(provider.seen), Path("out/state.db").read_bytes()) == (2, before)
 
 
+def test_a_dry_run_needs_no_key(provider):
+    many(2)
+    assert describe(provider, dry_run=True, api_key_env="UNSET_KEY").calls == 2
+
+
 def test_a_deadline_stops_stalled_calls_and_exports(provider):
     provider.in_turn(Say(), STALL)
     summary = describe(provider, many(20), deadline=3)

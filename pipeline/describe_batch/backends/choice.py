@@ -108,7 +108,9 @@ def resolve(name: str | Backend, settings: Settings, with_flags: bool = False) -
     )
     if entry.price_in is None:
         entry = replace(entry, price_in=settings.price_in, price_out=settings.price_out)
-    backend = HttpBackend(name, entry) if isinstance(name, str) else name
+    backend = (
+        HttpBackend(name, entry, needs_key=not settings.dry_run) if isinstance(name, str) else name
+    )
     if settings.block_images:
         raise SetupError(f"block_images is on, so the backend {backend.name} may not be used.")
     if settings.no_upload and not getattr(backend, "is_local", False):

@@ -25,7 +25,7 @@ _LOOKUP_SECONDS = 5
 
 
 class HttpBackend:
-    def __init__(self, name: str, entry: BackendEntry) -> None:
+    def __init__(self, name: str, entry: BackendEntry, needs_key: bool = True) -> None:
         self._provider = provider = PROVIDERS[entry.provider]
         address = entry.base_url or provider.base_url
         if not entry.model or not address:
@@ -40,7 +40,7 @@ class HttpBackend:
         token_field = entry.token_field or (provider.token_field if self.is_vendor else None)
         self.name, self.model = name, entry.model
         self.entry = replace(entry, base_url=self._base.path, token_field=token_field)
-        self._key = self._find_key()
+        self._key = self._find_key() if needs_key else None
         # Ollama serves its cloud models through the same local address.
         self.is_local = _is_loopback(self._base.host) and not entry.model.endswith("cloud")
         self._url = self._at(provider.wire.path(self.entry))
