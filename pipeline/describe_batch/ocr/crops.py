@@ -52,11 +52,12 @@ def cut_out(page: MatLike, streak: Streak, beyond: float = 1.5) -> list[Crop]:
 
 def runs(flags: NDArray[np.bool_] | np.bool_, bridge: float = 0) -> list[tuple[int, int]]:
     """The stretches where `flags` is set, joined over gaps no longer than `bridge`."""
-    on = np.flatnonzero(flags)
+    on = flags.nonzero()[0]
     if not len(on):
         return []
-    breaks = np.flatnonzero(np.diff(on) > bridge + 1)
-    return list(zip(on[[0, *breaks + 1]].tolist(), (on[[*breaks, -1]] + 1).tolist(), strict=True))
+    is_break = on[1:] - on[:-1] > bridge + 1
+    starts, ends = on[1:][is_break].tolist(), (on[:-1][is_break] + 1).tolist()
+    return list(zip([int(on[0]), *starts], [*ends, int(on[-1]) + 1], strict=True))
 
 
 def _patch(page: MatLike, streak: Streak, size: tuple[int, int]) -> tuple[MatLike, MatLike]:

@@ -49,6 +49,14 @@ def has_space(ink: MatLike, rise: int) -> bool:
     return len(widths) > 3 and widths[-1] >= max(0.4 * rise, 1.6 * widths[-2])
 
 
+def has_even_top(ink: MatLike, rise: int) -> bool:
+    """Whether most of a word's marks reach its full height, as capitals do."""
+    solid = ink >= _SOLID
+    first_row = solid.argmax(axis=0) + len(ink) * ~solid.any(axis=0)
+    tops = np.array([first_row[start:stop].min() for start, stop in separate(ink)])
+    return bool(len(tops) and np.mean(tops <= tops.min() + 0.15 * rise) >= 0.6)
+
+
 def bars(ink: MatLike, rise: int) -> int:
     """How many upright bars the ink is made of, if they reach below the line as no letter's do."""
     below = rise + 1 + max(rise // 8, 1)

@@ -66,7 +66,8 @@ class Proofreader:
         rows = np.flatnonzero(ink.max(axis=1, initial=0) > 56)
         if not len(rows):
             return [word]
-        if spelling.may_be_capitals(word.text, doubtful=word.certainty < DOUBTFUL):
+        is_mixed = spelling.may_be_capitals(word.text, doubtful=word.certainty < DOUBTFUL)
+        if is_mixed and marks.has_even_top(ink, rise):
             # Capitals in a smaller font pass for lower case until they are seen at their own size.
             own_height = ink[max(rows[0] - 1, 0) : rows[-1] + 2]
             reading = self._quick.read(own_height, len(own_height), CLOSE_LOOK)

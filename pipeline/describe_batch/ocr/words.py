@@ -79,7 +79,7 @@ class WordReader:
         certainty = scores[at, best]
         is_letter = (best != 0) & (best != self._space)
         certainty += scores[:, 0] * (best == self._space)
-        for neighbour in np.roll(best, 1), np.roll(best, -1):
+        for neighbour in best[at - 1], best[at + 1 - len(best)]:
             # Whether a step is blank or repeats its neighbour makes no difference to the text.
             certainty += scores[at, neighbour] * (
                 ~is_letter & (neighbour != 0) & (neighbour != best)
