@@ -1,19 +1,21 @@
 """Compare images by measurement, and have a model sum them up."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import anyio
 
 from describe_batch.agent.differences import lines_of, pixel_differences, text_differences
 from describe_batch.agent.session import Session
+from describe_batch.backends.choice import Remote
 from describe_batch.engine.budget import Meter
 from describe_batch.engine.calls import Ask
 from describe_batch.engine.local import LocalImage
 from describe_batch.engine.tiled import TRUNCATED
 from describe_batch.errors import CodedError, ImageError
 from describe_batch.images.upload import halved, whole
-from describe_batch.protocol import Reply, Request
+from describe_batch.protocol import EncodedImage, Reply, Request
 from describe_batch.records import Answer, Question
 from describe_batch.text import digest
 
@@ -79,29 +81,21 @@ async def model_comparison(
             await anyio.to_thread.run_sync(whole, image.picture, remote.upload_limits)
             for image in images
         ]
-
-        async def send(
-            request: Request, halvings: int, remote: Any = remote, encoded: Any = encoded
-        ) -> Reply:
-            sent = tuple(halved(image, halvings) if halvings else image for image in encoded)
-            reply: Reply = await remote.backend.ask(replace(request, images=sent))
-            return reply
-
         meter, sizes = Meter(), [(image.width, image.height) for image in encoded]
+        send = partial(_send, remote, encoded)
+        ask = Ask(
+            remote,
+            "describe",
+            prompts.system,
+            prompt,
+            sizes,
+            send,
+            image_text,
+            meter,
+            bool(question),
+        )
         try:
-            reply = await session.calls.ask(
-                Ask(
-                    remote,
-                    "describe",
-                    prompts.system,
-                    prompt,
-                    sizes,
-                    send,
-                    image_text,
-                    meter,
-                    bool(question),
-                )
-            )
+            reply = await session.calls.ask(ask)
         except CodedError as error:
             failure = error
             continue
@@ -113,3 +107,10 @@ async def model_comparison(
             session.answers.put(content, job, answer)
         return answer
     raise failure
+
+
+async def _send(
+    remote: Remote, images: list[EncodedImage], request: Request, halvings: int
+) -> Reply:
+    sent = tuple(halved(image, halvings) if halvings else image for image in images)
+    return await remote.backend.ask(replace(request, images=sent))

@@ -53,7 +53,8 @@ class Jobs:
         earlier = self._answers.get(sha256, job)
         if earlier and self._is_settled(sha256, job, earlier):
             return earlier
-        meter = Meter(earlier.usage if earlier else Usage())
+        paid_before = earlier.usage if earlier else Usage()
+        meter = Meter(paid_before)
         try:
             self._answers.put_facts(sha256, await image.facts())
             answer = await self._down_the_chain(
@@ -62,9 +63,7 @@ class Jobs:
         except ImageError as error:
             answer = Answer(failure=Failure.of(error))
         except BaseException:
-            if meter.usage != (
-                earlier.usage if earlier else Usage()
-            ):  # what was paid stays counted
+            if meter.usage != paid_before:  # what was paid stays counted
                 self._answers.put(sha256, job, replace(earlier or Answer(), usage=meter.usage))
             raise
         answer = replace(answer, usage=meter.usage, revision=job.revision)

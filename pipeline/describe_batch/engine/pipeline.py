@@ -53,13 +53,10 @@ class Pipeline:
         entry = task.entry
         question = entry.question or self._plan.question
         try:
-            if not entry.address or "\0" in entry.address or question.task not in TASKS:
-                problem = (
-                    f"The task must be one of: {', '.join(TASKS)}."
-                    if entry.address
-                    else "The row names no image."
-                )
-                raise ImageError("invalid_row", problem)
+            if not entry.address or "\0" in entry.address:
+                raise ImageError("invalid_row", "The row names no image.")
+            if question.task not in TASKS:
+                raise ImageError("invalid_row", f"The task must be one of: {', '.join(TASKS)}.")
             is_settled = bool(task.sha256) and self._jobs.are_settled(str(task.sha256), question)
             if task.is_unchanged and (is_settled or self._calls.stopped):
                 self.hashed += 1
@@ -78,10 +75,9 @@ class Pipeline:
                     await self._answer(image, question)
         except ImageError as error:
             # A passing fault says nothing about the content, so what was known of it is kept.
-            known = (
-                (task.sha256, task.version) if isinstance(error, TransientError) else (None, None)
-            )
-            self._inputs.set_content(entry.id, known[0], None, known[1], Failure.of(error))
+            is_passing = isinstance(error, TransientError)
+            sha256, version = (task.sha256, task.version) if is_passing else (None, None)
+            self._inputs.set_content(entry.id, sha256, None, version, Failure.of(error))
             self.hashed += 1
             self.worked += 1
         except Stopped as stop:

@@ -129,9 +129,8 @@ class Register:
     def _told_apart(self, root: Root, entry: Entry) -> Entry | None:
         """The entry under an id that is free, or None if it is one that has been seen already."""
         ids = [entry.id]
-        if (
-            root.is_manifest and not entry.has_own_id
-        ):  # an image may be listed under several contexts
+        if root.is_manifest and not entry.has_own_id:
+            # An image may be listed under several contexts.
             ids += (
                 f"{entry.id}#{digest(entry.question, entry.metadata)}",
                 f"{entry.id}#{root.name}:{int(entry.order)}",

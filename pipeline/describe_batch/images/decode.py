@@ -72,10 +72,6 @@ class Picture:
     def is_animation(self) -> bool:
         return self.facts.format in _ANIMATED and self.facts.pages > 1
 
-    @property
-    def megapixels(self) -> float:
-        return self.facts.width * self.facts.height / 1e6
-
     def pages(self) -> Iterator[Image.Image]:
         """Every page of a document, or a sample of an animation's distinct frames."""
         with _as_image_error():

@@ -2,7 +2,6 @@
 
 import glob
 import json
-import math
 import os
 import shutil
 import sys
@@ -12,11 +11,12 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePath
-from typing import IO, Any
+from typing import IO
 from urllib.parse import unquote, urlsplit
 
 from describe_batch.errors import SetupError, scrub
 from describe_batch.inputs import objects
+from describe_batch.inputs.cells import as_text, storable
 from describe_batch.inputs.folders import Walk, is_junk, local_children, local_fingerprint
 from describe_batch.inputs.manifests import MANIFEST_SUFFIXES, OWN_COLUMNS, Row, read_manifest
 from describe_batch.inputs.names import (
@@ -27,11 +27,10 @@ from describe_batch.inputs.names import (
     suffix_of,
     url_id,
     url_source,
-    without_signature,
 )
 from describe_batch.records import Entry, Question
 from describe_batch.settings import Settings
-from describe_batch.text import clean, digest
+from describe_batch.text import digest
 
 _NOT_TAKEN = {
     ".pdf": "is a PDF. Turn its pages into images first: pdftoppm -r 150 -png FILE.pdf page",
@@ -190,7 +189,7 @@ class Discovery:
 
     def _row(self, row: Row, base: str, label: str, order: str) -> Entry:
         written, own_id, context, task, prompt = (
-            _cell(row.pop(name, None)) for name in OWN_COLUMNS
+            as_text(row.pop(name, None)) for name in OWN_COLUMNS
         )
         entry = (
             self._listed(written, base, order) if written else Entry(label, label, "", None, order)
@@ -203,7 +202,7 @@ class Discovery:
             id=own_id or entry.id,
             has_own_id=bool(own_id),
             question=question,
-            metadata=json.dumps(_storable(row), ensure_ascii=False) if row else None,
+            metadata=json.dumps(storable(row), ensure_ascii=False) if row else None,
         )
 
     def _listed(self, written: str, base: str, order: str) -> Entry:
@@ -264,20 +263,3 @@ def _shown(given: str) -> str:
 def _refuse_other_formats(given: str) -> None:
     if advice := _NOT_TAKEN.get(suffix_of(given)):
         raise SetupError(f"{_shown(given)} {advice}")
-
-
-def _cell(value: Any) -> str:
-    return "" if value is None else clean(str(value)).strip()
-
-
-def _storable(value: Any) -> Any:
-    """Metadata as JSON can hold it, and without the signature of any URL in it."""
-    if isinstance(value, dict):
-        return {clean(str(key)): _storable(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_storable, value))
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if value is None or isinstance(value, int):
-        return value
-    return without_signature(clean(str(value)))

@@ -52,7 +52,7 @@ def cut_out(page: MatLike, streak: Streak, beyond: float = 1.5) -> list[Crop]:
 
 def runs(flags: NDArray[np.bool_] | np.bool_, bridge: float = 0) -> list[tuple[int, int]]:
     """The stretches where `flags` is set, joined over gaps no longer than `bridge`."""
-    on = flags.nonzero()[0]
+    (on,) = np.nonzero(flags)
     if not len(on):
         return []
     is_break = on[1:] - on[:-1] > bridge + 1

@@ -51,9 +51,8 @@ def table_writer(folder: Path, table: str) -> Iterator[Callable[[dict[str, Any]]
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 
-    types = dict.fromkeys(_INTEGERS.split(), pa.int64()) | dict.fromkeys(
-        ["stale", "retryable"], pa.bool_()
-    )
+    types = dict.fromkeys(_INTEGERS.split(), pa.int64())
+    types |= {"stale": pa.bool_(), "retryable": pa.bool_()}
     types |= {"cost_usd": pa.float64(), "warnings": pa.list_(pa.string())}
     fields = [(name, types.get(name, pa.string())) for name in COLUMNS[table]]
     schema = pa.schema(fields, {"schema_version": str(SCHEMA_VERSION)})
