@@ -175,6 +175,13 @@ def test_any_history_replayed_through_the_feed_equals_the_chunks(provider, seed)
             assert {id: chunk for id, chunk in index.items() if chunk} == current
 
 
+def test_search_passes_over_the_wording_of_the_local_description():
+    save("in/a.png", "Payment declined")
+    describe_batch.run("in", "out")
+    assert "image" in table()[0]["description"]
+    assert [len(describe_batch.search(word, "out")) for word in ("declined", "image")] == [1, 0]
+
+
 def test_search_takes_queries_as_typed(provider):
     texts = [
         "Failed with ERR_TOKEN_8843 at 10.2.3.4:5432 in /srv/app/main.py",

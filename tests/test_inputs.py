@@ -165,8 +165,9 @@ def test_a_wrong_input_is_refused_before_any_call(provider, inputs, message):
     assert not provider.seen
 
 
-def test_a_folder_with_the_name_of_an_earlier_one_is_refused(provider):
-    describe(provider, many(1, "a/in"))
+@pytest.mark.parametrize("first_number", [1, 5])
+def test_a_folder_with_the_name_of_an_earlier_one_is_refused(provider, first_number):
+    describe(provider, many(2, "a/in"))
     with pytest.raises(SetupError, match="another input called in/"):
-        describe(provider, many(1, "b/in", start=5))
-    assert sources() == ["in/00000.png"]
+        describe(provider, many(2, "b/in", start=first_number))
+    assert sources() == ["in/00000.png", "in/00001.png"]

@@ -149,6 +149,18 @@ def test_a_backend_of_ones_own_gets_retries_and_caching():
         run(backend=mine, no_upload=True)
 
 
+def test_a_backend_that_returns_no_reply_is_stopped_with_the_reason():
+    class Mine:
+        name, model = "mine", "v1"
+
+        async def ask(self, request):
+            return "A bare string."
+
+    summary = run(many(3), mode="describe", backend=Mine())
+    assert (summary.exit_code, summary.pending) == (2, 3)
+    assert "must return a Reply, not str" in str(summary)
+
+
 def test_max_cost_holds_with_calls_in_flight_and_the_next_run_goes_on(provider):
     provider.in_turn(Say(delay=0.05, usage=(5000, 1000)))
     capped = {"price_in": 1, "price_out": 5, "max_cost": 0.105, "concurrency": 32}

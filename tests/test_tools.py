@@ -190,3 +190,13 @@ def test_mcp_uses_the_vision_and_ocr_variables(provider, other_provider):
         ["fallback: ocr failed, so vision answered"],
     )
     assert "authorization" not in other_provider.seen[0].headers
+
+
+def test_a_missing_key_is_a_fault_of_the_set_up_and_names_its_flag(provider, shot):
+    provider.in_turn(error(401))
+    done = cli("ask", shot, "--backend", "openai", "--base-url", provider.url, "--model", "m")
+    assert done.returncode == 2 and "--api-key-env" in done.stderr
+
+
+def test_compare_says_which_image_is_missing(shot):
+    assert describe_batch.compare([shot, "gone.png"])["error"]["message"].startswith("Image 2: ")

@@ -9,13 +9,14 @@ DescribeBatchError
 """
 
 import re
+from collections.abc import Mapping
 
 # The stable list of error codes, each with what the user should do about it.
 NOTES = {
     "file_not_found": "Restore the file, or remove it from the manifest.",
     "file_unreadable": "Check the file's permissions and its disk; the next run tries again.",
     "empty_file": "The file has no bytes. Export or download it again.",
-    "unsupported_format": "Convert it to PNG, JPEG, WebP, GIF, BMP, TIFF, AVIF, HEIC or SVG.",
+    "unsupported_format": "Supply it as PNG, JPEG, WebP, GIF, BMP, TIFF, AVIF, HEIC or SVG.",
     "missing_extra": "Install the extra that the message names; the next run tries again.",
     "corrupt_image": "The file is damaged or incomplete. Export or download it again.",
     "too_large": "Shrink or split the image, or raise the limit that the message names.",
@@ -37,11 +38,13 @@ NOTES = {
     "auth_failed": "Check the API key and the variable that holds it.",
     "model_not_found": "Check --model and --base-url.",
     "model_text_only": "Choose a model that takes images.",
-    "bad_parameter": "Correct the backend's entry in describe-batch.toml.",
+    "bad_parameter": "Correct the backend, or its entry in describe-batch.toml.",
     "quota_exhausted": "Add credit or wait for the quota, then run the same command.",
     "backend_down": "Start the server or wait for it, then run the same command.",
     "internal_error": "This is a fault in describe-batch. Please report it, with the image.",
 }
+# The user has to change something before another try can get further.
+SETUP_FAULTS = {"setup", "auth_failed", "model_not_found", "model_text_only", "bad_parameter"}
 FOLDER_IN_USE = (
     "Another run is already using this output folder. "
     "Wait for it to end, or choose another with -o."
@@ -82,9 +85,9 @@ class CodedError(DescribeBatchError):
     def __str__(self) -> str:
         return self.message
 
-    def with_next_step(self) -> str:
+    def with_next_step(self, notes: Mapping[str, str] = NOTES) -> str:
         stop = "" if self.message.endswith((".", "!", "?")) else "."
-        return f"{self.message}{stop} {NOTES.get(self.code, '')}".strip()
+        return f"{self.message}{stop} {notes.get(self.code, '')}".strip()
 
 
 class ImageError(CodedError):
@@ -108,11 +111,4 @@ class Stopped(CodedError):
 
     @property
     def is_setup_fault(self) -> bool:
-        """Whether the user has to change something before another run can get further."""
-        return self.code in {
-            "setup",
-            "auth_failed",
-            "model_not_found",
-            "model_text_only",
-            "bad_parameter",
-        }
+        return self.code in SETUP_FAULTS

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from numbers import Real
 from pathlib import Path
 from typing import Any, Literal
 
@@ -98,8 +99,9 @@ class Settings:
             if getattr(self, name) not in choices:
                 raise SetupError(f"{flag(name)} must be one of: {', '.join(choices)}.")
         for name, least in _AT_LEAST.items():
-            if (value := getattr(self, name)) is not None and not value >= least:
-                raise SetupError(f"{flag(name)} must be at least {least:g}, not {value:g}.")
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, Real) and float(value) >= least):
+                raise SetupError(f"{flag(name)} must be at least {least:g}, not {value!r}.")
         if not re.fullmatch(r"\d+|\d+(\.\d+)?%", str(self.max_failures)):
             raise SetupError("--max-failures takes a count or a share, such as 20 or 0.5%.")
         if (self.price_in is None) != (self.price_out is None):

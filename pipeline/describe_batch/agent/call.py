@@ -56,8 +56,13 @@ class ToolCall:
             self.envelope["sources"].append(shown)
         else:
             self.envelope["source"] = shown
-        image = self.hold(await given.load(self.settings))
-        facts = await image.facts()
+        try:
+            image = self.hold(await given.load(self.settings))
+            facts = await image.facts()
+        except ImageError as error:
+            if one_of_several:  # by its place, since names stay out of an envelope
+                error.message = f"Image {len(self.envelope['sources'])}: {error.message}"
+            raise
         kind = facts.format.lower().replace("svg", "svg+xml")
         shown.update(
             mime_type=f"image/{kind}",

@@ -41,6 +41,13 @@ _CODES = {
     "timeout": "TIMEOUT",
     "internal_error": "INTERNAL_ERROR",
 }
+# The notes about a next run are for batches.
+_NEXT_STEPS = {
+    **{code: note for code, note in NOTES.items() if not re.search("run |manifest|--retry", note)},
+    **dict.fromkeys(["refused", "empty_answer", "repetition"], "Use another model or question."),
+    "image_not_seen": NOTES["model_text_only"],
+    "file_not_found": "Check the path.",
+}
 _NEVER_PASSES = {"file_not_found", "missing_extra", "internal_error"}
 _SECTION = re.compile(r"[#*\s]*(observations?|inferences?|uncertaint(?:y|ies))[*:\s]*", re.I)
 _BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+(.+)")
@@ -73,13 +80,7 @@ def errors_into(envelope: Envelope, details: dict[str, dict[str, Any]]) -> Itera
         retryable = (
             isinstance(error, TransientError) and cause not in _NEVER_PASSES
         ) or cause == "backend_down"
-        # The notes about a next run are for batches.
-        advice = (
-            ""
-            if retryable or re.search("run |manifest|--retry", NOTES.get(cause, ""))
-            else NOTES.get(cause, "")
-        )
-        message = f"{error.message} {advice}".strip()
+        message = error.with_next_step(_NEXT_STEPS)
     except SetupError as error:
         cause, code, message, retryable = "setup", "PROVIDER_ERROR", str(error), False
     except TimeoutError:

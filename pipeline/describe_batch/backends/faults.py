@@ -12,6 +12,7 @@ import httpx
 from describe_batch.errors import BackendError, CodedError, ImageError, TransientError, scrub
 
 _LONGEST_WAIT = 600  # seconds; a server that asks for more is out of quota for this run
+_NO_KEY_SENT = "the server wants a key, and none was sent. Name its variable with --api-key-env."
 
 _SPENT = re.compile(
     r"insufficient_quota|credit_balance|spend_limit|usage_limit|exceeded_current_quota|billing_error"
@@ -58,10 +59,9 @@ def classify(response: httpx.Response, body: Any, provider: str, key: str | None
     wait = _retry_after(response.headers, clues)
 
     if code := _reason_to_stop(status, clues, wait):
-        # What a provider says about a key often quotes part of it.
-        return BackendError(
-            code, f"HTTP {status}: the key was refused." if code == "auth_failed" else message
-        )
+        if code == "auth_failed":  # what a provider says about a key often quotes part of it
+            message = f"HTTP {status}: {'the key was refused.' if key else _NO_KEY_SENT}"
+        return BackendError(code, message)
     if status == 413 or (status < 500 and _TOO_BIG.search(clues)):
         return ImageError("too_large", message)
     if status < 429 and _BLOCKED.search(clues):

@@ -38,12 +38,12 @@ def summary_lines(summary: Summary, output: str) -> Iterator[str]:
     s = summary
     shared = f"{s.duplicates:,} duplicate{'s' * (s.duplicates != 1)}, {s.reused:,} reused"
     tokens = f"{s.input_tokens or 0:,} tokens in, {s.output_tokens or 0:,} out"
-    cost = (
-        "unknown (give --price-in and --price-out)" if s.cost_usd is None else f"${s.cost_usd:,.4f}"
-    )
+    needs_price = " (give --price-in and --price-out)" * bool(s.input_tokens)
+    cost = f"unknown{needs_price}" if s.cost_usd is None else f"${s.cost_usd:,.4f}"
+    calls = f"{s.calls:,} call{'s' * (s.calls != 1)}"
     if s.dry_run:
         yield f"Dry run: {s.images:,} images, {shared}. Nothing was sent or stored."
-        yield f"  {s.calls:,} calls, about {tokens}; estimated cost {cost}"
+        yield f"  {calls}, about {tokens}; estimated cost {cost}"
     else:
         statuses = {
             name: getattr(s, name) for name in ("ok", "partial", "empty", "failed", "pending")
@@ -52,7 +52,7 @@ def summary_lines(summary: Summary, output: str) -> Iterator[str]:
         outcome = f"{s.images:,} images: {counted(statuses)}; {shared}"
         yield f"Run {s.run} {ending} {s.seconds:.1f} s. {outcome}."
         if s.calls or s.calls_saved:
-            yield f"  {s.calls:,} calls made, {s.calls_saved:,} saved; {tokens}; cost {cost}"
+            yield f"  {calls} made, {s.calls_saved:,} saved; {tokens}; cost {cost}"
         yield from cause_lines(s.failures_by_cause)
     if s.skipped:
         yield f"  Skipped: {counted(s.skipped)}"

@@ -13,7 +13,7 @@ from describe_batch.agent.envelope import Envelope
 from describe_batch.agent.mcp_settings import with_server_limits
 from describe_batch.cli import options
 from describe_batch.cli.folder import print_json
-from describe_batch.errors import SetupError
+from describe_batch.errors import SETUP_FAULTS, SetupError
 from describe_batch.settings import TASKS, Settings
 
 _looking = options.settings_flags(*options.LOOKING)
@@ -172,7 +172,7 @@ def backends(check: str | None, as_json: bool, **flags: Any) -> None:
     settings = options.settings_from(flags | {"backend": check})
     if check:
         answer = blocking.check_backend(settings)
-        click.echo(f"{check} is ok. Shown the words 'Code 4721', it said: {answer}")
+        click.echo(f"{check} answers. Shown the words 'Code 4721', it said: {answer}")
     elif as_json:
         print_json([asdict(info) for info in list_backends(settings)])
     else:
@@ -229,7 +229,7 @@ def _print(envelope: Envelope, as_json: bool) -> None:
         for warning in envelope["warnings"]:
             click.echo(f"Warning: {warning}", err=True)
     if error:
-        sys.exit(2 if error["details"]["cause"] == "setup" else 1)
+        sys.exit(2 if error["details"]["cause"] in SETUP_FAULTS else 1)
 
 
 COMMANDS = [ask, crop, compare, inspect, inline, backends, mcp]

@@ -74,7 +74,8 @@ class Budget:
                     break
                 if not self._in_flight:
                     message = (
-                        f"Another call could take the cost over --max-cost (${self._limit:g})."
+                        f"Another call could take the cost over --max-cost (${self._limit:g}). "
+                        "Raise it if one call needs more."
                     )
                     raise Stopped("budget", message)
                 await self._settled.wait()

@@ -177,7 +177,7 @@ class Calls:
     async def _in_time(self, ask: Ask, request: Request) -> Reply:
         try:
             with anyio.fail_after(self._settings.timeout):
-                return await ask.send(request, ask.halvings)
+                reply: object = await ask.send(request, ask.halvings)
         except TimeoutError:
             message = f"No complete answer came within {self._settings.timeout:g} s."
             raise TransientError("timeout", message) from None
@@ -187,6 +187,10 @@ class Calls:
             raise TransientError(
                 "server_error", scrub(f"{type(error).__name__}: {error}")
             ) from error
+        if not isinstance(reply, Reply):
+            message = f"The backend's ask() must return a Reply, not {type(reply).__name__}."
+            raise BackendError("bad_parameter", message)
+        return reply
 
     def _lane(self, remote: Remote) -> tuple[Health, Pace]:
         name = remote.backend.name

@@ -150,10 +150,11 @@ class Register:
         location, sample = self._inputs.root_sample(root.name)
         if not (location and sample) or location == self._location(root):
             return
+        if not (self._output / os.fsdecode(location)).exists():
+            return
         skipped = self._discovery.walk.skipped.copy()
-        if (self._output / os.fsdecode(location)).exists() and set(sample).isdisjoint(
-            e.source for e in root.entries()
-        ):
+        missing = set(sample).difference(entry.source for entry in root.entries())
+        if len(missing) >= len(set(sample)) / 2:
             raise SetupError(
                 f"The output already has rows from another input called {root.name}. "
                 "Rename one, name the folder that holds both, or pass --prune to replace them."

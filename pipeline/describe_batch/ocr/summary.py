@@ -33,9 +33,7 @@ def summarise(blocks: list[Block], size: tuple[int, int], page_count: int) -> st
     if not blocks:
         return ""
     heading = heading_of(blocks)
-    subject = (
-        f"A document of {page_count} pages or frames, the first" if page_count > 1 else "An image"
-    )
+    subject = f"The first of {page_count} pages or frames," if page_count > 1 else "An image"
     sentences = [f'{subject} headed "{heading}".' if heading else f"{subject} with text."]
     if regions := list(_regions(blocks, size))[:_MAX_REGIONS]:
         sentences.append(f"It has {'; '.join(regions)}.")

@@ -22,16 +22,21 @@ def document_key(stored: StoredInput) -> str:
     return f"{stored.sha256}/{stored.question}"
 
 
-def chunks_of(stored: StoredInput, composed: Composed, size: int) -> list[ChunkRow]:
+def indexed_pages(composed: Composed) -> list[str]:
     ocr, description = composed.shown.get("ocr"), composed.shown.get("describe")
-    heading = next((a.heading for a in (ocr, description) if a and a.heading), "")[: size // 4]
     pages = list(ocr.pages or () if ocr else ())
     # The local summary only restates the transcription, and beside it lowers recall.
     if description and description.text and not (ocr and ocr.summary == description.text):
         pages[:1] = ["\n\n".join([description.text, *pages[:1]])]
+    return pages
+
+
+def chunks_of(stored: StoredInput, composed: Composed, size: int) -> list[ChunkRow]:
+    ocr, description = composed.shown.get("ocr"), composed.shown.get("describe")
+    heading = next((a.heading for a in (ocr, description) if a and a.heading), "")[: size // 4]
     pieces = [
         (page, piece)
-        for page, text in enumerate(pages, 1)
+        for page, text in enumerate(indexed_pages(composed), 1)
         if text
         for piece in split(text, heading, size)
     ]

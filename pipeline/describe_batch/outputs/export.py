@@ -5,7 +5,7 @@ from collections.abc import Set
 from pathlib import Path
 from typing import Any
 
-from describe_batch.outputs.chunks import chunks_of, document_key
+from describe_batch.outputs.chunks import chunks_of, document_key, indexed_pages
 from describe_batch.outputs.rows import SCHEMA_VERSION, compose
 from describe_batch.outputs.tables import TABLE_FILES, replacing, table_writer
 from describe_batch.store.database import Database
@@ -60,7 +60,7 @@ def export(
                         key,
                         version,
                         stored.id,
-                        row["text"],
+                        "\n\n".join(indexed_pages(composed)),
                         chunks_of(stored, composed, chunk_size),
                     )
     if all_hashed:
