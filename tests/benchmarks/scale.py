@@ -1,4 +1,4 @@
-"""Time and memory as the inputs grow in number, then in size: `scale.py COUNT...`."""
+"""Time and memory as the inputs grow in number, then in size: `scale.py COUNT[/DISTINCT]...`."""
 
 import sys
 import tempfile
@@ -18,16 +18,16 @@ for folder, _, names in os.walk(sys.argv[1]):
 HUGE_IMAGES, HUGE_SIDE = 6, 10_000
 
 
-def many_images(count, scratch):
-    images = write_tiny_images(scratch / "in", count)
+def many_images(scratch, count, distinct=None):
+    images = write_tiny_images(scratch / "in", count, distinct)
     with provider_process(0) as (flags, seen):
         command = [COMMAND, images, "-o", scratch / "out", "--concurrency", 32, *flags]
         first = measured(*command)
         rerun = measured(*command)
-    assert seen["requests"] == count
+    assert seen["requests"] == (distinct or count)
     walk = measured(sys.executable, "-c", BARE_WALK, images)
     print_row(
-        f"{count:,}",
+        f"{count:,}" + (f", {distinct:,} distinct" if distinct else ""),
         f"{first.seconds:.0f}",
         f"{first.seconds / count * 1000:.2f}",
         f"{first.peak_mib:.0f}",
@@ -58,8 +58,8 @@ def huge_images(scratch):
 if __name__ == "__main__":
     first_run = ["Seconds", "ms each", "Peak MiB", "First call at (s)"]
     print_header("Inputs", *first_run, "Rerun (s)", "Bare walk (s)", "Rerun / walk")
-    for count in map(int, sys.argv[1:]):
+    for size in sys.argv[1:]:
         with tempfile.TemporaryDirectory() as scratch:
-            many_images(count, Path(scratch))
+            many_images(Path(scratch), *map(int, size.split("/")))
     with tempfile.TemporaryDirectory() as scratch:
         huge_images(Path(scratch))
