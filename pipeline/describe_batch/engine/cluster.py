@@ -7,7 +7,7 @@ import secrets
 import sys
 from collections import Counter
 from collections.abc import AsyncIterator, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -106,18 +106,22 @@ class _RemoteImage:
     async def send(
         self, remote: Remote, request: Request, limits: UploadLimits, tile: int, halvings: int
     ) -> Reply:
-        # Ray must not repeat a paid call behind the budget's back, so the driver retries this one.
+        # A paid call must not be repeated behind the budget's back, so `Calls` retries this one.
         reply: Reply = await self.call(
             "send", remote.backend.name, request, limits, tile, halvings, repeats=0
         )
         return reply
 
     async def call(self, method: str, *arguments: Any, repeats: int = _REPEATS) -> Any:
-        call = self._worker.call.options(max_task_retries=repeats)
-        pending = call.remote(self._number, self._address, self.identity, method, *arguments)
+        pending = self._worker.call.remote(
+            self._number, self._address, self.identity, method, *arguments
+        )
         try:
             result = await pending
         except ray.exceptions.RayError as error:
+            # Ray's own retries would be used up while the worker is still restarting.
+            if await _are_up([self._worker]) and repeats:
+                return await self.call(method, *arguments, repeats=repeats - 1)
             raise TransientError(
                 "connection_failed", f"A Ray worker was lost ({type(error).__name__})."
             ) from None
@@ -167,7 +171,11 @@ async def ray_runner(plan: Plan) -> AsyncIterator[RayRunner]:
     cores = cores if plan.remotes else min(cores, plan.settings.concurrency or cores)
     workers = [actor.remote(*arguments) for _ in range(cores)]
     try:
-        await _until_started(workers)
+        if not await _are_up(workers):
+            raise SetupError(
+                "Ray's workers did not start. Every node needs a free core "
+                "and this version of describe-batch."
+            )
         yield RayRunner(workers)
     finally:
         for worker in workers:
@@ -190,13 +198,10 @@ def _connect() -> None:
         raise SetupError(f"Ray cannot be reached: {scrub(str(error))} Check RAY_ADDRESS.") from None
 
 
-async def _until_started(workers: list[Any]) -> None:
-    try:
-        with anyio.fail_after(_START_SECONDS):
-            for worker in workers:
-                await worker.release.remote(-1)
-    except (TimeoutError, ray.exceptions.RayError) as error:
-        raise SetupError(
-            f"Ray's workers did not start ({type(error).__name__}). Every node needs a free core "
-            "and this version of describe-batch."
-        ) from None
+async def _are_up(workers: list[Any]) -> bool:
+    """Wait for them to start, or to restart."""
+    with suppress(ray.exceptions.RayError), anyio.move_on_after(_START_SECONDS):
+        for worker in workers:
+            await worker.release.options(max_task_retries=-1).remote(-1)
+        return True
+    return False
