@@ -23,7 +23,7 @@ from describe_batch.inputs.load import Loaded
 from describe_batch.records import Answer, Question
 from describe_batch.settings import TASKS, Settings
 
-CANNOT_ANSWER = (
+_CANNOT_ANSWER = (
     "The local backend reads text but cannot answer a question. Configure a vision model: pass "
     "--backend and --model, add [backends.vision] to describe-batch.toml, or set VISION_BASE_URL, "
     "VISION_MODEL_ID and VISION_API_KEY."
@@ -72,6 +72,12 @@ class ToolCall:
         )
         return image
 
+    def settings_to_answer(self, prompt: str | None, detail: str) -> Settings:
+        looking = for_looking(self.settings, detail)
+        if looking.backend == LOCAL and prompt:
+            raise SetupError(_CANNOT_ANSWER)
+        return looking
+
     async def look(
         self,
         image: LocalImage,
@@ -81,9 +87,7 @@ class ToolCall:
         region: dict[str, float] | None = None,
     ) -> Answer:
         check_choice("task", question.task, TASKS)
-        looking = for_looking(self.settings, detail)
-        if looking.backend == LOCAL and question.prompt:
-            raise SetupError(CANNOT_ANSWER)
+        looking = self.settings_to_answer(question.prompt, detail)
         async with session(looking) as opened:
             shares = {name: f"{share:.1%}" for name, share in (region or {}).items()}
             context = [region and opened.plan.prompts.fill("crop", **shares), looking.context]

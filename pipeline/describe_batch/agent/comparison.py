@@ -1,6 +1,5 @@
 """Compare images by measurement, and have a model sum them up."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,14 +7,12 @@ import anyio
 
 from describe_batch.agent.differences import lines_of, pixel_differences, text_differences
 from describe_batch.agent.session import Session
-from describe_batch.backends.choice import Remote
 from describe_batch.engine.budget import Meter
 from describe_batch.engine.calls import Ask
-from describe_batch.engine.local import LocalImage
+from describe_batch.engine.local import LocalImage, send_images
 from describe_batch.engine.tiled import TRUNCATED
 from describe_batch.errors import CodedError, ImageError
-from describe_batch.images.upload import halved, whole
-from describe_batch.protocol import EncodedImage, Reply, Request
+from describe_batch.images.upload import whole
 from describe_batch.records import Answer, Question
 from describe_batch.text import digest
 
@@ -82,7 +79,7 @@ async def model_comparison(
             for image in images
         ]
         meter, sizes = Meter(), [(image.width, image.height) for image in encoded]
-        send = partial(_send, remote, encoded)
+        send = partial(send_images, remote, encoded)
         ask = Ask(
             remote,
             "describe",
@@ -107,10 +104,3 @@ async def model_comparison(
             session.answers.put(content, job, answer)
         return answer
     raise failure
-
-
-async def _send(
-    remote: Remote, images: list[EncodedImage], request: Request, halvings: int
-) -> Reply:
-    sent = tuple(halved(image, halvings) if halvings else image for image in images)
-    return await remote.backend.ask(replace(request, images=sent))

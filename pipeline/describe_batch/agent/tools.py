@@ -7,14 +7,14 @@ from dataclasses import replace
 
 import anyio
 
-from describe_batch.agent.call import CANNOT_ANSWER, check_choice, tool_call
+from describe_batch.agent.call import check_choice, tool_call
 from describe_batch.agent.comparison import FOCUSES, measured_comparison, model_comparison
 from describe_batch.agent.differences import confidence_word
 from describe_batch.agent.envelope import (
     Envelope,
     labelled_lists,
 )
-from describe_batch.agent.session import for_looking, session
+from describe_batch.agent.session import session
 from describe_batch.agent.sources import Source
 from describe_batch.backends.choice import LOCAL
 from describe_batch.errors import ImageError, SetupError
@@ -168,9 +168,7 @@ async def acompare(
                 "invalid_input", f"Give 2 to {call.settings.max_compared} images to compare."
             )
         held = [await call.open(image, one_of_several=True) for image in images]
-        looking = for_looking(call.settings, "high")
-        if looking.backend == LOCAL and prompt:
-            raise SetupError(CANNOT_ANSWER)
+        looking = call.settings_to_answer(prompt, "high")
         result = call.envelope["result"] = await measured_comparison(held, focus)
         if looking.backend != LOCAL:
             async with session(looking) as opened:

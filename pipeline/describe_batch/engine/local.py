@@ -124,9 +124,7 @@ class LocalImage:
         self, remote: Remote, request: Request, limits: UploadLimits, tile: int, halvings: int
     ) -> Reply:
         image = (await self.encoded(limits))[tile][1]
-        if halvings:
-            image = await anyio.to_thread.run_sync(halved, image, halvings)
-        return await remote.backend.ask(replace(request, images=(image,)))
+        return await send_images(remote, [image], request, halvings)
 
     def count_bytes(self, more: int) -> None:
         self._counted_bytes += more
@@ -144,3 +142,11 @@ def _reader(gpu: bool, cache_lines: int) -> "Reader":
 
 
 _captioner = lru_cache(maxsize=1)(Captioner)
+
+
+async def send_images(
+    remote: Remote, images: list[EncodedImage], request: Request, halvings: int
+) -> Reply:
+    if halvings:
+        images = [await anyio.to_thread.run_sync(halved, image, halvings) for image in images]
+    return await remote.backend.ask(replace(request, images=tuple(images)))

@@ -96,7 +96,7 @@ class Register:
         placement = root.name, entry.order, entry.source, entry.metadata, *columns
         if was and was.placement[0] != root.name:
             same_image = was.location == entry.location and was.placement[2] == entry.source
-            if not (same_image or self._plan.settings.prune or self._has_moved(was)):
+            if not (same_image or self._plan.settings.prune or self._has_gone(was.location)):
                 raise SetupError(
                     f"The id {entry.id!r} in {root.name} belongs to another image, from "
                     f"{was.placement[0]}. Rename one, or pass --prune to replace the old rows."
@@ -109,8 +109,8 @@ class Register:
             return
         self._inputs.place(entry.id, Placement._make(placement), entry.location)
 
-    def _has_moved(self, was: Known) -> bool:
-        return bool(was.location) and not (self._output / os.fsdecode(was.location or b"")).exists()
+    def _has_gone(self, location: bytes | None) -> bool:
+        return bool(location and not (self._output / os.fsdecode(location)).exists())
 
     def _question_columns(
         self, question: Question
@@ -148,9 +148,11 @@ class Register:
     def _refuse_namesake(self, root: Root) -> None:
         """Another checkout of a folder has the same images; another folder of its name does not."""
         location, sample = self._inputs.root_sample(root.name)
-        if not (location and sample) or location == self._location(root):
-            return
-        if not (self._output / os.fsdecode(location)).exists():
+        if (
+            not (location and sample)
+            or location == self._location(root)
+            or self._has_gone(location)
+        ):
             return
         skipped = self._discovery.walk.skipped.copy()
         missing = set(sample).difference(entry.source for entry in root.entries())
