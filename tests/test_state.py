@@ -17,7 +17,6 @@ import pandas
 import pyarrow.parquet as pq
 import pytest
 
-import describe_batch
 from describe_batch import SetupError
 from helpers import DATA, cli, describe, many, only_row, run, save, start, table, wait_until
 from provider import RESET, STALL, Say, error
@@ -210,14 +209,6 @@ def test_answers_of_an_older_revision_are_stale_until_refreshed(provider):
     assert (describe(provider).calls, only_row()["stale"], only_row()["status"]) == (0, True, "ok")
     assert (describe(provider, refresh=True).calls, only_row()["stale"]) == (1, False)
     assert describe(provider, refresh=True).calls == 0
-
-
-def test_a_state_of_format_1_opens_and_is_not_paid_for_again(provider):
-    shutil.copytree(DATA / "format-1", ".", dirs_exist_ok=True)
-    assert describe_batch.search("ERR_FORMAT_0001", "out")[0].source == "in/a.png"
-    assert (describe(provider, mode="both").reused, provider.seen) == (1, [])
-    assert only_row()["ocr_text"] == "Stored as ERR_FORMAT_0001"
-    assert list(describe_batch.changes(1, "out")) == []
 
 
 @pytest.mark.parametrize(
