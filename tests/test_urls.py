@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from describe_batch import ImageError
-from describe_batch.inputs.fetch import Fetcher
+from describe_batch.sources.fetch import Fetcher
 from helpers import describe, everything_stored, only_row, save, table
 from provider import DRIP, Raw
 

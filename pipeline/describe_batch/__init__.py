@@ -1,18 +1,5 @@
 """Turn images into text that a text-only RAG index can trust. Only these names are public."""
 
-from describe_batch.agent.blocking import (
-    ask,
-    check_backend,
-    compare,
-    crop,
-    extract_text,
-    inline,
-    inspect,
-)
-from describe_batch.agent.capability import BackendInfo, list_backends
-from describe_batch.agent.chat import ainline
-from describe_batch.agent.envelope import Envelope
-from describe_batch.agent.tools import aask, acompare, acrop, aextract_text, ainspect
 from describe_batch.api import (
     FolderStatus,
     Hit,
@@ -26,7 +13,6 @@ from describe_batch.api import (
     status,
 )
 from describe_batch.config import load_settings
-from describe_batch.engine.summary import Progress, Summary
 from describe_batch.errors import (
     BackendError,
     DescribeBatchError,
@@ -34,8 +20,25 @@ from describe_batch.errors import (
     SetupError,
     TransientError,
 )
+from describe_batch.moved import keep_former_paths
 from describe_batch.protocol import Backend, EncodedImage, Reply, Request
+from describe_batch.runs.summary import Progress, Summary
 from describe_batch.settings import BackendEntry, Settings
+from describe_batch.tools.blocking import (
+    ask,
+    check_backend,
+    compare,
+    crop,
+    extract_text,
+    inline,
+    inspect,
+)
+from describe_batch.tools.capability import BackendInfo, list_backends
+from describe_batch.tools.chat import ainline
+from describe_batch.tools.envelope import Envelope
+from describe_batch.tools.single import aask, acompare, acrop, aextract_text, ainspect
+
+keep_former_paths()
 
 __all__ = [
     "Backend",

@@ -10,14 +10,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from describe_batch.engine.batch import run_batch
-from describe_batch.engine.folder import opened_for_a_run, opened_to_read
-from describe_batch.engine.summary import Progress, Summary
 from describe_batch.errors import SetupError
-from describe_batch.inputs.names import is_object
-from describe_batch.inputs.objects import open_object
 from describe_batch.outputs.report import write_report
+from describe_batch.runs.batch import run_batch
+from describe_batch.runs.folder import opened_for_a_run, opened_to_read
+from describe_batch.runs.summary import Progress, Summary
 from describe_batch.settings import Settings
+from describe_batch.sources.names import is_object
+from describe_batch.sources.objects import open_object
 from describe_batch.store import index
 from describe_batch.store.answers import unused_answers
 from describe_batch.store.database import Database, reading, writing

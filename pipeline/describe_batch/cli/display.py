@@ -8,8 +8,8 @@ from contextlib import contextmanager
 import click
 from tqdm import tqdm
 
-from describe_batch.engine.summary import Progress, Summary
 from describe_batch.errors import NOTES
+from describe_batch.runs.summary import Progress, Summary
 
 _SECONDS_BETWEEN_LINES = 15
 

@@ -7,14 +7,14 @@ from typing import Any
 
 import click
 
-from describe_batch.agent import blocking
-from describe_batch.agent.capability import list_backends
-from describe_batch.agent.envelope import Envelope
-from describe_batch.agent.mcp_settings import with_server_limits
 from describe_batch.cli import options
 from describe_batch.cli.folder import print_json
 from describe_batch.errors import SETUP_FAULTS, SetupError
+from describe_batch.mcp.limits import with_server_limits
 from describe_batch.settings import TASKS, Settings
+from describe_batch.tools import blocking
+from describe_batch.tools.capability import list_backends
+from describe_batch.tools.envelope import Envelope
 
 _looking = options.settings_flags(*options.LOOKING)
 _task = click.option(
@@ -189,7 +189,7 @@ def backends(check: str | None, as_json: bool, **flags: Any) -> None:
 def mcp(output: str, **flags: Any) -> None:
     """Serve the image tools to an MCP client, over stdio."""
     try:
-        from describe_batch.mcp_server import serve
+        from describe_batch.mcp.server import serve
     except ImportError:
         raise SetupError("The MCP server needs the mcp extra: pip install '.[mcp]'") from None
     serve(with_server_limits(_settings(flags)), output)

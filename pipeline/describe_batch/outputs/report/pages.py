@@ -14,10 +14,10 @@ from urllib.parse import quote
 
 from describe_batch.cores import usable_cores
 from describe_batch.errors import NOTES
-from describe_batch.inputs.names import is_object
 from describe_batch.outputs.report.thumbnails import write_thumbnail
 from describe_batch.outputs.rows import compose
 from describe_batch.outputs.tables import replacing
+from describe_batch.sources.names import is_object
 from describe_batch.store.database import Database
 from describe_batch.store.rows import count_distinct, is_first_copy, other_sources, stored_inputs
 from describe_batch.store.tally import tally

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from describe_batch.errors import ImageError
 from describe_batch.images.decode import Picture
-from describe_batch.inputs.objects import open_object
 from describe_batch.outputs.tables import replacing
 from describe_batch.settings import Settings
+from describe_batch.sources.objects import open_object
 
 _SIZE = (560, 560)
 

@@ -1,0 +1,1 @@
+"""One image's jobs: who is asked, what is sent, and what is accepted."""

@@ -1,0 +1,47 @@
+"""The seam between deciding, which the driver does, and touching pixels, which a runner does."""
+
+from contextlib import AbstractAsyncContextManager
+from typing import NamedTuple, Protocol
+
+from describe_batch.images.upload import Tile, UploadLimits
+from describe_batch.protocol import Reply, Request
+from describe_batch.providers.choice import Remote
+from describe_batch.records import ImageFacts, Transcript
+
+
+class Identity(NamedTuple):
+    sha256: str
+    fingerprint: str | None
+    version: str | None
+
+
+class HeldImage(Protocol):
+    """An image's bytes, wherever the runner keeps them."""
+
+    @property
+    def identity(self) -> Identity: ...
+
+    async def facts(self) -> ImageFacts: ...
+
+    async def transcribe(self) -> Transcript: ...
+
+    async def caption(self, model: str) -> Reply | None:
+        """None for a blank image."""
+
+    async def tiles(self, limits: UploadLimits) -> tuple[list[Tile], list[str]]:
+        """What will be sent, and warnings about what will not."""
+
+    async def send(
+        self, remote: Remote, request: Request, limits: UploadLimits, tile: int, halvings: int
+    ) -> Reply:
+        """One attempt, with the tile's encoded size halved so many times."""
+
+
+class Runner(Protocol):
+    @property
+    def cores(self) -> int: ...
+
+    def open(
+        self, address: str, version: str | None
+    ) -> AbstractAsyncContextManager[HeldImage | None]:
+        """None if the image's server confirms that `version` is still current."""

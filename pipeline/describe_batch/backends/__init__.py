@@ -1,1 +1,0 @@
-"""Who looks at an image. Each backend makes one attempt; the engine does the rest."""

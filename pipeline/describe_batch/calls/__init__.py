@@ -1,0 +1,1 @@
+"""One request's way out: health, pace and budget."""

@@ -1,1 +1,0 @@
-"""The run itself: register inputs, hash, dedupe, answer jobs, record, export."""

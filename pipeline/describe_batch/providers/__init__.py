@@ -1,0 +1,1 @@
+"""Vendors and wire formats. Each backend makes one attempt."""

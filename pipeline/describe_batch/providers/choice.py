@@ -1,0 +1,147 @@
+"""Resolve the names in the settings to the backends that will be asked, in order."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from describe_batch.errors import SetupError
+from describe_batch.images.upload import UploadLimits
+from describe_batch.protocol import Backend
+from describe_batch.providers.http import HttpBackend
+from describe_batch.providers.prices import Price, flat_price, listed_price
+from describe_batch.providers.providers import OUTPUT_LIMITS, PROVIDERS
+from describe_batch.records import AnswerKind
+from describe_batch.settings import BackendEntry, Settings
+
+LOCAL = "local"
+_ROOM = {"describe": 1024, "ocr": 4096}
+_ALIASES = {
+    "llama.cpp": "llamacpp",
+    "llama-cpp": "llamacpp",
+    "lm-studio": "lmstudio",
+    "azure-openai": "azure",
+}
+
+
+@dataclass(frozen=True)
+class Remote:
+    """A backend other than the local one, with what the engine has to know of it."""
+
+    backend: Backend
+    entry: BackendEntry
+
+    @property
+    def identity(self) -> Mapping[str, Any]:
+        """What was chosen that changes an answer. Defaults stay out, so ours may change."""
+        entry = self.entry
+        chosen = {
+            "backend": self.backend.name,
+            "model": self.backend.model,
+            "max_tokens": entry.max_tokens,
+            "detail": entry.detail,
+            "max_image_side": entry.max_image_side,
+            "max_image_bytes": entry.max_image_bytes,
+            "extra": entry.extra,
+        }
+        return {name: value for name, value in chosen.items() if value}
+
+    @property
+    def upload_limits(self) -> UploadLimits:
+        default = UploadLimits()
+        return UploadLimits(
+            self.entry.max_image_side or default.max_side,
+            self.entry.max_image_bytes or default.max_bytes,
+        )
+
+    def room(self, kind: AnswerKind, enlarged: bool = False) -> int:
+        wanted = (self.entry.max_tokens or _ROOM[kind]) * (3 if enlarged else 1)
+        return min(wanted, OUTPUT_LIMITS.get(self.backend.model, wanted))
+
+    @cached_property
+    def price(self) -> Price | None:
+        if self.entry.price_in is not None and self.entry.price_out is not None:
+            return flat_price(self.entry.price_in, self.entry.price_out)
+        if isinstance(self.backend, HttpBackend):
+            return listed_price(PROVIDERS[self.entry.provider].price_list, self.backend.model)
+        return None
+
+
+Chain = tuple[Remote | None, ...]
+"""Who to ask, in order. None is the local backend."""
+
+
+def choose(settings: Settings) -> dict[AnswerKind, Chain]:
+    """The chain for each kind of job that the mode calls for."""
+    # --model and its kin go to the describer, or to the transcriber if only that one is remote.
+    flagged = (
+        settings.ocr_backend
+        if settings.backend == LOCAL or settings.mode == "ocr"
+        else settings.backend
+    )
+    flagged = settings.backend if flagged == LOCAL else flagged
+    if flagged == LOCAL and (settings.base_url or settings.api_key_env):
+        raise SetupError("--base-url and --api-key-env need a backend, such as --backend openai.")
+    wanted: dict[AnswerKind, list[str | Backend]] = {}
+    if settings.mode != "describe":
+        wanted["ocr"] = [settings.ocr_backend, *settings.ocr_fallback]
+    if settings.mode != "ocr":
+        wanted["describe"] = [settings.backend, *settings.fallback]
+    made: dict[object, Remote | None] = {}
+    for names in wanted.values():
+        for name in names:
+            if _handle(name) not in made:
+                made[_handle(name)] = resolve(name, settings, with_flags=name == flagged)
+    return {
+        kind: tuple(made[handle] for handle in dict.fromkeys(map(_handle, names)))
+        for kind, names in wanted.items()
+    }
+
+
+def resolve(name: str | Backend, settings: Settings, with_flags: bool = False) -> Remote | None:
+    if name == LOCAL:
+        return None
+    entry = (
+        entry_named(name, settings, with_flags)
+        if isinstance(name, str)
+        else _with_flags(BackendEntry(), settings)
+    )
+    if entry.price_in is None:
+        entry = replace(entry, price_in=settings.price_in, price_out=settings.price_out)
+    backend = (
+        HttpBackend(name, entry, needs_key=not settings.dry_run) if isinstance(name, str) else name
+    )
+    if settings.block_images:
+        raise SetupError(f"block_images is on, so the backend {backend.name} may not be used.")
+    if settings.no_upload and not getattr(backend, "is_local", False):
+        raise SetupError(
+            f"--no-upload forbids the backend {backend.name}: it would send images off this "
+            "machine. Use the local backend, or a server on localhost."
+        )
+    return Remote(backend, entry)
+
+
+def entry_named(name: str, settings: Settings, with_flags: bool = False) -> BackendEntry:
+    entry = settings.backends.get(name) or BackendEntry(provider=name)
+    provider = _ALIASES.get(entry.provider.lower(), entry.provider.lower())
+    if provider not in PROVIDERS and entry.provider == name and entry.base_url:
+        provider = "openai"
+    if provider not in PROVIDERS:
+        known = ", ".join(dict.fromkeys([LOCAL, *PROVIDERS, *settings.backends]))
+        raise SetupError(
+            f"There is no backend or provider named {entry.provider}. Choose from: {known}."
+        )
+    entry = replace(entry, provider=provider)
+    return _with_flags(entry, settings) if with_flags else entry
+
+
+def _with_flags(entry: BackendEntry, settings: Settings) -> BackendEntry:
+    if settings.base_url not in (None, entry.base_url):
+        entry = replace(entry, api_key_env=None)  # it was meant for the entry's own address
+    flags = ("model", "base_url", "api_key_env", "max_tokens", "price_in", "price_out")
+    given = {flag: getattr(settings, flag) for flag in flags}
+    return replace(entry, **{flag: value for flag, value in given.items() if value is not None})
+
+
+def _handle(name: str | Backend) -> object:
+    return name if isinstance(name, str) else id(name)

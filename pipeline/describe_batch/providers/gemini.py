@@ -1,0 +1,54 @@
+"""Gemini's generateContent."""
+
+from urllib.parse import quote
+
+from describe_batch.protocol import Finish, Reply, Request
+from describe_batch.providers.wire import Json, tokens
+from describe_batch.settings import BackendEntry
+
+_BLOCKED = [
+    "SAFETY",
+    "IMAGE_SAFETY",
+    "LANGUAGE",
+    "BLOCKLIST",
+    "PROHIBITED_CONTENT",
+    "SPII",
+    "RECITATION",
+]
+_FINISH: dict[str | None, Finish] = {"STOP": "stop", "MAX_TOKENS": "length"}
+
+
+def path(entry: BackendEntry) -> str:
+    version = "" if "/v1" in str(entry.base_url) else "/v1beta"
+    return f"{version}/models/{quote(str(entry.model).removeprefix('models/'), '')}:generateContent"
+
+
+def headers(key: str | None) -> dict[str, str]:
+    return {"x-goog-api-key": key} if key else {}
+
+
+def body(request: Request, images: list[str], entry: BackendEntry) -> Json:
+    parts = [
+        {"inlineData": {"mimeType": image.media_type, "data": data}}
+        for image, data in zip(request.images, images, strict=True)
+    ]
+    return {
+        "systemInstruction": {"parts": [{"text": request.system}]},
+        "contents": [{"role": "user", "parts": [*parts, {"text": request.prompt}]}],
+        "generationConfig": {"maxOutputTokens": request.max_tokens},
+    }
+
+
+def reply(body: Json) -> Reply:
+    usage = body.get("usageMetadata")
+    candidate = (body.get("candidates") or [{}])[0]
+    parts = (candidate.get("content") or {}).get("parts") or []
+    blocked = (body.get("promptFeedback") or {}).get("blockReason")
+    reason = candidate.get("finishReason")
+    return Reply(
+        text="".join(part.get("text", "") for part in parts if not part.get("thought")),
+        finish="refused" if blocked or reason in _BLOCKED else _FINISH.get(reason, "error"),
+        input_tokens=tokens(usage, "promptTokenCount"),
+        output_tokens=tokens(usage, "candidatesTokenCount", "thoughtsTokenCount"),
+        model=body.get("modelVersion"),
+    )

@@ -1,0 +1,189 @@
+"""A backend behind HTTP, in any of the wire formats."""
+
+import ipaddress
+import json
+import os
+import ssl
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from typing import Any
+from urllib.parse import quote
+
+import anyio
+import httpx
+
+from describe_batch.errors import BackendError, SetupError, TransientError
+from describe_batch.protocol import Reply, Request
+from describe_batch.providers.faults import classify
+from describe_batch.providers.providers import PROVIDERS
+from describe_batch.providers.wire import serialise
+from describe_batch.settings import BackendEntry
+
+_MAX_REPLY_BYTES = 16 * 2**20
+_LOOKUP_SECONDS = 5
+
+
+class HttpBackend:
+    def __init__(self, name: str, entry: BackendEntry, needs_key: bool = True) -> None:
+        self._provider = provider = PROVIDERS[entry.provider]
+        address = entry.base_url or provider.base_url
+        if not entry.model or not address:
+            missing = "--base-url" if entry.model else "--model"
+            raise SetupError(
+                f"The backend {name} needs {missing}, or the same in describe-batch.toml."
+            )
+        self._base = _parsed(address)
+        self.is_vendor = any(
+            f".{self._base.host}".endswith(f".{domain}") for domain in provider.domains
+        )
+        token_field = entry.token_field or (provider.token_field if self.is_vendor else None)
+        self.name, self.model = name, entry.model
+        self.entry = replace(entry, base_url=self._base.path, token_field=token_field)
+        self._key = self._find_key() if needs_key else None
+        # Ollama serves its cloud models through the same local address.
+        self.is_local = _is_loopback(self._base.host) and not entry.model.endswith("cloud")
+        self._url = self._at(provider.wire.path(self.entry))
+        self._headers = provider.wire.headers(self._key)
+        if provider.key_header and self._key:
+            self._headers = {provider.key_header: self._key}
+        self._idle: list[httpx.AsyncClient] = []
+        self._sees, self._is_looked_up, self._lookup = entry.vision, False, anyio.Lock()
+
+    async def ask(self, request: Request) -> Reply:
+        response, body = await self._exchange(
+            "POST", self._url, serialise(self._provider.wire, request, self.entry)
+        )
+        if response.status_code != 200 or (isinstance(body, dict) and body.get("error")):
+            fault = classify(response, body, self.entry.provider, self._key)
+            was_billed = response.status_code == 200 and body.keys() & {"usage", "usageMetadata"}
+            if not (was_billed and fault.code == "bad_response"):
+                raise fault
+        try:
+            reply = self._provider.wire.reply(body)
+            reply = replace(reply, text="" + reply.text, model=reply.model and str(reply.model))
+        except (AttributeError, LookupError, TypeError):
+            raise TransientError(
+                "bad_response", "The reply is not in this backend's format."
+            ) from None
+        # Given a model without vision, Ollama drops the image and answers the prompt alone.
+        if self.entry.provider == "ollama" and await self.takes_images() is False:
+            raise BackendError("model_text_only", "Ollama lists no vision for this model.")
+        return replace(reply, finish="error") if body.get("error") else reply
+
+    async def takes_images(self) -> bool | None:
+        """What the configuration says, or else the provider's model data. None is unknown."""
+        async with self._lookup:
+            if self._sees is None and not self._is_looked_up:
+                with suppress(TransientError), anyio.move_on_after(_LOOKUP_SECONDS):
+                    self._sees = await self._look_up_vision()
+                self._is_looked_up = True
+        return self._sees
+
+    async def aclose(self) -> None:
+        while self._idle:
+            await self._idle.pop().aclose()
+
+    async def _look_up_vision(self) -> bool | None:
+        model = self.model
+        if self.entry.provider == "ollama":
+            url = self._url.copy_with(path=self._url.path.removesuffix("chat") + "show")
+            _, body = await self._exchange("POST", url, json.dumps({"model": model}).encode())
+        elif self.entry.provider == "anthropic":
+            path = f"{self._url.path.removesuffix('messages')}models/{quote(model, '')}"
+            _, body = await self._exchange("GET", self._url.copy_with(path=path))
+        elif self.entry.provider == "gemini":
+            return True  # every Gemini model is multimodal, and its model data has no such field
+        else:
+            _, listing = await self._exchange("GET", self._at("/models"))
+            body = next(
+                (m for m in _field(listing, "data") or [] if _field(m, "id") == model), None
+            )
+        listed = _field(body, "architecture", "input_modalities") or _field(body, "capabilities")
+        if isinstance(listed, list):
+            return ("vision" if self.entry.provider == "ollama" else "image") in listed
+        flags = (
+            _field(listed, "image_input", "supported"),
+            _field(listed, "vision"),
+            _field(body, "supports_image_in"),
+        )
+        return next((flag for flag in flags if isinstance(flag, bool)), None)
+
+    async def _exchange(
+        self, method: str, url: httpx.URL, content: bytes | None = None
+    ) -> tuple[httpx.Response, Any]:
+        # One client for each call in flight: httpx's shared pool costs the square of its size.
+        client = self._idle.pop() if self._idle else self._client()
+        try:
+            async with client.stream(method, url, content=content) as response:
+                data = bytearray()
+                async for piece in response.aiter_bytes():
+                    data += piece
+                    if len(data) > _MAX_REPLY_BYTES:
+                        raise TransientError("bad_response", "The reply is over 16 MiB.")
+        except httpx.ConnectError:
+            raise TransientError("backend_down", "No connection could be made.") from None
+        except httpx.HTTPError as error:
+            message = f"The connection failed ({type(error).__name__})."
+            raise TransientError("connection_failed", message) from None
+        finally:
+            self._idle.append(client)
+        try:
+            return response, json.loads(data.decode(errors="replace"), strict=False)
+        except (ValueError, RecursionError):  # a proxy's error page
+            return response, None
+
+    def _client(self) -> httpx.AsyncClient:
+        headers = {"Content-Type": "application/json", **self._headers}
+        may_use_proxy = not _is_loopback(self._base.host)
+        return httpx.AsyncClient(
+            headers=headers, verify=_tls(), timeout=None, trust_env=may_use_proxy
+        )
+
+    def _at(self, path: str) -> httpx.URL:
+        base = self._base.path.rstrip("/").removesuffix("/chat/completions")
+        if self.entry.provider == "azure" and not base:
+            base = "/openai/v1"
+        elif path.startswith(("/chat/completions", "/models")) and not base:
+            base = "/v1"
+        return self._base.copy_with(path=base + path)
+
+    def _find_key(self) -> str | None:
+        is_private = self.is_vendor and self._base.scheme == "https"
+        variable = self.entry.api_key_env or (self._provider.key_env if is_private else None)
+        if not variable:
+            return None
+        if not variable.isidentifier() or len(variable) > 60:
+            raise SetupError("--api-key-env takes the name of a variable, not the key itself.")
+        key = os.environ.get(variable, "").strip()
+        if not (key and key.isascii() and key.isprintable()):
+            raise SetupError(f"The backend {self.name} needs its key in the variable {variable}.")
+        return key
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+def _parsed(address: str) -> httpx.URL:
+    try:
+        url = httpx.URL(address)
+        if url.scheme in {"http", "https"} and url.host:
+            return url
+    except httpx.InvalidURL:
+        pass
+    raise SetupError("--base-url must be an http(s) address, such as http://localhost:8000/v1.")
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _field(value: Any, *names: str) -> Any:
+    for name in names:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value

@@ -1,0 +1,151 @@
+"""Cut each line out of the full-size page, trimmed to its own ink and split at wide gaps."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from cv2.typing import MatLike
+from numpy.typing import NDArray
+
+from describe_batch.reader.detect import Streak
+from describe_batch.reader.shapes import Box
+
+_WIDE_GAP = 1.6  # in capital heights; one space of a monospaced font stays below it
+_MIN_CONTRAST = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Crop:
+    ink: MatLike
+    """How far each pixel is from the background, from 0 to 255. Its rim is one blank pixel."""
+    rise: int
+    """Pixels from the top of the ink down to the baseline."""
+    box: Box
+    """Where the ink is on the page."""
+    surroundings: MatLike
+    """The untouched pixels, with a margin, for a second opinion."""
+
+
+def cut_out(page: MatLike, streak: Streak, beyond: float = 1.5) -> list[Crop]:
+    """`beyond` is how far past its ends, in thicknesses, the streak's text may reach."""
+    thickness = streak.thickness
+    size = round(streak.length + 2 * beyond * thickness + 6), round(3.2 * thickness + 4)
+    patch, to_page = _patch(page, streak, size)
+    half = max(round(0.35 * thickness), 1)
+    middle, side = size[1] // 2, max(int((size[0] - streak.length) / 2), 0)
+    core = np.s_[middle - half : middle + half + 1, side : size[0] - side]
+    ink = _ink(patch, core)
+    if ink is None:
+        return []
+    solid = _own_marks(ink, core)
+    rows = np.flatnonzero(solid.any(axis=1))
+    if not len(rows):
+        return []
+    ink[cv2.dilate(solid, np.ones((3, 3), np.uint8)) == 0] = 0
+    widest_space = _WIDE_GAP * (_baseline(solid) - rows[0])
+    return [
+        _crop(patch, ink, solid, slice(start, stop), to_page)
+        for start, stop in runs(solid.any(axis=0), widest_space)
+    ]
+
+
+def runs(flags: NDArray[np.bool_] | np.bool_, bridge: float = 0) -> list[tuple[int, int]]:
+    """The stretches where `flags` is set, joined over gaps no longer than `bridge`."""
+    (on,) = np.nonzero(flags)
+    if not len(on):
+        return []
+    is_break = on[1:] - on[:-1] > bridge + 1
+    starts, ends = on[1:][is_break].tolist(), (on[:-1][is_break] + 1).tolist()
+    return list(zip([int(on[0]), *starts], [*ends, int(on[-1]) + 1], strict=True))
+
+
+def _patch(page: MatLike, streak: Streak, size: tuple[int, int]) -> tuple[MatLike, MatLike]:
+    """The pixels around a streak, turned level, and the matrix from them back to the page."""
+    tilted = streak.is_tilted
+    # Upright labels, as on a chart's axis, nearly always read upwards.
+    angle = math.radians(streak.angle - 180 * (streak.angle > 60)) if tilted else 0
+    cos, sin = math.cos(angle), math.sin(angle)
+    left = round(streak.x - (cos * size[0] - sin * size[1]) / 2)
+    top = round(streak.y - (sin * size[0] + cos * size[1]) / 2)
+    to_page = np.array([[cos, -sin, left], [sin, cos, top]], np.float64)
+    if not tilted and min(left, top) >= 0:
+        patch = page[top : top + size[1], left : left + size[0]]
+        if patch.shape[1::-1] == size:
+            return patch, to_page
+    # Warping is limited to 32,767 pixels a side, so it gets only the part that it needs.
+    reach = math.ceil(math.hypot(*size) / 2) + 2
+    rise = reach if tilted else size[1]
+    x, y = max(int(streak.x) - reach, 0), max(int(streak.y) - rise, 0)
+    nearby = page[y : int(streak.y) + rise, x : int(streak.x) + reach]
+    flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_CUBIC if tilted else cv2.INTER_NEAREST)
+    matrix = to_page - [[0, 0, x], [0, 0, y]]
+    outside = np.median(nearby[::4, ::4], axis=(0, 1)).tolist()
+    return cv2.warpAffine(nearby, matrix, size, None, flags, cv2.BORDER_CONSTANT, outside), to_page
+
+
+def _ink(patch: MatLike, core: tuple[slice, slice]) -> MatLike | None:
+    rows, columns = core
+    margin = rows.stop - rows.start
+    near = patch[max(rows.start - margin, 0) : rows.stop + margin, columns]
+    sample = near[:, :: max(near.shape[1] // 48, 1)].reshape(-1, 3)
+    background = np.sort(sample, axis=0)[len(sample) // 2]
+    distance = cv2.absdiff(patch, np.array([*background, 0], np.float64))
+    ink = cv2.cvtColor(distance, cv2.COLOR_RGB2GRAY)
+    strongest = int(ink[core].max(initial=0))
+    return cv2.convertScaleAbs(ink, alpha=255 / strongest) if strongest >= _MIN_CONTRAST else None
+
+
+def _own_marks(ink: MatLike, core: tuple[slice, slice]) -> MatLike:
+    """Mask the marks of this line, leaving out borders and the lines above and below."""
+    solid = cv2.threshold(ink, 56, 1, cv2.THRESH_BINARY)[1]
+    borders_down, borders_across = solid.all(axis=0), solid.all(axis=1)
+    solid[:, borders_down] = 0
+    solid[borders_across] = 0
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(solid)
+    left, top, width, height = stats[:, :4].T
+    right, bottom = left + width, top + height
+    own = np.zeros(count, bool)
+    own[labels[core]] = True
+    own[0] = False
+    if own.any():
+        # Dots, accents, underscores and end punctuation miss the core but stay close to it.
+        line_top, line_bottom = top[own].min(), bottom[own].max()
+        size = line_bottom - line_top
+        clear_of_edge = (top > 0) & (bottom < len(ink)) & (left > 0) & (right < ink.shape[1])
+        lowest = line_bottom + np.where(width > 2.5 * height, 0.3 * size, -1)
+        close = (
+            (top >= line_top - 0.45 * size) & (bottom >= line_top - 0.25 * size) & (top <= lowest)
+        )
+        own |= clear_of_edge & close & (height <= 1.2 * size + 1)
+    if borders_down.any() and borders_across.any():
+        # What fills the corners around a badge's round ends is no letter.
+        beside, over = np.pad(borders_down, 1), np.pad(borders_across, 1)
+        own[1:] &= ~(
+            (beside[left[1:]] | beside[right[1:] + 1]) & (over[top[1:]] | over[bottom[1:] + 1])
+        )
+    return np.asarray(own.astype(np.uint8).take(labels))
+
+
+def _baseline(solid: MatLike) -> int:
+    """The row below the last one that many strokes cross; tails and underlines are few."""
+    strokes = np.count_nonzero(solid[:, 1:] > solid[:, :-1], axis=1) + solid[:, 0]
+    return int(np.flatnonzero(strokes >= 0.4 * strokes.max())[-1]) + 1
+
+
+def _crop(patch: MatLike, ink: MatLike, solid: MatLike, columns: slice, to_page: MatLike) -> Crop:
+    rows = np.flatnonzero(solid[:, columns].any(axis=1))
+    top, bottom, left, right = int(rows[0]), int(rows[-1]) + 1, columns.start, columns.stop
+    corners = np.array([[left, top, 1], [right, top, 1], [left, bottom, 1], [right, bottom, 1]])
+    xs, ys = (to_page @ corners.T).tolist()
+    margin = (bottom - top) // 4 + 1
+    return Crop(
+        ink=cv2.copyMakeBorder(ink, 1, 1, 1, 1, cv2.BORDER_CONSTANT)[
+            top : bottom + 2, left : right + 2
+        ],
+        rise=_baseline(solid[:, columns]) - top,
+        box=Box(min(xs), min(ys), max(xs), max(ys)),
+        surroundings=patch[
+            max(top - margin, 0) : bottom + margin, max(left - margin, 0) : right + margin
+        ],
+    )

@@ -1,0 +1,134 @@
+"""Find where text is, running the detector on as few pixels as will show it."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from cv2.typing import MatLike
+from numpy.typing import NDArray
+from onnxruntime import InferenceSession
+
+from describe_batch.reader.sheet import Sheet, near
+
+_GLYPH_HEIGHT = 9.5  # what the detector is shown, in pixels
+_PHOTO_GLYPH_HEIGHT = 13
+_MAX_PHOTO_PIXELS = 6e6
+_LEVEL_DEGREES = 3
+_TILE, _TILE_MARGIN = 1280, 64
+_TEXT_LIKELIHOOD, _MIN_LINE_LIKELIHOOD = 0.25, 0.45
+
+
+@dataclass(frozen=True, slots=True)
+class Streak:
+    """The core of a text line as the detector marks it: about half as thick as the letters."""
+
+    x: float
+    y: float
+    length: float
+    thickness: float
+    angle: float
+    """Degrees clockwise, from -45 to 135."""
+
+    @property
+    def is_long(self) -> bool:
+        """Whether it is long enough for its angle to be trusted."""
+        return self.length > 5 * self.thickness
+
+    @property
+    def is_tilted(self) -> bool:
+        drift = abs(math.sin(math.radians(self.angle))) * self.length
+        return self.is_long and (abs(self.angle) > _LEVEL_DEGREES or drift > 0.5 * self.thickness)
+
+
+def find_streaks(detector: InferenceSession, sheet: Sheet, unread: MatLike) -> list[Streak]:
+    """Look for text near the pixels that are set in `unread`, a mask of the squeezed sheet."""
+    gap = round(1.6 * sheet.glyph_height)
+    rows, columns = near(unread.max(axis=1) > 0, gap), near(unread.max(axis=0) > 0, 3 * gap)
+    if not len(rows):
+        return []
+    pixels = sheet.page[np.ix_(sheet.rows[rows], sheet.columns[columns])]
+    scale = min(_GLYPH_HEIGHT / sheet.glyph_height, 1.5)
+    if sheet.is_photo:
+        affordable = math.sqrt(_MAX_PHOTO_PIXELS / (len(rows) * len(columns)))
+        scale = min(_PHOTO_GLYPH_HEIGHT / sheet.glyph_height, affordable, 1.5)
+    size = max(round(len(columns) * scale), 1), max(round(len(rows) * scale), 1)
+    shown = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
+    likelihood = _text_likelihood(detector, shown)
+
+    page_x = _page_positions(sheet.columns[columns], size[0])
+    page_y = _page_positions(sheet.rows[rows], size[1])
+    marked = (likelihood > _TEXT_LIKELIHOOD).astype(np.uint8)
+    streaks = []
+    for outline in cv2.findContours(marked, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        left, top, width, height = cv2.boundingRect(outline)
+        inside = np.s_[top : top + height, left : left + width]
+        if (
+            min(width, height) >= 2
+            and likelihood[inside][marked[inside] > 0].mean() > _MIN_LINE_LIKELIHOOD
+        ):
+            points = np.stack([page_x[outline[:, 0, 0]], page_y[outline[:, 0, 1]]], axis=1)
+            streaks.append(_streak_around(points, 1 / scale))
+    return _joined(streaks)
+
+
+def _joined(streaks: list[Streak]) -> list[Streak]:
+    """Join the level pieces of one line: the detector often breaks at a monospaced space."""
+    joined: list[Streak] = []
+    open_ends: list[int] = []
+    for streak in sorted(streaks, key=lambda streak: streak.x - streak.length / 2):
+        left, right = streak.x - streak.length / 2, streak.x + streak.length / 2
+        open_ends = [
+            n
+            for n in open_ends
+            if joined[n].x + joined[n].length / 2 + 3 * joined[n].thickness > left
+        ]
+        for index in open_ends:
+            other = joined[index]
+            thinner, thicker = sorted([streak.thickness, other.thickness])
+            level = not (streak.is_tilted or other.is_tilted)
+            if level and abs(streak.y - other.y) < 0.6 * thinner and thicker < 1.8 * thinner:
+                start, end = other.x - other.length / 2, max(right, other.x + other.length / 2)
+                longer = max(streak, other, key=lambda piece: piece.length)
+                joined[index] = Streak(
+                    (start + end) / 2, longer.y, end - start, longer.thickness, 0
+                )
+                break
+        else:
+            open_ends.append(len(joined))
+            joined.append(streak)
+    return joined
+
+
+def _streak_around(points: NDArray[np.float32], pixel: float) -> Streak:
+    (x, y), (length, thickness), angle = cv2.minAreaRect(points)
+    if thickness > length:
+        length, thickness, angle = thickness, length, angle + 90
+    return Streak(x, y, length + pixel, thickness + pixel, (angle + 45) % 180 - 45)
+
+
+def _text_likelihood(detector: InferenceSession, pixels: MatLike) -> NDArray[np.float32]:
+    """Tiles are stitched before any line is traced, so no line is lost or doubled at a seam."""
+    height, width = pixels.shape[:2]
+    likelihood = np.empty((height, width), np.float32)
+    for top in range(0, height, _TILE):
+        for left in range(0, width, _TILE):
+            above, beside = min(top, _TILE_MARGIN), min(left, _TILE_MARGIN)
+            reach = _TILE + _TILE_MARGIN
+            tile = pixels[top - above : top + reach, left - beside : left + reach]
+            target = likelihood[top : top + _TILE, left : left + _TILE]
+            target[:] = _run(detector, tile)[above:, beside:][: target.shape[0], : target.shape[1]]
+    return likelihood
+
+
+def _run(detector: InferenceSession, tile: MatLike) -> NDArray[np.float32]:
+    edge = 4  # text that touches the border is often missed
+    below, right = (edge + -(side + 2 * edge) % 32 for side in tile.shape[:2])
+    padded = cv2.copyMakeBorder(tile, edge, below, edge, right, cv2.BORDER_REPLICATE)
+    blob = cv2.dnn.blobFromImage(padded, 1 / 127.5, mean=(127.5,) * 3, swapRB=True)
+    return np.asarray(detector.run(None, {"x": blob})[0][0, 0, edge:, edge:])
+
+
+def _page_positions(kept: NDArray[np.intp], shown: int) -> NDArray[np.float32]:
+    centres = (np.arange(shown) + 0.5) * len(kept) / shown
+    return np.asarray(np.interp(centres, np.arange(len(kept)) + 0.5, kept + 0.5), np.float32)

@@ -1,0 +1,135 @@
+"""Join consecutive lines into paragraphs and code listings."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+from statistics import median
+
+from describe_batch.reader.layout.blocks import (
+    Block,
+    baseline,
+    is_bolder,
+    is_monospaced,
+    letter_height,
+)
+from describe_batch.reader.shapes import Box, Span
+from describe_batch.reader.spelling import has_cjk
+
+Row = list[Span]
+
+_STARTS_ITEM = re.compile(r"[•·▪◦*–-] |\d+[.)] |\[|\d\d[\d:/-]{4}")
+_MAX_BLANK_COLUMNS = 60
+
+
+def flow(pieces: Sequence[Block | Row]) -> list[Block]:
+    blocks: list[Block] = []
+    for is_block, group in groupby(pieces, key=lambda piece: isinstance(piece, Block)):
+        run = list(group)
+        if is_block:
+            blocks += [piece for piece in run if isinstance(piece, Block)]
+        else:
+            blocks += _blocks([piece for piece in run if not isinstance(piece, Block)])
+    return blocks
+
+
+def joined(lines: Sequence[str]) -> str:
+    """Undo the wrapping of one paragraph."""
+    text = "".join(lines[:1])
+    for line in lines[1:]:
+        unbroken = re.search(r"\w-$", text) or (has_cjk(text[-2:]) and has_cjk(line[:1]))
+        text += line if unbroken else f" {line}"
+    return text
+
+
+def _blocks(lines: list[Row]) -> Iterator[Block]:
+    groups = [[lines[0]]]
+    for above, line in pairwise(lines):
+        if _belongs(groups[-1], above, line):
+            groups[-1].append(line)
+        else:
+            groups.append([line])
+    for is_code, alike in groupby(groups, key=_is_code):
+        if is_code:
+            yield _code([line for group in alike for line in group])
+        else:
+            yield from map(_paragraph, alike)
+
+
+def _spans(lines: list[Row]) -> tuple[Span, ...]:
+    return tuple(span for line in lines for span in line)
+
+
+def _is_code(lines: list[Row]) -> bool:
+    fixed = sum(len(span.text) for span in _spans(lines) if span.pitch)
+    return fixed >= 14 and is_monospaced(_spans(lines))
+
+
+def _belongs(group: list[Row], above: Row, line: Row) -> bool:
+    sizes = [max(row, key=lambda span: len(span.text)).box.height for row in (above, line)]
+    distance = baseline(line) - baseline(above)
+    if _is_code(group[-8:]) and is_monospaced([*line, *above, *_spans(group[-8:])]):
+        return distance < 3 * max(sizes) and (is_monospaced(line) or len(line[-1].text) < 30)
+    short = min(len(above[0].text), len(line[0].text)) < 4
+    alike = short or (max(sizes) < 1.35 * min(sizes) and not is_bolder(above, line))
+    if len(group) > 1:
+        return alike and distance < 1.25 * (baseline(above) - baseline(group[-2]))
+    return alike and distance < 2.6 * max(sizes)
+
+
+def _paragraph(lines: list[Row]) -> Block:
+    margin = max(line[-1].box.right for line in lines)
+    texts = [
+        "  ".join(span.text for span in line) if len(line) > 2 else _two(line) for line in lines
+    ]
+    wrapped = [[texts[0]]]
+    for (above, _), text in zip(pairwise(lines), texts[1:], strict=True):
+        if _wraps(Box.around(span.box for span in above), wrapped[-1][-1], text, margin):
+            wrapped[-1].append(text)
+        else:
+            wrapped.append([text])
+    return Block("text", "\n".join(map(joined, wrapped)), _spans(lines))
+
+
+def _two(line: Row) -> str:
+    first, last = line[0], line[-1]
+    close = last.box.left - first.box.right < 2.5 * first.box.height or first.text.endswith(":")
+    return (" " if close else "  ").join(span.text for span in line)
+
+
+def _wraps(box: Box, above: str, text: str, margin: float) -> bool:
+    """Whether `text` starts a new line only because its first word did not fit the one above."""
+    if has_cjk(above):
+        return (
+            len(above) > 12
+            and box.right > margin - 1.5 * box.height
+            and has_cjk(above[-1] + text[0])
+            and above[-1] not in "。！？"
+        )
+    next_word = box.width / len(above) * (len(text.split()[0]) + 3)
+    full = box.right + 1.2 * next_word > margin and len(above.split()) >= 4
+    same_start = above.split()[0] == text.split()[0] and text[0].isupper()
+    mid_sentence = text[0].islower() or above[-1].islower() or above[-1] in ",-"
+    return (
+        full
+        and (mid_sentence or above.endswith("."))
+        and not (same_start or _STARTS_ITEM.match(text))
+    )
+
+
+def _code(lines: list[Row]) -> Block:
+    spans = _spans(lines)
+    pitch = median(span.pitch for span in spans if span.pitch)
+    origin = min(span.box.left for span in spans)
+    steps = [baseline(below) - baseline(above) for above, below in pairwise(lines)]
+    usual = max(median(steps) if steps else 0, letter_height(spans))
+    texts = []
+    for line, step in zip(lines, [0, *steps], strict=True):
+        text, end = "", origin
+        for span in line:
+            # Counting from the previous span keeps small errors in the pitch from adding up.
+            blanks = round((span.box.left - end) / pitch - 0.1)
+            text += " " * min(max(blanks, bool(text)), _MAX_BLANK_COLUMNS) + span.text
+            start = end + max(blanks, 0) * pitch
+            end = start + len(span.text) * (span.pitch or pitch)
+        texts += [""] * (step > 1.6 * usual) + [text]
+    return Block("code", "\n".join(texts), spans)

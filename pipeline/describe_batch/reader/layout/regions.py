@@ -1,0 +1,236 @@
+"""Put items in reading order, telling columns that are read one by one from a table's."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from statistics import median, median_low
+
+from describe_batch.reader.layout.blocks import (
+    Block,
+    Item,
+    Panel,
+    bands,
+    gaps,
+    letter_height,
+    rows,
+    same_line,
+    spans_of,
+    split_at,
+)
+from describe_batch.reader.layout.flow import Row, flow
+from describe_batch.reader.layout.tables import as_table
+from describe_batch.reader.shapes import Box, Span
+
+Band = list[Item]
+Gap = tuple[float, float]
+
+
+def arrange(items: Sequence[Item], rules: Sequence[Box]) -> list[Block]:
+    return flow(list(_top_to_bottom(_with_card_rows_fused(bands(items)), rules)))
+
+
+def _top_to_bottom(stack: list[Band], rules: Sequence[Box]) -> Iterator[Block | Row]:
+    done = 0
+    for start, stop in _gutter_runs(stack, rules):
+        for band in stack[done:start]:
+            yield from _one_by_one(band)
+        yield from _side_by_side(stack[start:stop], rules)
+        done = stop
+    for band in stack[done:]:
+        yield from _one_by_one(band)
+
+
+def _one_by_one(band: Band) -> Iterator[Block | Row]:
+    pieces: list[tuple[float, Sequence[Block | Row]]] = [
+        (row[0].box.top, [row]) for row in rows(spans_of(band))
+    ]
+    pieces += [(item.box.top, item.blocks) for item in band if isinstance(item, Panel)]
+    for _, piece in sorted(pieces, key=lambda piece: piece[0]):
+        yield from piece
+
+
+def _with_card_rows_fused(stack: list[Band]) -> list[Band]:
+    """A grid of cards is read row by row, but a board, whose columns have titles, is not."""
+    fused: list[Band] = []
+    titles = 0
+    for band in stack:
+        cards = [item for item in band if isinstance(item, Panel)]
+        if not cards:
+            titles = len(band)
+        elif len(cards) == len(band) > max(titles * (titles > 1), 1):
+            tops, bottoms = [card.box.top for card in cards], [card.box.bottom for card in cards]
+            if max(max(tops) - min(tops), max(bottoms) - min(bottoms)) < 8:
+                blocks = tuple(block for card in cards for block in card.blocks)
+                band = [Panel(Box.around(card.box for card in cards), blocks)]
+        fused.append(band)
+    return fused
+
+
+def _narrowest(items: Sequence[Item]) -> float:
+    return 1.0 if any(isinstance(item, Panel) for item in items) else letter_height(items)
+
+
+def _gutter_runs(stack: list[Band], rules: Sequence[Box]) -> list[tuple[int, int]]:
+    """Stretches of bands through which a strip of white runs.
+
+    Where they overlap, one that parts regions comes before a table's, and then the fullest.
+    """
+    found: list[tuple[tuple[bool, int], int, int, Gap]] = []
+    for index, band in enumerate(stack):
+        narrowest = _narrowest(band)
+        for gap in gaps(band, narrowest):
+            if any(a <= index < b and gap[0] < g[1] and g[0] < gap[1] for _, a, b, g in found):
+                continue
+            below, gap = _follow(stack[index + 1 :], gap, narrowest)
+            above, gap = _follow(stack[:index][::-1], gap, narrowest)
+            start, stop = index - above, index + 1 + below
+            astride = [b for b in stack[start:stop] if b[0].box.left < gap[0] < b[-1].box.left]
+            sides = split_at([item for b in stack[start:stop] for item in b], [gap[0]])
+            parts_regions = min(map(len, sides)) > 3 and _divides(sides, 0, gap, rules)
+            found.append(((parts_regions, sum(map(len, astride))), start, stop, gap))
+    chosen: list[tuple[int, int]] = []
+    for _, start, stop, _ in sorted(found, reverse=True):
+        for taken_start, taken_stop in chosen:
+            if taken_start <= start < taken_stop:
+                start = taken_stop
+            elif start < taken_start < stop:
+                stop = taken_start
+        if start < stop and not any(a < stop and start < b for a, b in chosen):
+            chosen = sorted([*chosen, (start, stop)])
+    return chosen
+
+
+def _follow(stack: list[Band], gap: Gap, narrowest: float) -> tuple[int, Gap]:
+    """How many bands a gap stays open through, and what is left of it."""
+    for count, band in enumerate(stack):
+        narrowed = gap
+        for box in (item.box for item in band):
+            left, right = narrowed
+            if box.left < right and left < box.right:
+                sides = (left, min(box.left, right)), (max(box.right, left), right)
+                narrowed = max(sides, key=lambda side: side[1] - side[0])
+        if narrowed[1] - narrowed[0] < narrowest:
+            return count, gap
+        gap = narrowed
+    return len(stack), gap
+
+
+def _side_by_side(run: list[Band], rules: Sequence[Box]) -> Iterator[Block | Row]:
+    # Titles and footers of one item share the gutter by accident, and may hide other gutters.
+    crowded = [index for index, band in enumerate(run) if len(band) > 1] or [0]
+    core = [item for band in run[crowded[0] : crowded[-1] + 1] for item in band]
+    gutters = gaps(core, _narrowest(core))
+    columns = split_at(core, [(left + right) / 2 for left, right in gutters])
+    dividing = [gap for n, gap in enumerate(gutters) if _divides(columns, n, gap, rules)]
+    if dividing:
+        above = _follow(run[: crowded[0]][::-1], dividing[0], 1)[0]
+        below = _follow(run[crowded[-1] + 1 :], dividing[0], 1)[0]
+        start, stop = crowded[0] - above, crowded[-1] + 1 + below
+        while start < crowded[0] and _is_title(run[start], core):
+            start += 1
+        sides = split_at(
+            [item for band in run[start:stop] for item in band], [dividing[0][1] - 0.5]
+        )
+        middle: list[Block | Row] = [block for side in sides for block in arrange(side, rules)]
+    elif cut := _end_of_stray_row(run, crowded):
+        yield from _top_to_bottom(run[:cut], rules)
+        yield from _top_to_bottom(run[cut:], rules)
+        return
+    else:
+        start, stop = crowded[0], crowded[-1] + 1
+        while stop < len(run) and _continues_cell(run[stop], run[stop - 1], gutters):
+            core, stop = core + run[stop], stop + 1
+        table = len(spans_of(core)) == len(core) and as_table(spans_of(core), rules)
+        middle = list(table or (piece for band in run[start:stop] for piece in _one_by_one(band)))
+    for band in run[:start]:
+        yield from _one_by_one(band)
+    yield from middle
+    for band in run[stop:]:
+        yield from _one_by_one(band)
+
+
+def _end_of_stray_row(run: list[Band], crowded: list[int]) -> int:
+    """Where to cut off a menu bar above a table, or a pager below it; 0 if there is neither."""
+    if len(crowded) < 4:
+        return 0
+    steps = [run[b][0].box.centre_y - run[a][0].box.centre_y for a, b in pairwise(crowded)]
+    for end, cut in (0, crowded[0] + 1), (-1, crowded[-1]):
+        row = [item.box for item in run[crowded[end]]]
+        others = [item.box for index in crowded if index != crowded[end] for item in run[index]]
+        aligned = sum(any(_are_aligned(box, other) for other in others) for box in row)
+        if steps[end] > 1.4 * median(steps) and aligned <= len(row) / 2:
+            return cut
+    return 0
+
+
+def _are_aligned(a: Box, b: Box) -> bool:
+    offsets = a.left - b.left, a.centre_x - b.centre_x, a.right - b.right
+    return min(map(abs, offsets)) < 0.3 * a.height
+
+
+def _is_title(band: Band, body: Sequence[Item]) -> bool:
+    return (
+        len(band) == 1 and bool(spans_of(band)) and band[0].box.height > 1.3 * letter_height(body)
+    )
+
+
+def _continues_cell(band: Band, previous: Band, gutters: list[Gap]) -> bool:
+    box = band[0].box
+    indented = bool(gutters) and box.left > gutters[0][0]
+    return (
+        indented
+        and isinstance(band[0], Span)
+        and box.top - previous[0].box.bottom < 1.5 * box.height
+    )
+
+
+def _divides(columns: list[list[Item]], index: int, gutter: Gap, rules: Sequence[Box]) -> bool:
+    """Whether the gutter after `columns[index]` parts two regions, not two columns of a table."""
+    before = [item for column in columns[: index + 1] for item in column]
+    after = [item for column in columns[index + 1 :] for item in column]
+    if any(isinstance(item, Panel) for item in columns[index] + columns[index + 1]):
+        return True
+    left, right = spans_of(columns[index]), spans_of(columns[index + 1])
+    if len(rows(spans_of(before + after))) < 2:
+        return False
+    extent = Box.around(item.box for item in before + after)
+    between = [rule for rule in rules if extent.top < rule.centre_y < extent.bottom]
+    near = [r for r in between if r.left < gutter[1] + 2 and r.right > gutter[0] - 2]
+    crossing = [rule for rule in near if rule.left < gutter[0] and rule.right > gutter[1]]
+    if len(near) >= 3:
+        return len(crossing) < 0.25 * len(near) and not _underlines(near, left + right)
+    level = max(
+        _share_level_with(left, spans_of(after)), _share_level_with(right, spans_of(before))
+    )
+    first = spans_of(columns[0])
+    repeats_header = index > 0 and bool(_top_texts(first) & _top_texts(right))
+    return level < 0.7 or repeats_header or (_is_prose(left) and _is_prose(right))
+
+
+def _underlines(rules: list[Box], spans: list[Span]) -> bool:
+    """Whether these are the lines under links, not a table's."""
+    return median(rule.width for rule in rules) < 1.2 * max(span.box.width for span in spans)
+
+
+def _share_level_with(spans: list[Span], others: list[Span]) -> float:
+    """Values may sit a little off their labels' line, but then all by the same amount."""
+    offsets = [
+        min(level, key=abs)
+        for span in spans
+        if (level := [o.box.bottom - span.box.bottom for o in others if same_line(span.box, o.box)])
+    ]
+    usual, slack = median_low(offsets or [0]), 0.3 * letter_height(spans)
+    return sum(abs(offset - usual) < slack for offset in offsets) / max(len(spans), 1)
+
+
+def _top_texts(column: list[Span]) -> set[str]:
+    titles = [row[0].text for row in rows(column)[:2]]
+    return {title for title in titles if len(column) > 2 and title[:1].isalpha() and len(title) > 3}
+
+
+def _is_prose(column: list[Span]) -> bool:
+    long = [
+        span
+        for span in column
+        if len(span.text.split()) >= 4 or (len(span.text) > 14 and not span.text.isascii())
+    ]
+    return len(long) >= max(0.5 * len(column), 2)

@@ -1,0 +1,84 @@
+"""Find level text on a flat background without the detector, which costs ten times as much.
+
+These lines are only proposals: the reader keeps those that the recogniser is sure of, and hands
+whatever ink is left to the detector.
+"""
+
+import cv2
+import numpy as np
+from cv2.typing import MatLike
+
+from describe_batch.reader.detect import Streak
+from describe_batch.reader.sheet import Sheet
+
+_MAX_LINE_HEIGHT = 8  # in glyph heights
+_LETTER_HEIGHTS = 0.75, 0.5  # a mark between these is punctuation, unless no line is near
+_QUIET_RIM = 0.06
+
+
+def find_plain_lines(sheet: Sheet) -> list[Streak]:
+    left, top, width, height, _ = cv2.connectedComponentsWithStats(sheet.ink)[2][1:].T
+    marks = np.stack([left, top, left + width, top + height], axis=1)
+    lettered = (height >= 5) & (height <= _MAX_LINE_HEIGHT * sheet.glyph_height)
+    walls = sheet.lines_down > 0
+    kept = []
+    for group in _side_by_side(marks[lettered | ((height < 5) & (width < 40))], sheet, walls):
+        # The rims of buttons and badges stand among the letters, and are much taller.
+        widths, heights = (group[:, 2:] - group[:, :2]).T
+        solid = [sheet.ink[y0:y1, x0:x1].mean() for x0, y0, x1, y1 in group.tolist()]
+        usual = np.quantile(heights, 0.7, weights=widths * np.square(solid), method="inverted_cdf")
+        is_rim = heights > 1.8 * usual
+        for x0, y0, x1, y1 in group[is_rim].tolist():
+            walls[y0:y1, [x0, x1 - 1]] = True
+        kept.append(group[~is_rim])
+    if not kept:
+        return []
+    lines = (_line(sheet, group) for group in _side_by_side(np.vstack(kept), sheet, walls))
+    return [line for line in lines if line]
+
+
+def _side_by_side(marks: MatLike, sheet: Sheet, walls: MatLike) -> list[MatLike]:
+    """Group marks (left, top, right, bottom) that follow each other with no wall between."""
+    size, heights = sheet.glyph_height, marks[:, 3] - marks[:, 1]
+    canvas = np.zeros(sheet.ink.shape, np.uint8)
+    x, y = ((marks[:, :2] + marks[:, 2:]) // 2).T
+    # Full stops and underscores lie below the middle of their line, quotation marks above.
+    offsets = sorted(range(-round(0.5 * size), round(0.5 * size) + 1), key=abs)
+    nearby = np.clip(y[:, None] + offsets, 0, len(canvas) - 1)
+    waiting = np.ones(len(marks), bool)
+    for least in _LETTER_HEIGHTS:
+        letters = waiting & (heights >= least * size)
+        waiting &= ~letters
+        for left, top, right, bottom in marks[letters].tolist():
+            # Each mark reaches sideways through its middle, so lines above and below stay apart.
+            reach, trim = round(1.15 * max(bottom - top, size)), (bottom - top) // 4
+            canvas[top + trim : bottom - trim, max(left - reach, 0) : right + reach] = 1
+        while True:
+            is_reached = canvas[nearby, marks[:, :1]] | canvas[nearby, marks[:, 2:3] - 1]
+            rows = nearby[np.arange(len(marks)), is_reached.argmax(axis=1)]
+            joining = waiting & is_reached.any(axis=1)
+            if not joining.any():
+                break
+            # Small marks pass the reach on, or a line would lose the far end of "--" or "...".
+            reach = round(1.15 * size)
+            for (left, _, right, _), row in zip(marks[joining], rows[joining], strict=True):
+                canvas[row, max(left - reach, 0) : right + reach] = 1
+            waiting &= ~joining
+    rows = nearby[np.arange(len(marks)), canvas[nearby, x[:, None]].argmax(axis=1)]
+    canvas[walls] = 0
+    line_of = cv2.connectedComponents(canvas, connectivity=4)[1][rows, x]
+    return [marks[line_of == line] for line in np.unique(line_of) if line]
+
+
+def _line(sheet: Sheet, marks: MatLike) -> Streak | None:
+    left, top = marks[:, :2].min(axis=0).tolist()
+    right, bottom = marks[:, 2:].max(axis=0).tolist()
+    tallest = int((marks[:, 3] - marks[:, 1]).max())
+    if bottom - top > 1.5 * tallest + 2 or tallest < 6:
+        return None  # tilted, or two lines that touch
+    rim = [row for row in (top - 2, bottom + 1) if 0 <= row < len(sheet.ink)]
+    if rim and sheet.ink[rim, left:right].mean(axis=1).min() > _QUIET_RIM:
+        return None  # part of a picture
+    x0, x1 = sheet.columns[[left, right - 1]].tolist()
+    y0, y1 = sheet.rows[[top, bottom - 1]].tolist()
+    return Streak((x0 + x1) / 2, (y0 + y1) / 2, x1 - x0 + 1, 0.55 * (y1 - y0), 0)

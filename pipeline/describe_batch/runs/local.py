@@ -1,0 +1,154 @@
+"""Work on images in this process, within fixed bounds on memory and cores."""
+
+import os
+import threading
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, TypeVar
+
+import anyio
+
+from describe_batch.answering.runner import Identity
+from describe_batch.cores import usable_cores
+from describe_batch.images.colour import is_blank
+from describe_batch.images.decode import Picture
+from describe_batch.images.upload import Tile, UploadLimits, as_it_is, halved, tiles_of
+from describe_batch.protocol import EncodedImage, Reply, Request
+from describe_batch.providers.caption import Captioner
+from describe_batch.providers.choice import Remote
+from describe_batch.records import ImageFacts, Transcript
+from describe_batch.settings import Settings
+from describe_batch.sources.load import Loaded, Loader
+from describe_batch.waiting import Capacity
+
+if TYPE_CHECKING:
+    from describe_batch.reader.reader import Reader
+
+_T = TypeVar("_T")
+_HELD_BYTES = 256 * 2**20
+_DECODED_PIXELS = 128_000_000
+_UNKNOWN_SIZE = 2 * 2**20
+_models_lock, _caption_lock = threading.Lock(), threading.Lock()
+
+
+class LocalRunner:
+    def __init__(self, settings: Settings, cores: int | None = None) -> None:
+        self.settings = settings
+        self.cores = cores or min(usable_cores(), settings.concurrency or 1024)
+        self._loader = Loader(settings)
+        self.held_bytes = Capacity(_HELD_BYTES)
+        self._pixels = Capacity(_DECODED_PIXELS)
+        self._threads = anyio.CapacityLimiter(self.cores)
+
+    @asynccontextmanager
+    async def open(self, address: str, version: str | None) -> AsyncIterator["LocalImage | None"]:
+        expected = _UNKNOWN_SIZE
+        with suppress(OSError, ValueError):
+            expected = os.path.getsize(address)
+        async with self.held_bytes.held(expected):
+            loaded = await self._loader.load(address, version)
+            image = LocalImage(loaded, self) if loaded else None
+            try:
+                if image:
+                    image.count_bytes(max(image.size - expected, 0))
+                yield image
+            finally:
+                if image:
+                    image.release()
+
+    async def decoding(self, picture: Picture, work: Callable[[], _T]) -> _T:
+        async with self._pixels.held(picture.facts.width * picture.facts.height):
+            return await anyio.to_thread.run_sync(work, limiter=self._threads)
+
+
+class LocalImage:
+    def __init__(self, loaded: Loaded, runner: LocalRunner) -> None:
+        self.identity = Identity(loaded.sha256, loaded.fingerprint, loaded.version)
+        self.size = len(loaded.data)
+        self._data, self._runner = loaded.data, runner
+        self._tiles: dict[UploadLimits, list[tuple[Tile, EncodedImage]]] = {}
+        self._transcript: Transcript | None = None
+        self._counted_bytes = 0
+
+    @cached_property
+    def picture(self) -> Picture:
+        """Await `facts` first, which opens it off the event loop."""
+        return Picture(self._data, self._runner.settings)
+
+    async def facts(self) -> ImageFacts:
+        if "picture" not in vars(self):
+            # Not the property itself, whose lock is shared by all instances before Python 3.12.
+            self.picture = await anyio.to_thread.run_sync(
+                Picture, self._data, self._runner.settings
+            )
+        return self.picture.facts
+
+    async def transcribe(self) -> Transcript:
+        def read() -> Transcript:
+            with _models_lock:
+                reader = _reader(self._runner.settings.gpu, self._runner.settings.line_cache)
+            return reader.read(self.picture, anyio.from_thread.check_cancelled)
+
+        await self.facts()
+        self._transcript = self._transcript or await self._runner.decoding(self.picture, read)
+        return self._transcript
+
+    async def caption(self, model: str) -> Reply | None:
+        def look() -> Reply | None:
+            page = next(self.picture.pages())
+            with _caption_lock:
+                return None if is_blank(page) else _captioner(model).caption(page)
+
+        await self.facts()
+        return await self._runner.decoding(self.picture, look)
+
+    async def tiles(self, limits: UploadLimits) -> tuple[list[Tile], list[str]]:
+        return [tile for tile, _ in await self.encoded(limits)], self.picture.warnings
+
+    async def encoded(self, limits: UploadLimits) -> list[tuple[Tile, EncodedImage]]:
+        if limits not in self._tiles:
+            await self.facts()
+            if unchanged := await anyio.to_thread.run_sync(as_it_is, self.picture, limits):
+                self._tiles[limits] = [unchanged]
+            else:
+                made = await self._runner.decoding(
+                    self.picture, lambda: tiles_of(self.picture, limits)
+                )
+                self._tiles[limits] = made
+                self.count_bytes(sum(len(image.data) for _, image in made))
+        return self._tiles[limits]
+
+    async def send(
+        self, remote: Remote, request: Request, limits: UploadLimits, tile: int, halvings: int
+    ) -> Reply:
+        image = (await self.encoded(limits))[tile][1]
+        return await send_images(remote, [image], request, halvings)
+
+    def count_bytes(self, more: int) -> None:
+        self._counted_bytes += more
+        self._runner.held_bytes.add(more)
+
+    def release(self) -> None:
+        self.count_bytes(-self._counted_bytes)
+
+
+@lru_cache(maxsize=1)
+def _reader(gpu: bool, cache_lines: int) -> "Reader":
+    from describe_batch.reader.reader import (
+        Reader,
+    )  # a run with nothing to read never pays for this
+
+    return Reader(gpu, cache_lines)
+
+
+_captioner = lru_cache(maxsize=1)(Captioner)
+
+
+async def send_images(
+    remote: Remote, images: list[EncodedImage], request: Request, halvings: int
+) -> Reply:
+    if halvings:
+        images = [await anyio.to_thread.run_sync(halved, image, halvings) for image in images]
+    return await remote.backend.ask(replace(request, images=tuple(images)))

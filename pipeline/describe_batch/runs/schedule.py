@@ -1,0 +1,99 @@
+"""Carry queued inputs through hashing and their jobs, a bounded number at a time."""
+
+from collections.abc import Callable
+from weakref import WeakValueDictionary
+
+import anyio
+from anyio.abc import ObjectReceiveStream
+
+from describe_batch.answering.jobs import Jobs
+from describe_batch.answering.plan import Plan
+from describe_batch.answering.runner import HeldImage, Runner
+from describe_batch.calls.calls import DEFAULT_CONCURRENCY, Calls
+from describe_batch.errors import ImageError, Stopped, TransientError
+from describe_batch.records import Failure, Question
+from describe_batch.settings import TASKS
+from describe_batch.store.inputs import Inputs, Task
+from describe_batch.waiting import Signal
+
+
+class Pipeline:
+    def __init__(self, plan: Plan, inputs: Inputs, jobs: Jobs, calls: Calls) -> None:
+        self.done = self.worked = self.hashed = 0
+        self.more_queued = Signal()
+        self.is_queue_complete = False
+        self._plan, self._inputs, self._jobs, self._calls = plan, inputs, jobs, calls
+        self._in_flight: set[tuple[str, Question]] = set()
+        self._locks: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
+
+    async def run(self, runner: Runner, on_done: Callable[[], None]) -> None:
+        async def work(tasks: ObjectReceiveStream[Task]) -> None:
+            async for task in tasks:
+                await self._process(runner, task)
+                self.done += 1
+                on_done()
+
+        # Enough to keep every core and every call slot busy while others read or back off.
+        calls = (
+            (self._plan.settings.concurrency or DEFAULT_CONCURRENCY) if self._plan.remotes else 0
+        )
+        sender, receiver = anyio.create_memory_object_stream[Task](64)
+        with receiver:
+            async with anyio.create_task_group() as group:
+                for _ in range(calls + calls // 4 + 2 * runner.cores):
+                    group.start_soon(work, receiver)
+                with sender:
+                    while (tasks := self._inputs.take(200)) or not self.is_queue_complete:
+                        for task in tasks:
+                            await sender.send(task)
+                        if not tasks:
+                            await self.more_queued.wait()
+
+    async def _process(self, runner: Runner, task: Task) -> None:
+        entry = task.entry
+        question = entry.question or self._plan.question
+        try:
+            if not entry.address or "\0" in entry.address:
+                raise ImageError("invalid_row", "The row names no image.")
+            if question.task not in TASKS:
+                raise ImageError("invalid_row", f"The task must be one of: {', '.join(TASKS)}.")
+            is_settled = bool(task.sha256) and self._jobs.are_settled(str(task.sha256), question)
+            if task.is_unchanged and (is_settled or self._calls.stopped):
+                self.hashed += 1
+                return
+            if self._calls.stopped and "://" in entry.address:
+                return  # files are still hashed, as a copy may have its answer; downloads can wait
+            async with runner.open(entry.address, task.version if is_settled else None) as image:
+                sha256, fingerprint, version = (
+                    image.identity if image else (task.sha256, None, task.version)
+                )
+                self._inputs.set_content(
+                    entry.id, sha256, fingerprint or entry.fingerprint, version
+                )
+                self.hashed += 1
+                if image and not self._calls.stopped:
+                    await self._answer(image, question)
+        except ImageError as error:
+            # A passing fault says nothing about the content, so what was known of it is kept.
+            is_passing = isinstance(error, TransientError)
+            sha256, version = (task.sha256, task.version) if is_passing else (None, None)
+            self._inputs.set_content(entry.id, sha256, None, version, Failure.of(error))
+            self.hashed += 1
+            self.worked += 1
+        except Stopped as stop:
+            self._calls.stop(stop)
+            if stop.is_setup_fault:
+                raise
+
+    async def _answer(self, image: HeldImage, question: Question) -> None:
+        sha256 = image.identity.sha256
+        if (sha256, question) in self._in_flight or self._jobs.are_settled(sha256, question):
+            return
+        self._in_flight.add((sha256, question))
+        try:
+            # The same bytes under another question share their transcription, so they take turns.
+            async with self._locks.setdefault(sha256, anyio.Lock(fast_acquire=True)):
+                await self._jobs.answer(image, question)
+            self.worked += 1
+        finally:
+            self._in_flight.remove((sha256, question))

@@ -1,0 +1,24 @@
+"""Turn a manifest's cells, whatever they hold, into values that can be stored."""
+
+import math
+from typing import Any
+
+from describe_batch.sources.names import without_signature
+from describe_batch.text import clean
+
+
+def as_text(value: Any) -> str:
+    return "" if value is None else clean(str(value)).strip()
+
+
+def storable(value: Any) -> Any:
+    """Metadata as JSON can hold it, and without the signature of any URL in it."""
+    if isinstance(value, dict):
+        return {clean(str(key)): storable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(storable, value))
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if value is None or isinstance(value, int):
+        return value
+    return without_signature(clean(str(value)))

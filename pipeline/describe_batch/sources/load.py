@@ -1,0 +1,96 @@
+"""Read and hash the bytes behind an address."""
+
+import hashlib
+import os
+import stat
+from dataclasses import dataclass, field
+
+import anyio
+
+from describe_batch.errors import ImageError, TransientError, scrub
+from describe_batch.settings import Settings
+from describe_batch.sources import objects
+from describe_batch.sources.fetch import Fetcher, too_large
+from describe_batch.sources.folders import fingerprint
+from describe_batch.sources.names import is_object, is_url
+
+
+@dataclass(frozen=True, slots=True)
+class Loaded:
+    data: bytes = field(repr=False)
+    sha256: str
+    fingerprint: str | None = None
+    version: str | None = None
+    """What a server said of this content, to ask it later whether anything has changed."""
+
+    @classmethod
+    def of(
+        cls, data: bytes, fingerprint: str | None = None, version: str | None = None
+    ) -> "Loaded":
+        return cls(data, hashlib.sha256(data).hexdigest(), fingerprint, version)
+
+
+class Loader:
+    def __init__(self, settings: Settings) -> None:
+        self._max_bytes = int(settings.max_file_mb * 2**20)
+        self._fetcher = Fetcher(self._max_bytes, settings.timeout, settings.allow_private_urls)
+
+    async def load(self, address: str, version: str | None = None) -> Loaded | None:
+        """None if the server confirms that `version` is still current."""
+        if is_url(address):
+            data, version = await self._fetcher.fetch(address, version)
+            return (
+                None
+                if data is None
+                else await anyio.to_thread.run_sync(Loaded.of, data, None, version)
+            )
+        if is_object(address):
+            return await anyio.to_thread.run_sync(
+                self._object, address, version, abandon_on_cancel=True
+            )
+        return await anyio.to_thread.run_sync(self._file, address)
+
+    def _file(self, path: str) -> Loaded:
+        try:
+            status = os.stat(path)
+            if not stat.S_ISREG(status.st_mode):
+                raise ImageError(
+                    "unsupported_format", "This is a folder, pipe or device, not a file."
+                )
+            if status.st_size > self._max_bytes:
+                raise too_large(self._max_bytes)
+            mark = fingerprint(status)
+            with open(path, "rb") as file:
+                return Loaded.of(file.read(), mark)
+        except (FileNotFoundError, NotADirectoryError):
+            if _has_files(os.path.dirname(path)):
+                raise ImageError("file_not_found", "The file does not exist.") from None
+            # It looks just like this when a volume is not mounted, so earlier text is kept.
+            raise TransientError(
+                "file_not_found", "The file's folder is missing or empty."
+            ) from None
+        except OSError as error:
+            raise TransientError("file_unreadable", f"{error.strerror}.") from None
+
+    def _object(self, address: str, known_version: str | None) -> Loaded | None:
+        try:
+            with objects.open_object(address) as file:
+                version = objects.version_of(file)
+                if version and version == known_version:
+                    return None
+                if file.seek(0, os.SEEK_END) > self._max_bytes:
+                    raise too_large(self._max_bytes)
+                file.seek(0)
+                return Loaded.of(file.read(), None, version)
+        except FileNotFoundError:
+            raise ImageError("file_not_found", "The object does not exist.") from None
+        except OSError as error:
+            raise TransientError("fetch_failed", scrub(str(error))) from None
+
+
+def _has_files(folder: str) -> bool:
+    try:
+        with os.scandir(folder) as children:
+            return any(children)
+    except OSError:
+        return False

@@ -1,0 +1,173 @@
+"""Read the rows of a manifest, in any of its formats and as people really save them."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import IO, Any
+
+from describe_batch.errors import SetupError, scrub
+from describe_batch.sources.names import IMAGE_SUFFIXES, is_url, suffix_of
+
+Row = dict[str, Any]
+"""The manifest's columns, with ours under the names in `OWN_COLUMNS`."""
+
+MANIFEST_SUFFIXES = {
+    ".csv",
+    ".tsv",
+    ".json",
+    ".jsonl",
+    ".ndjson",
+    ".parquet",
+    ".txt",
+    ".list",
+    ".lst",
+}
+OWN_COLUMNS = ("path", "id", "context", "task", "prompt")
+_PATH_COLUMNS = [
+    "path",
+    "imagepath",
+    "filepath",
+    "image",
+    "imageurl",
+    "imagefile",
+    "file",
+    "filename",
+    "url",
+    "uri",
+    "imageuri",
+    "source",
+    "src",
+    "screenshot",
+    "img",
+    "link",
+]
+_PREAMBLE_LINES = 30
+
+
+def read_manifest(file: IO[bytes], name: str) -> Iterator[Row]:
+    """`name` is for messages and, by its suffix, the format; without one the content decides."""
+    try:
+        if suffix_of(name) == ".parquet":
+            rows = _parquet_rows(file)
+        else:
+            rows = _text_rows(_lines(file), name)
+        yield from _with_own_columns(rows, name)
+    except UnicodeError:
+        raise SetupError(f"The manifest {name} is not readable text. Save it as UTF-8.") from None
+    except (ValueError, csv.Error, RecursionError) as error:
+        raise SetupError(
+            f"The manifest {name} is damaged: {scrub(str(error))}. Correct it."
+        ) from None
+
+
+def _lines(file: IO[bytes]) -> Iterator[str]:
+    from charset_normalizer import from_bytes
+
+    buffered = io.BufferedReader(file)  # type: ignore[type-var]
+    sample = b"".join(buffered.readlines(2**20))
+    match = from_bytes(sample, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    buffered.seek(0)
+    text = io.TextIOWrapper(buffered, match.encoding if match else "utf_8", newline="")
+    return chain([text.readline().removeprefix("\ufeff")], text)
+
+
+def _parquet_rows(file: IO[bytes]) -> Iterator[Row]:
+    import pyarrow.parquet
+
+    for batch in pyarrow.parquet.ParquetFile(file).iter_batches(1000):
+        yield from batch.to_pylist()
+
+
+def _text_rows(lines: Iterator[str], name: str) -> Iterator[Row]:
+    head = list(islice(lines, _PREAMBLE_LINES))
+    lines = chain(head, lines)
+    start = "".join(head).lstrip()
+    if suffix_of(name) in {".json", ".jsonl", ".ndjson"} or re.match(r'\{\s*"|\[\s*[{"\]]', start):
+        return _json_rows(lines, start)
+    for number, line in enumerate(head):
+        for delimiter in ",;\t|":
+            header = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            if _path_column(header) and not any(map(_is_address, header)):
+                return _table_rows(islice(lines, number + 1, None), header, delimiter)
+    entries = (line.strip().strip('"') for line in lines)
+    listed = (entry for entry in entries if entry and not entry.startswith("#"))
+    first = list(islice(listed, _PREAMBLE_LINES))
+    if (first and not any(map(_is_address, first))) or (
+        suffix_of(name) in {".csv", ".tsv"} and first and not _is_address(first[0])
+    ):
+        raise _no_path_column(name)
+    return ({"path": entry} for entry in chain(first, listed))
+
+
+def _table_rows(lines: Iterable[str], header: list[str], delimiter: str) -> Iterator[Row]:
+    csv.field_size_limit(2**24)
+    names = [name.strip() for name in header]
+    for cells in csv.reader(
+        lines, delimiter=delimiter, skipinitialspace=True, strict=delimiter != "\t"
+    ):
+        cells = [cell.strip() for cell in cells]
+        if any(cells) and cells != names and not (cells[0].startswith("#") and not any(cells[1:])):
+            padded = chain(cells, [""] * len(names))
+            yield {name: cell or None for name, cell in zip(names, padded, strict=False) if name}
+
+
+def _json_rows(lines: Iterator[str], start: str) -> Iterator[Row]:
+    first_line = start.partition("\n")[0].strip()
+    if not start or (first_line[0] in '{"' and first_line[-1] in '}"'):
+        values: Iterable[Any] = (
+            _json_line(n, line) for n, line in enumerate(lines, 1) if line.strip()
+        )
+    else:
+        values = [json.loads("".join(lines))]
+    for value in values:
+        if isinstance(value, dict) and not _path_column(value):
+            # A wrapper such as {"images": [...]}.
+            lists = [item for item in value.values() if isinstance(item, list)]
+            value = lists[0] if len(lists) == 1 and len(value) < 6 and "id" not in value else value
+        for row in value if isinstance(value, list) else [value]:
+            yield row if isinstance(row, dict) else {"path": row}
+
+
+def _json_line(number: int, line: str) -> Any:
+    try:
+        return json.loads(line)
+    except ValueError:
+        raise ValueError(f"line {number} is not JSON") from None
+
+
+def _with_own_columns(rows: Iterable[Row], name: str) -> Iterator[Row]:
+    columns: tuple[str, ...] = ()
+    renamed: dict[str, str] = {}
+    for number, row in enumerate(rows):
+        if all(value in (None, "") for value in row.values()):
+            continue
+        if tuple(row) != columns:
+            columns, path_column = tuple(row), _path_column(row)
+            if not path_column and not number:
+                raise _no_path_column(name)
+            renamed = {column: _plain(column) for column in row if _plain(column) in OWN_COLUMNS}
+            renamed[path_column or "path"] = "path"
+        yield {renamed.get(column, column): value for column, value in row.items()}
+
+
+def _path_column(names: Iterable[str]) -> str | None:
+    by_plain_name = {_plain(name): name for name in names}
+    return next((by_plain_name[name] for name in _PATH_COLUMNS if name in by_plain_name), None)
+
+
+def _plain(column: str) -> str:
+    return re.sub(r"[\s_-]", "", column.lower())
+
+
+def _is_address(text: str) -> bool:
+    return is_url(text) or suffix_of(text.strip()) in IMAGE_SUFFIXES
+
+
+def _no_path_column(name: str) -> SetupError:
+    return SetupError(
+        f"The manifest {name} has no column of images. "
+        "Name one path, image, file or url, or list one image on each line."
+    )

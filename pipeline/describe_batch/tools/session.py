@@ -1,0 +1,74 @@
+"""The engine's jobs, calls and cache, set up for a few images instead of a batch."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+
+import anyio
+
+from describe_batch.answering.jobs import Jobs
+from describe_batch.answering.plan import Plan
+from describe_batch.calls.calls import Calls
+from describe_batch.errors import ImageError, TransientError
+from describe_batch.providers.choice import LOCAL
+from describe_batch.records import Answer, Question
+from describe_batch.runs.local import LocalImage
+from describe_batch.settings import Settings, cache_folder
+from describe_batch.store.answers import Answers
+from describe_batch.store.database import sharing
+from describe_batch.text import digest
+
+VISION_ROLE = "vision"
+
+
+@dataclass(frozen=True)
+class Session:
+    plan: Plan
+    calls: Calls
+    answers: Answers
+
+    async def answer(self, image: LocalImage, question: Question) -> Answer:
+        """The jobs' text as one answer. It has a failure only if that text is incomplete."""
+        found = await Jobs(self.plan, self.answers, self.calls).answer(image, question)
+        last = list(found.values())[-1]
+        if last.failure and not any(answer.text for answer in found.values()):
+            kind = TransientError if last.failure.retryable else ImageError
+            raise kind(last.failure.code, last.failure.message)
+        texts = tuple(answer.text for answer in reversed(found.values()))
+        return replace(last, pages=texts)
+
+
+@asynccontextmanager
+async def session(settings: Settings, cached: bool = True) -> AsyncIterator[Session]:
+    plan = Plan(settings)
+    # Every project of a user shares this cache, and the same model name may mean another model.
+    servers = digest([remote.entry.base_url for remote in plan.remotes.values()])
+    try:
+        with sharing(cache_folder() / "answers" / servers if cached else None) as database:
+            yield Session(plan, Calls(settings), Answers(database, 0))
+    finally:
+        with anyio.CancelScope(shield=True):
+            await plan.aclose()
+
+
+def for_looking(settings: Settings, detail: str = "auto") -> Settings:
+    """Settings whose describer is the chosen backend, or else the vision role."""
+    if settings.backend == LOCAL and VISION_ROLE in settings.backends and not settings.block_images:
+        settings = replace(settings, backend=VISION_ROLE)
+    entry = settings.backends.get(str(settings.backend))
+    if entry and entry.detail and detail != "auto":
+        settings = replace(
+            settings,
+            backends={**settings.backends, str(settings.backend): replace(entry, detail=detail)},
+        )
+    return describing_with(settings)
+
+
+def describing_with(settings: Settings) -> Settings:
+    """A model quotes the text itself; the local backend's summary needs the transcription too."""
+    return replace(
+        settings,
+        mode="both" if settings.backend == LOCAL else "describe",
+        ocr_backend=LOCAL,
+        ocr_fallback=(),
+    )
