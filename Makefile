@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 PINNED := --quiet --disable-pip-version-check --constraint constraints.txt
 
+export ORT_DISABLE_TELEMETRY := 1
+
 .DEFAULT_GOAL := help
 .PHONY: help install demo nightly index test check test-examples test-cluster test-live \
 	bench bench-scale bench-retrieval bench-ray

@@ -1,8 +1,14 @@
 """Keep a Chroma collection in step with an output folder: `indexer.py OUTPUT INDEX [QUESTION]`."""
 
+import os
 import sys
+from collections.abc import Iterator
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
+from typing import Any
+
+# Both libraries decide as they load whether to send usage reports.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 import chromadb
 import numpy as np
@@ -20,14 +26,16 @@ MODEL = "Xenova/all-MiniLM-L6-v2"
 def synced(output: str, index: str) -> Collection:
     client = chromadb.PersistentClient(index, chromadb.Settings(anonymized_telemetry=False))
     collection = client.get_or_create_collection("images", embedding_function=None)
-    state, cursor = describe_batch.status(output), collection.metadata or {}
-    if cursor.get("store_id") != state.store_id or cursor["run"] > state.run:
-        # The folder is new, rebuilt or restored from a backup, so the cursor means nothing.
+    state, kept = describe_batch.status(output), collection.metadata or {}
+    since = kept.get("cursor", kept.get("run")) if kept.get("store_id") == state.store_id else 0
+    try:
+        changes = _started(since, output)
+    except describe_batch.SetupError:  # the folder has been restored from an older copy
+        since, changes = 0, _started(0, output)
+    if not since:
         client.delete_collection("images")
-        cursor = {"store_id": state.store_id, "run": 0}
-        collection = client.create_collection("images", metadata=cursor, embedding_function=None)
+        collection = client.create_collection("images", embedding_function=None)
 
-    changes = describe_batch.changes(cursor["run"], output)
     while batch := list(islice(changes, 32)):
         if gone := [change["id"] for change in batch if change["op"] == "delete"]:
             collection.delete(gone)
@@ -37,8 +45,16 @@ def synced(output: str, index: str) -> Collection:
             collection.delete(ids)  # Chroma's upsert would keep a column that has been removed
             collection.add(ids, embed(texts), [chunk["metadata"] for chunk in chunks], texts)
     # The cursor moves last: after a crash the same changes come again, and do no harm.
-    collection.modify(metadata={"store_id": state.store_id, "run": state.run})
+    collection.modify(
+        metadata={"store_id": state.store_id, "run": state.run, "cursor": state.cursor}
+    )
     return collection
+
+
+def _started(since: int | str, output: str) -> Iterator[dict[str, Any]]:
+    """Raises now, before the index is touched, if the feed refuses."""
+    changes = describe_batch.changes(since, output)
+    return chain(list(islice(changes, 1)), changes)
 
 
 def embed(texts: list[str]) -> NDArray[np.float32]:

@@ -4,6 +4,8 @@ import pytest
 
 from provider import Provider
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 
 @pytest.fixture(autouse=True)
 def own_folder_and_environment(tmp_path, monkeypatch):

@@ -1,8 +1,10 @@
 """Draw test images, and run the product as its users do."""
 
 import json
+import os
 import subprocess
 import sys
+import textwrap
 import time
 from pathlib import Path
 
@@ -91,3 +93,48 @@ def wait_until(condition, seconds=120):
 
 def everything_stored(output="out"):
     return b"".join(path.read_bytes() for path in Path(output).rglob("*") if path.is_file())
+
+
+def followed(index, since, output="out"):
+    """Apply the feed to a dict of chunks, and return the run that it is at."""
+    for change in describe_batch.changes(since, output):
+        index.pop(change["id"], None)
+        if change["op"] == "upsert":
+            index[change["id"]] = {name: change[name] for name in ("id", "text", "metadata")}
+    return describe_batch.status(output).run
+
+
+def chunks_by_id(output="out"):
+    return {chunk["id"]: chunk for chunk in table("chunks", output)}
+
+
+def tables_of(output="out"):
+    names = ("*.jsonl", "*.parquet", "run.json")
+    return {path.name: path.read_bytes() for name in names for path in Path(output).glob(name)}
+
+
+def python(script, *arguments, **environment):
+    """Run a script in a process of its own."""
+    command = [sys.executable, "-c", textwrap.dedent(script), *map(str, arguments)]
+    return subprocess.run(
+        command, capture_output=True, text=True, timeout=240, env=os.environ | environment
+    )
+
+
+def signalled_at(event, pattern, number, *arguments):
+    """Run the command, which sends itself a signal at the first such audit event on such a path."""
+    script = """
+        import os, re, sys
+        from describe_batch.cli import main
+
+        event, pattern, number, *arguments = sys.argv[1:]
+        waiting = [number]
+
+        def watch(name, details):
+            if waiting and name == event and re.search(pattern, str(details[0])):
+                os.kill(os.getpid(), int(waiting.pop()))
+
+        sys.addaudithook(watch)
+        main(arguments)
+    """
+    return python(script, event, pattern, int(number), *arguments)

@@ -51,7 +51,7 @@ def test_our_own_report_is_not_an_input(provider):
     assert describe(provider, output="elsewhere").images == 2
 
 
-def test_patterns_narrow_a_run_without_dropping_other_rows(provider):
+def test_include_narrows_a_run_without_dropping_other_rows(provider):
     for name in "a.png", "b.jpg", "old/c.png":
         save(f"in/{name}", name)
     describe(provider, exclude=("old",), include=("*.png",))

@@ -4,23 +4,22 @@ import io
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from describe_batch.errors import SetupError
+from describe_batch.outputs import feed
 from describe_batch.outputs.report import write_report
 from describe_batch.runs.batch import run_batch
-from describe_batch.runs.folder import opened_for_a_run, opened_to_read
+from describe_batch.runs.folder import opened_for_a_run, opened_for_the_feed, opened_to_read
 from describe_batch.runs.summary import Progress, Summary
 from describe_batch.settings import Settings
-from describe_batch.sources.names import is_object
-from describe_batch.sources.objects import open_object
-from describe_batch.store import index
+from describe_batch.storage import objects
+from describe_batch.storage.objects import is_object
+from describe_batch.store import history, index
 from describe_batch.store.answers import unused_answers
-from describe_batch.store.database import Database, reading, writing
 from describe_batch.store.tally import tally
 from describe_batch.synchronous import result_of
 from describe_batch.text import clean
@@ -48,6 +47,8 @@ class FolderStatus:
     unused_answers: int
     total_cost_usd: float | None
     last_run: dict[str, Any]
+    cursor: str = ""
+    """For `changes`: the run, in a form that a folder restored from an older copy cannot repeat."""
 
 
 async def arun(
@@ -91,37 +92,25 @@ def results(output: Place = DEFAULT_OUTPUT) -> Iterator[dict[str, Any]]:
     """The rows of `results.jsonl`, one at a time."""
     path = f"{os.fspath(output).rstrip('/')}/results.jsonl"
     try:
-        with open_object(path) if is_object(path) else open(path, "rb") as file:
+        with objects.opened(path) if is_object(path) else open(path, "rb") as file:
             yield from map(json.loads, io.TextIOWrapper(file, "utf-8", newline="\n"))
     except FileNotFoundError:
         raise SetupError("There are no results there. Run describe-batch first.") from None
 
 
-def changes(since: int, output: Place = DEFAULT_OUTPUT) -> Iterator[dict[str, Any]]:
-    """The upserts and deletes that bring an index from run `since` to the latest run."""
-    with _state(output) as database:
-        cursor = {"run": database.last_run()["run"], "store_id": database.get("store_id")}
-        if not 0 <= since <= cursor["run"]:
-            raise SetupError(
-                f"There is no run {since}: the latest is {cursor['run']}. If the folder was "
-                "rebuilt, empty the index and start again with --since 0."
-            )
-        for id, text, metadata in index.changed_chunks(database, since):
-            if metadata is None:
-                yield {"op": "delete", "id": id, **cursor}
-            else:
-                yield {
-                    "op": "upsert",
-                    "id": id,
-                    **cursor,
-                    "text": text,
-                    "metadata": json.loads(metadata),
-                }
+def changes(since: int | str, output: Place = DEFAULT_OUTPUT) -> Iterator[dict[str, Any]]:
+    """The upserts and deletes that bring an index from run `since` to the latest run.
+
+    `since` is a run's number, or a status's `cursor`. Raises `SetupError` if no changes can do it.
+    """
+    name = os.fspath(output)
+    with opened_for_the_feed(name) as database:
+        yield from feed.changes(database, since, name if is_object(name) else os.path.abspath(name))
 
 
 def search(query: str, output: Place = DEFAULT_OUTPUT, *, limit: int = 10) -> list[Hit]:
     """The images whose text has every word of `query`, best first. Nothing in it is syntax."""
-    with _state(output) as database:
+    with opened_to_read(os.fspath(output)) as database:
         found = index.matches(database, clean(query), limit)
     return [
         Hit(id=id, source=source, sha256=sha256, snippet=snippet)
@@ -130,8 +119,8 @@ def search(query: str, output: Place = DEFAULT_OUTPUT, *, limit: int = 10) -> li
 
 
 def status(output: Place = DEFAULT_OUTPUT) -> FolderStatus:
-    with _state(output) as database:
-        counts, last_run = tally(database), database.last_run()
+    with opened_to_read(os.fspath(output)) as database:
+        counts, last_run = tally(database), history.last_run(database)
         return FolderStatus(
             store_id=database.get("store_id"),
             run=last_run["run"],
@@ -139,8 +128,9 @@ def status(output: Place = DEFAULT_OUTPUT) -> FolderStatus:
             failures_by_cause=dict(counts.causes.most_common()),
             chunks=index.count_chunks(database),
             unused_answers=unused_answers(database, drop=False),
-            total_cost_usd=database.total_cost(),
+            total_cost_usd=history.total_cost(database),
             last_run=last_run,
+            cursor=feed.cursor_of(database),
         )
 
 
@@ -148,10 +138,10 @@ def drop_unused(output: Place = DEFAULT_OUTPUT) -> int:
     """Forget the answers that no input uses, and count them. Wanted again, they are paid again."""
     if not status(output).unused_answers:
         return 0
-    with opened_for_a_run(os.fspath(output)) as folder, writing(folder.path) as database:
-        with database.transaction():
-            dropped = unused_answers(database, drop=True)
-        database.compact()
+    with opened_for_a_run(os.fspath(output)) as folder:
+        with folder.database.transaction():
+            dropped = unused_answers(folder.database, drop=True)
+        folder.database.compact()
     return dropped
 
 
@@ -161,11 +151,5 @@ def report(output: Place = DEFAULT_OUTPUT, *, images: Place | None = None) -> Pa
     `images` is the folder that the rows' sources lead from, if the originals have moved.
     """
     anchor = Path("." if is_object(os.fspath(output)) else output)
-    with _state(output) as database:
+    with opened_to_read(os.fspath(output)) as database:
         return write_report(database, anchor, Path(images) if images else None)
-
-
-@contextmanager
-def _state(output: Place) -> Iterator[Database]:
-    with opened_to_read(os.fspath(output)) as folder, reading(folder) as database:
-        yield database

@@ -22,6 +22,12 @@ _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1, "": 1}
 
 def load_settings(config: str | os.PathLike[str] | None = None, **chosen: Any) -> Settings:
     """Settings as the command line sees them. An argument that is None counts as not given."""
+    return gathered({}, config, chosen)
+
+
+def gathered(
+    defaults: Mapping[str, Any], config: str | os.PathLike[str] | None, chosen: dict[str, Any]
+) -> Settings:
     chosen = {name: value for name, value in chosen.items() if value is not None}
     hints = get_type_hints(Settings)
     _refuse_unknown(chosen, hints, "The arguments")
@@ -32,7 +38,7 @@ def load_settings(config: str | os.PathLike[str] | None = None, **chosen: Any) -
     }
     if isinstance(chosen.get("deadline"), str):
         chosen["deadline"] = _duration(chosen["deadline"])
-    merged: dict[str, Any] = {}
+    merged = dict(defaults)
     for layer in _from_file(config or os.environ.get(f"{_PREFIX}CONFIG")), environment, chosen:
         if layer.get("backend", merged.get("backend")) != merged.get("backend") is not None:
             # A model, address or key that was meant for another backend must not carry over.

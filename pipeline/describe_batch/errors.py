@@ -2,6 +2,7 @@
 
 DescribeBatchError
     SetupError       the run cannot start or go on; nothing stored is harmed (exit 2)
+        StateError       going on would lose what was stored
     ImageError       this image fails
         TransientError   try again, now or in the next run
     BackendError     stop using this backend
@@ -10,6 +11,8 @@ DescribeBatchError
 
 import re
 from collections.abc import Mapping
+
+from describe_batch.protocol import Reply
 
 # The stable list of error codes, each with what the user should do about it.
 NOTES = {
@@ -35,7 +38,7 @@ NOTES = {
     "repetition": "The model got stuck in a loop. Use another model, or --retry-failed.",
     "truncated": "The answer was cut off. Raise --max-tokens.",
     "unreadable_text": "Transcribe it with a vision model: --ocr-backend NAME.",
-    "auth_failed": "Check the API key and the variable that holds it.",
+    "auth_failed": "Check the API key, and that it may use this model from where you are.",
     "model_not_found": "Check --model and --base-url.",
     "model_text_only": "Choose a model that takes images.",
     "bad_parameter": "Correct the backend, or its entry in describe-batch.toml.",
@@ -74,8 +77,26 @@ class SetupError(DescribeBatchError):
     """Wrong usage or set-up. The message names the cause and the next step."""
 
 
+class StateError(SetupError):
+    """The state is missing, damaged, or not the one that the folder's tables came from."""
+
+    def __init__(self, cause: str, remedy: str | None = None) -> None:
+        super().__init__(cause, remedy)
+        self.cause = cause
+        self.remedy = remedy or (
+            "Restore it from a copy, without any state.db-wal that lies beside it now. Or pass "
+            "--accept-state once, to pay again for whatever is lost and rebuild the index."
+        )
+
+    def __str__(self) -> str:
+        return f"{self.cause} {self.remedy}"
+
+
 class CodedError(DescribeBatchError):
     """An error with a code from `NOTES`."""
+
+    billed: Reply | None = None
+    """What the provider counted, if it billed for the call all the same."""
 
     def __init__(self, code: str, message: str) -> None:
         super().__init__(code, message)

@@ -30,6 +30,11 @@ class Reply:
     output_tokens: int | None = None
     cost_usd: float | None = None
     model: str | None = None
+    cache_write_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    """Both are counted in `input_tokens` too."""
+    tier: str | None = None
+    """The price tier that served the call, such as "priority"."""
 
 
 class Backend(Protocol):

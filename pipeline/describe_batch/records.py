@@ -49,7 +49,7 @@ class Question(NamedTuple):
     context: str | None = None
 
 
-class Entry(NamedTuple):
+class Part(NamedTuple):
     """One image as an input names it."""
 
     id: str

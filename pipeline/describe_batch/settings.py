@@ -71,6 +71,7 @@ class Settings:
     retry_failed: bool = False
     refresh: bool = False
     prune: bool = False
+    accept_state: bool = False
     max_failures: int | str = 0
     """A count, or a share such as "2%"."""
     no_upload: bool = False

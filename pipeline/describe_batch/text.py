@@ -23,3 +23,10 @@ def digest(*values: object) -> str:
     """A short, stable name for JSON-like values. Stored keys depend on it: never change it."""
     canonical = json.dumps(values, sort_keys=True, default=str)
     return hashlib.sha256(canonical.encode()).hexdigest()[:16]
+
+
+def printable(name: str) -> str:
+    r"""Bytes that are not UTF-8 become `\xNN`, from which the real name can be recovered."""
+    if name.isascii():
+        return name
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")

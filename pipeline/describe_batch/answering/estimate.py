@@ -5,7 +5,7 @@ from describe_batch.answering.plan import Plan
 from describe_batch.answering.runner import HeldImage
 from describe_batch.calls.calls import Calls
 from describe_batch.errors import ImageError
-from describe_batch.providers.prices import estimate_input_tokens
+from describe_batch.protocol import Reply
 from describe_batch.records import Answer, AnswerKind, Question, Usage
 from describe_batch.store.answers import Answers
 
@@ -36,13 +36,17 @@ class Estimates(Jobs):
                 prompts.transcription((1, 1)) if kind == "ocr" else prompts.description(question)
             )
             for tile in tiles:
-                tokens_in = estimate_input_tokens(
-                    remote.backend.model, prompts.system + prompt, [(tile.width, tile.height)]
-                )
+                tokens_in = remote.input_tokens(
+                    prompts.system + prompt, [(tile.width, tile.height)]
+                ).likely
                 tokens_in += _TYPICAL_REFERENCE * (
                     kind == "describe" and "ocr" in self._plan.chains
                 )
                 tokens_out = min(_TYPICAL_OUTPUT[kind], remote.room(kind))
-                cost = remote.price(tokens_in, tokens_out) if remote.price else None
+                cost = (
+                    remote.price.of(Reply("", "stop", tokens_in, tokens_out))
+                    if remote.price
+                    else None
+                )
                 self._total.usage += Usage(1, tokens_in, tokens_out, cost)
         return {}

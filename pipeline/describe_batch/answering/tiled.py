@@ -15,7 +15,7 @@ from describe_batch.records import Answer, Failure, Question
 from describe_batch.store.answers import Answers, Job
 from describe_batch.text import digest
 
-TRUNCATED = Failure("truncated", "The answer was cut off at the token limit, twice.")
+TRUNCATED = Failure("truncated", "The answer was cut off at three times the token limit.")
 
 
 @dataclass(frozen=True)

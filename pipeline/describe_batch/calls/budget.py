@@ -3,17 +3,19 @@
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import anyio
 
 from describe_batch.errors import CodedError, Stopped
 from describe_batch.protocol import Reply
 from describe_batch.providers.choice import Remote
+from describe_batch.providers.tokens import InputTokens
 from describe_batch.records import Usage
 from describe_batch.waiting import Signal
 
-# The server may have done the work, and billed it, although no reply came.
-_PERHAPS_BILLED = {"timeout", "connection_failed"}
+# The server may have done the work, and billed it, although no reply that says so came.
+_PERHAPS_BILLED = {"timeout", "connection_failed", "bad_response"}
 
 
 @dataclass
@@ -24,52 +26,77 @@ class Meter:
 
 
 @dataclass
-class Call:
+class Receipt:
     reply: Reply | None = None
 
 
+class _Seen(NamedTuple):
+    """The worst that a backend's replies have shown."""
+
+    input_ratio: float = 1
+    """Of the input tokens that it counted to those that we expected."""
+    longest_output: int = 0
+    markup: float = 1
+    """Of the cost that it reported to that of its price."""
+
+
 class Budget:
-    def __init__(self, limit: float | None) -> None:
+    def __init__(self, limit: float | None, record: Callable[[float], None]) -> None:
+        """`record` is given the known cost so far, whenever that grows."""
         self.total = Meter()
-        self._limit = limit
+        self._limit, self._record = limit, record
         self._spent = self._reserved = 0.0
         self._in_flight = 0
-        self._most_seen: dict[str, tuple[float, int]] = {}
-        """By backend: the highest ratio of input tokens to our estimate, and the longest output."""
+        self._seen: dict[str, _Seen] = {}
         self._queue, self._settled = anyio.Lock(fast_acquire=True), Signal()
 
     @asynccontextmanager
     async def call(
-        self, remote: Remote, estimate: int, room: int, meter: Meter, may_go_on: Callable[[], None]
-    ) -> AsyncIterator[Call]:
+        self,
+        remote: Remote,
+        tokens: InputTokens,
+        room: int,
+        meter: Meter,
+        may_go_on: Callable[[], None],
+    ) -> AsyncIterator[Receipt]:
         """Set aside the most that a call can cost, until its reply says what it did cost."""
-        worst = await self._reserve(remote, estimate, room, may_go_on)
-        call, unreported = Call(), worst
+        worst = await self._reserve(remote, tokens, room, may_go_on)
+        receipt, billed = Receipt(), worst
         try:
-            yield call
+            yield receipt
         except CodedError as error:
-            unreported = worst if error.code in _PERHAPS_BILLED else 0
+            receipt.reply = error.billed
+            billed = worst if error.billed or error.code in _PERHAPS_BILLED else 0
             raise
         finally:
-            usage = self._usage(remote, call.reply, estimate)
+            usage = Usage(1)
+            if reply := receipt.reply:
+                usage = usage_of(remote, reply)
+                billed = _most_billed(reply, usage, worst)
+                self._learn(remote, reply, tokens)
             meter.usage += usage
             self.total.usage += usage
-            self._spent += unreported if usage.cost_usd is None else usage.cost_usd
+            self._spent += billed
             self._reserved -= worst
             self._in_flight -= 1
             self._settled.notify()
+            if usage.cost_usd is not None:
+                self._record(self.total.usage.cost_usd or 0)
 
     async def _reserve(
-        self, remote: Remote, estimate: int, room: int, may_go_on: Callable[[], None]
+        self, remote: Remote, tokens: InputTokens, room: int, may_go_on: Callable[[], None]
     ) -> float:
         worst = 0.0
         async with self._queue:
             while self._limit is not None and remote.price:
                 may_go_on()
-                ratio, longest = self._most_seen.get(remote.backend.name, (1, 0))
-                worst = remote.price(round(estimate * ratio), max(room, longest))
+                seen = self._seen.get(remote.backend.name, _Seen())
+                worst = seen.markup * remote.price.at_most(
+                    max(tokens.at_most, round(tokens.likely * seen.input_ratio)),
+                    max(remote.most_output(room), seen.longest_output),
+                )
                 # Until one reply has shown how this model counts an image, calls go one at a time.
-                is_calibrated = remote.backend.name in self._most_seen or not self._in_flight
+                is_calibrated = remote.backend.name in self._seen or not self._in_flight
                 if is_calibrated and self._spent + self._reserved + worst <= self._limit:
                     break
                 if not self._in_flight:
@@ -83,16 +110,28 @@ class Budget:
             self._in_flight += 1
         return worst
 
-    def _usage(self, remote: Remote, reply: Reply | None, estimate: int) -> Usage:
-        if reply is None:
-            return Usage(1)
-        tokens_in, tokens_out, cost = reply.input_tokens, reply.output_tokens, reply.cost_usd
-        ratio, longest = self._most_seen.get(remote.backend.name, (1, 0))
-        self._most_seen[remote.backend.name] = (
-            max(ratio, (tokens_in or 0) / estimate),
-            max(longest, tokens_out or 0),
+    def _learn(self, remote: Remote, reply: Reply, tokens: InputTokens) -> None:
+        markup = 1.0
+        if reply.cost_usd and remote.price and self._limit is not None:
+            counted = reply.input_tokens or tokens.likely, reply.output_tokens or 0
+            markup = reply.cost_usd / (remote.price.at_most(*counted) or reply.cost_usd)
+        seen = self._seen.get(remote.backend.name, _Seen())
+        self._seen[remote.backend.name] = _Seen(
+            max(seen.input_ratio, (reply.input_tokens or 0) / tokens.likely),
+            max(seen.longest_output, reply.output_tokens or 0),
+            max(seen.markup, markup),
         )
-        is_counted = tokens_in is not None or tokens_out is not None
-        if is_counted and (cost is None or remote.entry.price_in is not None) and remote.price:
-            cost = remote.price(tokens_in or 0, tokens_out or 0)
-        return Usage(1, tokens_in, tokens_out, cost)
+
+
+def usage_of(remote: Remote, reply: Reply) -> Usage:
+    """The provider's own figure beats our price list, and the user's prices beat both."""
+    is_counted = reply.input_tokens is not None or reply.output_tokens is not None
+    cost = reply.cost_usd
+    if is_counted and remote.price and (cost is None or remote.entry.price_in is not None):
+        cost = remote.price.of(reply)
+    return Usage(1, reply.input_tokens, reply.output_tokens, cost)
+
+
+def _most_billed(reply: Reply, usage: Usage, worst: float) -> float:
+    is_whole = reply.cost_usd is not None or None not in (reply.input_tokens, reply.output_tokens)
+    return max(usage.cost_usd or 0, reply.cost_usd or 0, 0 if is_whole else worst)

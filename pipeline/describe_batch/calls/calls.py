@@ -21,9 +21,9 @@ from describe_batch.errors import (
 from describe_batch.protocol import Reply, Request
 from describe_batch.providers.choice import Remote
 from describe_batch.providers.judge import Verdict, judge
-from describe_batch.providers.prices import estimate_input_tokens
 from describe_batch.records import AnswerKind
 from describe_batch.settings import Settings
+from describe_batch.store.history import Ledger
 from describe_batch.text import clean
 
 DEFAULT_CONCURRENCY = 8
@@ -57,11 +57,17 @@ class Ask:
     may_be_brief: bool = False
     failed_before: bool = False
     halvings: int = field(default=0, init=False)
+    had_more_room: bool = field(default=False, init=False)
+
+    @property
+    def asker(self) -> str:
+        return self.remote.key + self.kind
 
 
 class Calls:
-    def __init__(self, settings: Settings) -> None:
-        self.budget = Budget(settings.max_cost)
+    def __init__(self, settings: Settings, ledger: Ledger) -> None:
+        self.budget = Budget(settings.max_cost, ledger.record)
+        self._ledger = ledger
         self.stopped: Stopped | None = None
         self._settings = settings
         self._concurrency = settings.concurrency or DEFAULT_CONCURRENCY
@@ -76,6 +82,9 @@ class Calls:
 
     def stopped_backends(self) -> dict[str, BackendError]:
         return {name: health.stopped for name, (health, _) in self._lanes.items() if health.stopped}
+
+    def faults_of_backends(self) -> set[str]:
+        return {health.blamed_for for health, _ in self._lanes.values() if health.blamed_for}
 
     async def ask(self, ask: Ask) -> Reply:
         """A clean reply. Its `finish` is "length" if it was cut off even with more room."""
@@ -94,12 +103,12 @@ class Calls:
             health.job_ended(ask)
 
     async def _accepted(self, ask: Ask) -> Reply:
-        room = ask.remote.room(ask.kind)
-        reply, verdict = await self._with_retries(ask, room)
-        if verdict.fault in _WORTH_ASKING_AGAIN:
-            more_room = reply.finish == "length" and verdict.fault != "repetition"
+        reply, verdict = await self._with_retries(ask)
+        is_hopeless = _lacked_room(reply, verdict) and ask.had_more_room
+        if verdict.fault in _WORTH_ASKING_AGAIN and not is_hopeless:
+            ask.had_more_room |= _lacked_room(reply, verdict)
             try:
-                second = await self._with_retries(ask, ask.remote.room(ask.kind, more_room))
+                second = await self._with_retries(ask)
                 if verdict.fault != "truncated" or second[1].fault in (None, "truncated"):
                     reply, verdict = second
             except ImageError:
@@ -111,7 +120,7 @@ class Calls:
             reply, text=verdict.text, model=clean(reply.model or ask.remote.backend.model)
         )
 
-    async def _with_retries(self, ask: Ask, room: int) -> tuple[Reply, Verdict]:
+    async def _with_retries(self, ask: Ask) -> tuple[Reply, Verdict]:
         health = self._lane(ask.remote)[0]
         strikes, successes = 0, health.successes
 
@@ -131,23 +140,29 @@ class Calls:
         )
         while True:
             try:
-                return await retrying(self._attempt, ask, room)
+                return await retrying(self._attempt, ask)
             except ImageError as error:
                 if error.code != "too_large" or ask.halvings == _MAX_HALVINGS:
                     raise
                 ask.halvings += 1
 
-    async def _attempt(self, ask: Ask, room: int) -> tuple[Reply, Verdict]:
+    async def _attempt(self, ask: Ask) -> tuple[Reply, Verdict]:
         health = self._lane(ask.remote)[0]
         await health.turn(ask)
         try:
-            reply = await self._admitted(ask, room)
+            reply = await self._admitted(ask)
             verdict = judge(reply, ask.kind, ask.may_be_brief)
             if verdict.evidence and verdict.is_cleared_by(await ask.image_text()):
                 verdict = Verdict(verdict.text, "truncated" if reply.finish == "length" else None)
             if verdict.fault in ("bad_response", "image_not_seen"):
                 kind = TransientError if verdict.fault == "bad_response" else ImageError
                 raise kind(verdict.fault, _MESSAGES[verdict.fault])
+            if _thought_its_room_away(reply, verdict, ask.remote.room(ask.kind)):
+                self._ledger.note_more_room(ask.asker)
+        except BackendError as error:
+            if error.code == "bad_parameter" and health.successes:  # it has taken them before
+                raise ImageError("request_rejected", error.message) from None
+            raise
         except ImageError as error:
             if error.code not in _SAYS_NOTHING_OF_HEALTH:
                 health.call_failed(ask, error)
@@ -155,7 +170,7 @@ class Calls:
         health.answered()
         return reply, verdict
 
-    async def _admitted(self, ask: Ask, room: int) -> Reply:
+    async def _admitted(self, ask: Ask) -> Reply:
         health, pace = self._lane(ask.remote)
 
         def may_go_on() -> None:
@@ -163,15 +178,17 @@ class Calls:
             if self.stopped:
                 raise Stopped(self.stopped.code, self.stopped.message)
 
-        request = Request(system=ask.system, prompt=ask.prompt, max_tokens=room)
-        estimate = estimate_input_tokens(
-            ask.remote.backend.model, ask.system + ask.prompt, ask.sizes
-        )
-        async with pace.turn(estimate + room, may_go_on), self._slots:
-            async with self.budget.call(ask.remote, estimate, room, ask.meter, may_go_on) as call:
-                call.reply = reply = await self._in_time(ask, request)
+        tokens = ask.remote.input_tokens(ask.system + ask.prompt, ask.sizes)
+        announced = tokens.likely + ask.remote.room(ask.kind)
+        async with pace.turn(announced, may_go_on), self._slots:
+            # A model that has thought its room away once will do so again.
+            ask.had_more_room |= self._ledger.needs_more_room(ask.asker)
+            room = ask.remote.room(ask.kind, ask.had_more_room)
+            request = Request(system=ask.system, prompt=ask.prompt, max_tokens=room)
+            async with self.budget.call(ask.remote, tokens, room, ask.meter, may_go_on) as receipt:
+                receipt.reply = reply = await self._in_time(ask, request)
             if reply.input_tokens is not None:
-                pace.correct(reply.input_tokens + (reply.output_tokens or 0) - estimate - room)
+                pace.correct(reply.input_tokens + (reply.output_tokens or 0) - announced)
             return reply
 
     async def _in_time(self, ask: Ask, request: Request) -> Reply:
@@ -198,6 +215,15 @@ class Calls:
             pace = Pace(self._concurrency, self._settings.rpm, self._settings.tpm)
             self._lanes[name] = Health(self._concurrency), pace
         return self._lanes[name]
+
+
+def _lacked_room(reply: Reply, verdict: Verdict) -> bool:
+    return reply.finish == "length" and verdict.fault != "repetition"
+
+
+def _thought_its_room_away(reply: Reply, verdict: Verdict, room: int) -> bool:
+    is_mostly_unseen = (reply.output_tokens or 0) >= 0.9 * room > len(verdict.text.encode()) / 2
+    return _lacked_room(reply, verdict) and (is_mostly_unseen or not verdict.text)
 
 
 def _fault(state: tenacity.RetryCallState) -> TransientError:

@@ -19,6 +19,8 @@ class Health:
 
     def __init__(self, concurrency: int) -> None:
         self.stopped: BackendError | None = None
+        self.blamed_for: str | None = None
+        """The code of the failures that looked like their images' own, until there were many."""
         self.successes = 0
         self._trial_seconds = min(_TRIAL_CALL_SECONDS / concurrency, 2)
         self._trial_ends: float | None = None
@@ -65,10 +67,12 @@ class Health:
         jobs = self._failed_jobs
         jobs[error.code] += 1
         if jobs["image_not_seen"] >= _BLIND_AFTER_JOBS * (3 if self.successes else 1):
+            self.blamed_for = "image_not_seen"
             raise BackendError(
                 "model_text_only", "The model says again and again that it sees no image."
             )
         if jobs["request_rejected"] >= _REJECTING_AFTER_JOBS and not self.successes:
+            self.blamed_for = "request_rejected"
             raise BackendError("bad_parameter", f"Every request is rejected. {error.message}")
         passing = jobs.total() - jobs["image_not_seen"] - jobs["request_rejected"]
         if passing >= _DOWN_AFTER_JOBS and self._failed_calls.total() >= _DOWN_AFTER_CALLS:

@@ -1,6 +1,7 @@
 """The command line: parse, call, print."""
 
 import sys
+import warnings
 from typing import Any
 
 import click
@@ -18,6 +19,8 @@ class _Commands(click.Group):
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Pillow's remarks on odd metadata would print the path of its own source.
+        warnings.filterwarnings("ignore", module=r"PIL\.")
         try:
             return super().invoke(ctx)
         except SetupError as error:
@@ -47,5 +50,5 @@ def main() -> None:
 
     \b
       describe-batch ./screens        read a folder; results go to ./descriptions
-      describe-batch ./screens --backend openai --model gpt-4.1-mini --max-cost 5
+      describe-batch ./screens --backend openai --model gpt-6-luna --max-cost 5
     """

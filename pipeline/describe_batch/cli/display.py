@@ -57,7 +57,7 @@ def summary_lines(summary: Summary, output: str) -> Iterator[str]:
     if s.skipped:
         yield f"  Skipped: {counted(s.skipped)}"
     if s.removed:
-        yield f"  Removed {s.removed:,} rows whose images have gone."
+        yield f"  Removed {s.removed:,} rows whose images have gone or are excluded."
     if s.other_rows:
         yield f"  Left {s.other_rows:,} rows of other inputs alone; --prune drops them."
     yield from (f"  {note}" for note in s.notes)

@@ -37,13 +37,12 @@ def search(query: tuple[str, ...], output: str, limit: int, as_json: bool) -> No
 @click.command()
 @click.option(
     "--since",
-    type=int,
     required=True,
     metavar="N",
-    help="The run your index is at; 0 for an empty one.",
+    help="The run your index is at, or its cursor from status; 0 for an empty index.",
 )
 @options.output
-def changes(since: int, output: str) -> None:
+def changes(since: str, output: str) -> None:
     """Print the upserts and deletes since a run, as JSONL."""
     for change in api.changes(since, output):
         print_json(change)
@@ -63,7 +62,7 @@ def status(output: str, drop_unused: bool, as_json: bool) -> None:
         return
     stopped = f", stopped early ({reason})" if (reason := state.last_run.get("stopped")) else ""
     lines = [
-        f"Store {state.store_id}, at run {state.run}{stopped}",
+        f"Store {state.store_id}, at run {state.run}{stopped}; cursor {state.cursor}",
         f"{sum(state.rows.values()):,} rows: {counted(state.rows)}; {state.chunks:,} chunks",
         *cause_lines(state.failures_by_cause),
         f"Known cost of all runs: ${state.total_cost_usd or 0:,.4f}",

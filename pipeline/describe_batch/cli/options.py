@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import click
 
 from describe_batch.api import DEFAULT_OUTPUT
-from describe_batch.config import load_settings
+from describe_batch.config import gathered
 from describe_batch.settings import TASKS, Settings, flag
 
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -39,6 +39,7 @@ _FLAGS: dict[str, tuple[Any, str | None, str]] = {
     "retry_failed": (bool, None, "Also retry permanent failures, such as refusals."),
     "refresh": (bool, None, "Redo answers made by an older prompt or OCR engine."),
     "prune": (bool, None, "Drop every row that these inputs do not have."),
+    "accept_state": (bool, None, "Go on from a lost, damaged or older state.db."),
     "max_failures": (str, "N|PERCENT", "Failed rows allowed before exit 1."),
     "no_upload": (bool, None, "Refuse any backend off this machine."),
     "runner": (click.Choice(["local", "ray"]), None, "Where the work runs."),
@@ -96,5 +97,6 @@ def settings_flags(*names: str) -> Callable[[_F], _F]:
     return decorate
 
 
-def settings_from(flags: dict[str, Any]) -> Settings:
-    return load_settings(**{name: value for name, value in flags.items() if value != ()})
+def settings_from(flags: dict[str, Any], **defaults: Any) -> Settings:
+    chosen = {name: value for name, value in flags.items() if value != ()}
+    return gathered(defaults, chosen.pop("config", None), chosen)

@@ -11,7 +11,8 @@ import click
 from describe_batch import api
 from describe_batch.cli import options
 from describe_batch.cli.display import progress_display, summary_lines
-from describe_batch.sources.names import is_object, path_source
+from describe_batch.sources.names import path_source
+from describe_batch.storage.objects import is_object
 
 
 @click.command()

@@ -10,7 +10,7 @@ import click
 from describe_batch.cli import options
 from describe_batch.cli.folder import print_json
 from describe_batch.errors import SETUP_FAULTS, SetupError
-from describe_batch.mcp.limits import with_server_limits
+from describe_batch.mcp.limits import SERVER_DEFAULTS, with_server_limits
 from describe_batch.settings import TASKS, Settings
 from describe_batch.tools import blocking
 from describe_batch.tools.capability import list_backends
@@ -192,11 +192,14 @@ def mcp(output: str, **flags: Any) -> None:
         from describe_batch.mcp.server import serve
     except ImportError:
         raise SetupError("The MCP server needs the mcp extra: pip install '.[mcp]'") from None
-    serve(with_server_limits(_settings(flags)), output)
+    settings = with_server_limits(_settings(flags, **SERVER_DEFAULTS))
+    if flags["retries"] is not None:  # a flag beats a variable
+        settings = replace(settings, retries=flags["retries"])
+    serve(settings, output)
 
 
-def _settings(flags: dict[str, Any]) -> Settings:
-    settings = options.settings_from(flags)
+def _settings(flags: dict[str, Any], **defaults: Any) -> Settings:
+    settings = options.settings_from(flags, **defaults)
     if flags.get("backend") == "local":  # said outright, it beats a configured vision role
         return replace(
             settings, backends={n: e for n, e in settings.backends.items() if n != "vision"}

@@ -1,16 +1,15 @@
 """Turn the bytes of an image file into upright RGB pages."""
 
 import io
-import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
+from contextlib import AbstractContextManager, contextmanager
 
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps
 
 from describe_batch.errors import ImageError, TransientError, scrub
 from describe_batch.images.colour import flatten, is_opaque
 from describe_batch.images.frames import distinct_frames
+from describe_batch.images.guard import opened, room_for
 from describe_batch.images.svg import is_svg, rasterise
 from describe_batch.records import ImageFacts
 from describe_batch.settings import Settings
@@ -37,10 +36,6 @@ _HARMLESS_INFO = frozenset(
         "jfif_density",
     ]
 )
-
-# `Settings.max_megapixels` stands in for Pillow's process-wide guard, which is lower and fixed.
-Image.MAX_IMAGE_PIXELS = None
-warnings.filterwarnings("ignore", module=r"PIL\.TiffImagePlugin")
 
 
 class Picture:
@@ -77,9 +72,11 @@ class Picture:
         with _as_image_error():
             image = self._open()
             for index in self._page_indexes(image):
-                image.seek(index)
+                with self._room():
+                    image.seek(index)
                 self._check_pixels(image)
-                image.load()
+                with room_for(image.width * image.height * (image.format == "TIFF")):
+                    image.load()
                 # Later seeks reuse the decoder's buffer, so each of several pages needs its own.
                 page = image.copy() if self.facts.pages > 1 else image
                 self.has_metadata |= not _HARMLESS_INFO.issuperset(image.info)
@@ -87,9 +84,13 @@ class Picture:
                 ImageOps.exif_transpose(page, in_place=True)
                 yield flatten(page)
 
+    def _room(self) -> AbstractContextManager[None]:
+        return room_for(self.facts.width * self.facts.height * self.is_animation)
+
     def _page_indexes(self, image: Image.Image) -> Iterator[int]:
         if self.is_animation:
-            chosen, distinct = distinct_frames(image, self.facts.pages, self._limits.max_frames)
+            with self._room():
+                chosen, distinct = distinct_frames(image, self.facts.pages, self._limits.max_frames)
             if len(chosen) < distinct:
                 self.warnings = [
                     f"frames_skipped: read {len(chosen)} of {distinct} distinct frames"
@@ -105,18 +106,17 @@ class Picture:
     def _open(self) -> Image.Image:
         if not self.data:
             raise ImageError("empty_file", "The file is empty.")
-        formats: tuple[str, ...] = _FORMATS
-        if (
-            self.data[4:8] == b"ftyp"
-            and self.data[8:12] in _HEIC_BRANDS
-            and b"avif" not in self.data[:64]
-        ):
-            _register_heic()
-            formats = ("HEIF",)
+        is_heic = self.data[4:8] == b"ftyp" and self.data[8:12] in _HEIC_BRANDS
+        if is_heic and b"avif" not in self.data[:64]:
+            return _opened_heic(self.data)
         try:
-            return Image.open(io.BytesIO(self._raster), formats=formats)
-        except UnidentifiedImageError:
-            raise _not_an_image(self.data) from None
+            image = opened(self._raster, _FORMATS)
+        except Image.DecompressionBombError:  # WebP and GIF consult the guard as they open
+            with room_for(round(self._limits.max_megapixels * 1e6)):
+                image = opened(self._raster, _FORMATS)
+        if not image:
+            raise _not_an_image(self.data)
+        return image
 
     def _count_pages(self, image: Image.Image) -> int:
         # The further frames of a camera JPEG or HEIC are previews and depth maps, not pages.
@@ -140,19 +140,22 @@ def _as_image_error() -> Iterator[None]:
         yield
     except (ImageError, MemoryError):
         raise
+    except Image.DecompressionBombError:
+        raise ImageError("too_large", "The image is larger than --max-megapixels.") from None
     except Exception as error:  # Pillow's decoders raise a dozen unrelated types on damaged data
         message = f"The image cannot be decoded: {scrub(str(error))}"
         raise ImageError("corrupt_image", message) from error
 
 
-@cache
-def _register_heic() -> None:
+def _opened_heic(data: bytes) -> Image.Image:
     try:
         import pillow_heif
     except ImportError:
         message = "HEIC needs the heic extra: pip install pillow-heif"
         raise TransientError("missing_extra", message) from None
-    pillow_heif.register_heif_opener()
+    # Registering it with Pillow would have the host process open HEIC files too.
+    image: Image.Image = pillow_heif.HeifImageFile(io.BytesIO(data))
+    return image
 
 
 def _not_an_image(data: bytes) -> ImageError:

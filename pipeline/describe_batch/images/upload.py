@@ -4,12 +4,14 @@ import io
 import math
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import cast
 
 from PIL import Image, ImageChops
 
 from describe_batch.errors import ImageError
 from describe_batch.images.colour import is_blank
 from describe_batch.images.decode import Picture
+from describe_batch.images.guard import cropped, opened
 from describe_batch.images.png import is_plainly_sendable
 from describe_batch.protocol import EncodedImage
 
@@ -66,7 +68,9 @@ def tiles_of(picture: Picture, limits: UploadLimits) -> list[tuple[Tile, Encoded
                 max(round((box[3] - box[1]) * scale), 1),
             )
             part = (
-                page.resize(size, Image.Resampling.LANCZOS, box, 2) if scale < 1 else page.crop(box)
+                page.resize(size, Image.Resampling.LANCZOS, box, 2)
+                if scale < 1
+                else cropped(page, box)
             )
             if not is_blank(part):
                 image = encode(part, limits.max_bytes, lossless)
@@ -106,7 +110,7 @@ def encode(page: Image.Image, max_bytes: int, lossless: bool) -> EncodedImage:
 
 def halved(image: EncodedImage, times: int) -> EncodedImage:
     """For a server whose real limit turns out to be lower than the one we know."""
-    page = Image.open(io.BytesIO(image.data)).convert("RGB")
+    page = cast(Image.Image, opened(image.data, ["PNG", "JPEG"])).convert("RGB")
     return encode(page, len(image.data) * 4 // 3 >> times, lossless=False)
 
 
@@ -153,12 +157,21 @@ def _plan(
         0.6 * _MAX_TILES * limits.max_side * tallest / (page.width * page.height)
     )
     scale = min(max(limits.max_side / page.width, _READABLE_SCALE), affordable, 1)
-    boxes = []
-    for top, bottom in pairwise(_cuts(page, int(tallest / scale), across=False)):
-        band = page.crop((0, top, page.width, bottom))
-        columns = _cuts(band, int(limits.max_side / scale + 0.01), across=True)
-        boxes += [(left, top, right, bottom) for left, right in pairwise(columns)]
+    # A narrow page fills little of each tile, so it takes more of them than its area suggests.
+    while (
+        len(boxes := _boxes(page, int(limits.max_side / scale + 0.01), int(tallest / scale)))
+        > _MAX_TILES
+    ):
+        scale *= min(math.sqrt(_MAX_TILES / len(boxes)), 0.95)
     return scale, boxes
+
+
+def _boxes(page: Image.Image, widest: int, tallest: int) -> list[tuple[int, int, int, int]]:
+    boxes = []
+    for top, bottom in pairwise(_cuts(page, tallest, across=False)):
+        columns = _cuts(cropped(page, (0, top, page.width, bottom)), widest, across=True)
+        boxes += [(left, top, right, bottom) for left, right in pairwise(columns)]
+    return boxes
 
 
 def _cuts(page: Image.Image, longest: int, across: bool) -> list[int]:
@@ -169,7 +182,7 @@ def _cuts(page: Image.Image, longest: int, across: bool) -> list[int]:
         stop = cuts[-1] + longest
         start = stop - longest // 4
         box = (start, 0, stop, page.height) if across else (0, start, page.width, stop)
-        strip = page.crop(box).convert("L")
+        strip = cropped(page, box).convert("L")
         strip = strip.transpose(Image.Transpose.TRANSPOSE) if across else strip
         edges = ImageChops.difference(strip, ImageChops.offset(strip, 1, 0)).convert("F")
         means = edges.resize((1, strip.height), Image.Resampling.BOX)

@@ -11,9 +11,12 @@ from describe_batch.settings import TASKS, Settings
 from describe_batch.tools.capability import list_backends
 from describe_batch.tools.session import VISION_ROLE, for_looking
 
+SERVER_DEFAULTS = {"timeout": 60, "retries": 2, "max_file_mb": 10, "max_megapixels": 40}
+"""A model chooses the paths and URLs here, so the defaults are stricter than a batch's."""
+
 
 def with_server_limits(settings: Settings) -> Settings:
-    """A model chooses the paths and URLs here, so the defaults are stricter than a batch's."""
+    """Each variable that is set beats the setting of the same meaning."""
     if os.environ.get("VISION_TRANSPORT", "stdio") != "stdio":
         raise SetupError("Only the stdio transport is served. Unset VISION_TRANSPORT.")
     listed = os.environ.get("VISION_ALLOWED_PATHS")
@@ -27,11 +30,11 @@ def with_server_limits(settings: Settings) -> Settings:
         settings,
         allowed_paths=roots if _flag("VISION_ALLOW_LOCAL_FILES", True) else (),
         allow_private_urls=not _flag("VISION_BLOCK_PRIVATE_IPS", not settings.allow_private_urls),
-        timeout=_number("VISION_TIMEOUT", 60),
-        retries=int(_number("VISION_MAX_RETRIES", 3)) - 1,
-        max_file_mb=_number("VISION_MAX_IMAGE_SIZE_MB", 10),
-        max_megapixels=_number("VISION_MAX_IMAGE_PIXELS", 40e6) / 1e6,
-        max_compared=min(int(_number("VISION_MAX_BATCH_IMAGES", 10)), 4),
+        timeout=_number("VISION_TIMEOUT", settings.timeout),
+        retries=int(_number("VISION_MAX_RETRIES", settings.retries + 1)) - 1,
+        max_file_mb=_number("VISION_MAX_IMAGE_SIZE_MB", settings.max_file_mb),
+        max_megapixels=_number("VISION_MAX_IMAGE_PIXELS", settings.max_megapixels * 1e6) / 1e6,
+        max_compared=min(int(_number("VISION_MAX_BATCH_IMAGES", settings.max_compared)), 4),
     )
     if _flag("OCR_ENABLED", False) and "ocr" in settings.backends:
         fallback = (VISION_ROLE, LOCAL) if VISION_ROLE in settings.backends else (LOCAL,)

@@ -171,7 +171,7 @@ def serve(settings: Settings, output: str) -> None:
     server = MCPServer("describe-batch", version=version("describe-batch"), log_level="WARNING")
     served = _Tools(settings, output)
     for name in _NAMES:
-        server.tool()(getattr(served, name))
+        server.tool(structured_output=False)(getattr(served, name))
     server.run("stdio")
 
 

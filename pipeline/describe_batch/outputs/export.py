@@ -1,24 +1,24 @@
 """Bring the index and every table in line with the state."""
 
+import hashlib
 import json
 from collections.abc import Set
-from pathlib import Path
 from typing import Any
 
 from describe_batch.outputs.chunks import chunks_of, document_key, indexed_pages
+from describe_batch.outputs.drafts import RUN_FILE, Drafts
 from describe_batch.outputs.rows import SCHEMA_VERSION, compose
-from describe_batch.outputs.tables import TABLE_FILES, replacing, table_writer
+from describe_batch.outputs.tables import TABLE_FILES, table_writer
+from describe_batch.store import history
 from describe_batch.store.database import Database
 from describe_batch.store.index import Index
 from describe_batch.store.rows import set_status, stored_inputs
 from describe_batch.text import digest
 
-RUN_FILE = "run.json"
-
 
 def export(
     database: Database,
-    folder: Path,
+    drafts: Drafts,
     run: int,
     revisions: Set[str],
     chunk_size: int,
@@ -30,13 +30,13 @@ def export(
     """
     made_with = digest(SCHEMA_VERSION, chunk_size, sorted(revisions))
     if not database.get("changed") and database.get("exported") == digest(
-        made_with, _sizes(folder)
+        made_with, _sizes(drafts)
     ):
         return
     index = Index(database, run)
     with (
-        table_writer(folder, "results") as add_result,
-        table_writer(folder, "failures") as add_failure,
+        table_writer(drafts, "results") as add_result,
+        table_writer(drafts, "failures") as add_failure,
     ):
         for stored in stored_inputs(database, run):
             composed = compose(stored, revisions)
@@ -67,19 +67,22 @@ def export(
         index.drop_the_rest()
     else:
         index.keep_the_rest()
-    with table_writer(folder, "chunks") as add_chunk:
+    with table_writer(drafts, "chunks") as add_chunk:
         for id, text, metadata in index.chunks():
             add_chunk({"id": id, "text": text, "metadata": metadata})
+    with drafts.latest("chunks.jsonl").open("rb") as file:
+        database.set("chunks_mark", hashlib.file_digest(file, "sha256").hexdigest()[:12])
     database.set("changed", int(not all_hashed))
-    database.set("exported", digest(made_with, _sizes(folder)))
+    database.set("exported", digest(made_with, _sizes(drafts)))
 
 
-def write_run(folder: Path, summary: dict[str, Any]) -> None:
-    with replacing(folder / RUN_FILE) as file:
+def record_run(database: Database, drafts: Drafts, summary: dict[str, Any]) -> None:
+    history.record_run(database, summary, database.get("chunks_mark"))
+    with drafts.open(RUN_FILE) as file:
         file.write(json.dumps(summary, indent=2).encode() + b"\n")
 
 
-def _sizes(folder: Path) -> list[int | None]:
+def _sizes(drafts: Drafts) -> list[int | None]:
     """Enough to notice a table that has been removed or cut short."""
-    paths = (folder / name for name in TABLE_FILES)
+    paths = map(drafts.latest, TABLE_FILES)
     return [path.stat().st_size if path.exists() else None for path in paths]

@@ -1,13 +1,11 @@
-"""Write a table as Parquet and JSONL at once, so that a reader never meets half a file."""
+"""Write a table as Parquet and JSONL at once."""
 
-import filecmp
 import json
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
+from describe_batch.outputs.drafts import Drafts
 from describe_batch.outputs.rows import SCHEMA_VERSION
 
 COLUMNS = {
@@ -30,23 +28,7 @@ _GROUP_ROWS, _GROUP_BYTES = 5000, 8 * 2**20
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` once it is whole, unless it is just the same."""
-    draft = path.with_name(f".{path.name}.tmp")
-    try:
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        filecmp.clear_cache()
-        if not (path.exists() and filecmp.cmp(draft, path, shallow=False)):
-            draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-@contextmanager
-def table_writer(folder: Path, table: str) -> Iterator[Callable[[dict[str, Any]], None]]:
+def table_writer(drafts: Drafts, table: str) -> Iterator[Callable[[dict[str, Any]], None]]:
     """Rows give `metadata` as JSON text, which Parquet keeps and JSONL nests."""
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
@@ -75,8 +57,8 @@ def table_writer(folder: Path, table: str) -> Iterator[Callable[[dict[str, Any]]
             flush()
 
     with (
-        replacing(folder / f"{table}.jsonl") as jsonl,
-        replacing(folder / f"{table}.parquet") as file,
+        drafts.open(f"{table}.jsonl") as jsonl,
+        drafts.open(f"{table}.parquet") as file,
         ParquetWriter(file, schema, compression="zstd") as parquet,
     ):
         yield write

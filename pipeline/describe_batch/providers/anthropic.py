@@ -1,7 +1,11 @@
 """Anthropic's Messages."""
 
+from urllib.parse import quote
+
+import httpx
+
 from describe_batch.protocol import Finish, Reply, Request
-from describe_batch.providers.wire import Json, tokens
+from describe_batch.providers.wire import Exchange, Json, field, flag, text, tokens
 from describe_batch.settings import BackendEntry
 
 _FINISH: dict[str | None, Finish] = {
@@ -49,4 +53,17 @@ def reply(body: Json) -> Reply:
         ),
         output_tokens=tokens(usage, "output_tokens"),
         model=body.get("model"),
+        cache_write_tokens=tokens(usage, "cache_creation_input_tokens"),
+        cache_read_tokens=tokens(usage, "cache_read_input_tokens"),
+        tier=text(field(usage, "service_tier")),
     )
+
+
+def most_output(body: Json) -> int:
+    return tokens(body, "max_tokens") or 0
+
+
+async def takes_images(exchange: Exchange, url: httpx.URL, model: str) -> bool | None:
+    path = f"{url.path.removesuffix('messages')}models/{quote(model, '')}"
+    data = await exchange(url.copy_with(path=path), None)
+    return flag(field(data, "capabilities", "image_input", "supported"))

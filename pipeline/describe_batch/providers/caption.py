@@ -1,5 +1,6 @@
 """Caption a picture with a small vision model, in this process."""
 
+import os
 from importlib.util import find_spec
 from typing import Any
 
@@ -12,6 +13,7 @@ DEFAULT_MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
 _PROMPT = "Describe this picture in two sentences."
 _MAX_TOKENS = 96
 _MAX_SIDE = 1024
+_NOT_NAMED = "with --no-upload it is downloaded only if --model names it. Or pass --model none."
 _PACKAGES = ("transformers", "torch", "num2words")
 
 
@@ -27,18 +29,23 @@ def caption_model(chosen: str | None) -> str | None:
 
 
 class Captioner:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, may_download: bool) -> None:
+        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
         import torch
         import transformers
 
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         self._device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
+        offline = {"local_files_only": not may_download}
         try:
-            self._processor: Any = transformers.AutoProcessor.from_pretrained(name)
-            model = transformers.AutoModelForImageTextToText.from_pretrained(name, dtype="auto")
+            self._processor: Any = transformers.AutoProcessor.from_pretrained(name, **offline)
+            model = transformers.AutoModelForImageTextToText.from_pretrained(
+                name, dtype="auto", **offline
+            )
         except (OSError, ValueError, ImportError) as error:
-            message = f"The caption model cannot be loaded: {scrub(str(error))}"
+            reason = scrub(str(error)) if may_download else _NOT_NAMED
+            message = f"The caption model cannot be loaded: {reason}"
             raise BackendError("model_not_found", message) from None
         self._model: Any = model.to(self._device)
         # Cutting the picture into tiles takes ten times as long, for detail that a caption lacks.

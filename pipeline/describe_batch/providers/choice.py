@@ -1,6 +1,7 @@
 """Resolve the names in the settings to the backends that will be asked, in order."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,10 +10,12 @@ from describe_batch.errors import SetupError
 from describe_batch.images.upload import UploadLimits
 from describe_batch.protocol import Backend
 from describe_batch.providers.http import HttpBackend
-from describe_batch.providers.prices import Price, flat_price, listed_price
+from describe_batch.providers.prices import FlatPrice, ListedPrice, Price
 from describe_batch.providers.providers import OUTPUT_LIMITS, PROVIDERS
+from describe_batch.providers.tokens import InputTokens, input_tokens
 from describe_batch.records import AnswerKind
 from describe_batch.settings import BackendEntry, Settings
+from describe_batch.text import digest
 
 LOCAL = "local"
 _ROOM = {"describe": 1024, "ocr": 4096}
@@ -46,6 +49,10 @@ class Remote:
         }
         return {name: value for name, value in chosen.items() if value}
 
+    @cached_property
+    def key(self) -> str:
+        return digest(self.identity)
+
     @property
     def upload_limits(self) -> UploadLimits:
         default = UploadLimits()
@@ -58,12 +65,20 @@ class Remote:
         wanted = (self.entry.max_tokens or _ROOM[kind]) * (3 if enlarged else 1)
         return min(wanted, OUTPUT_LIMITS.get(self.backend.model, wanted))
 
+    def most_output(self, room: int) -> int:
+        return self.backend.most_output(room) if isinstance(self.backend, HttpBackend) else room
+
+    def input_tokens(self, text: str, sizes: Iterable[tuple[int, int]]) -> InputTokens:
+        return input_tokens(self.backend.model, self.entry.detail, text, sizes)
+
     @cached_property
     def price(self) -> Price | None:
-        if self.entry.price_in is not None and self.entry.price_out is not None:
-            return flat_price(self.entry.price_in, self.entry.price_out)
-        if isinstance(self.backend, HttpBackend):
-            return listed_price(PROVIDERS[self.entry.provider].price_list, self.backend.model)
+        entry = self.entry
+        if entry.price_in is not None and entry.price_out is not None:
+            return FlatPrice(entry.price_in, entry.price_out)
+        price_list = isinstance(self.backend, HttpBackend) and PROVIDERS[entry.provider].price_list
+        with suppress(LookupError):
+            return ListedPrice(price_list, self.backend.model, entry.extra) if price_list else None
         return None
 
 

@@ -10,16 +10,11 @@ from typing import Any
 import httpx
 
 from describe_batch.errors import BackendError, CodedError, ImageError, TransientError, scrub
+from describe_batch.providers.providers import OUT_OF_QUOTA, Provider
 
 _LONGEST_WAIT = 600  # seconds; a server that asks for more is out of quota for this run
 _NO_KEY_SENT = "the server wants a key, and none was sent. Name its variable with --api-key-env."
 
-_SPENT = re.compile(
-    r"insufficient_quota|credit_balance|spend_limit|usage_limit|exceeded_current_quota|billing_error"
-    r"|arrearage|freetier|perday|\"code\": \"(1113|1304|1308|1309|1310)\""
-    r"|credit balance|usage limits"
-    r"|failed_precondition|prepayment"
-)
 _BAD_KEY = re.compile(r"api_key_invalid|invalid_api_key|authentication_error|api key not valid")
 _TEXT_ONLY = re.compile(
     r"only supported by certain models|not a multimodal|image input is not supported|mmproj"
@@ -37,13 +32,13 @@ _BLOCKED = re.compile(
 _BAD_PARAMETER = re.compile(
     r"unsupported_(parameter|value)|unknown_parameter"
     r"|(unsupported|unrecognized|unknown) (request )?"
-    r"(parameter|argument|name)|extra inputs are not permitted|\"code\": \"1210\""
+    r"(parameter|argument|name)|extra inputs are not permitted"
     r"|\b(temperature|reasoning_effort|thinking)\b"
 )
 _TOO_BIG = re.compile(r"image_too_large|request_too_large|image exceeds|image is too large")
 
 
-def classify(response: httpx.Response, body: Any, provider: str, key: str | None) -> CodedError:
+def classify(response: httpx.Response, body: Any, vendor: Provider, key: str | None) -> CodedError:
     """For a response that is not 200, or whose body holds an error."""
     body = body[0] if isinstance(body, list) and body else body
     error = (body.get("error") or body) if isinstance(body, dict) else None
@@ -52,14 +47,15 @@ def classify(response: httpx.Response, body: Any, provider: str, key: str | None
     if status == 200 and isinstance(inner_code, int) and 400 <= inner_code < 600:
         status = inner_code
     said = error.get("message") or error.get("detail") if isinstance(error, dict) else error
-    message = f"HTTP {status}: {scrub(str(said), key)}" if said else f"HTTP {status}."
-    clues = json.dumps(error).lower()[:4000]
-    if provider == "dashscope":  # where this is the name of a limit on tokens per minute
-        clues = clues.replace("insufficient_quota", "")
+    message = f"HTTP {status}: {_without_key(str(said), key)}" if said else f"HTTP {status}."
+    clues = json.dumps(error).lower()[:20_000]
+    for clue in vendor.only_slowed:
+        clues = clues.replace(clue, "")
     wait = _retry_after(response.headers, clues)
 
     if code := _reason_to_stop(status, clues, wait):
-        if code == "auth_failed":  # what a provider says about a key often quotes part of it
+        # What a provider says about a key often quotes part of it. A 403 has other causes too.
+        if code == "auth_failed" and not (status == 403 and said):
             message = f"HTTP {status}: {'the key was refused.' if key else _NO_KEY_SENT}"
         return BackendError(code, message)
     if status == 413 or (status < 500 and _TOO_BIG.search(clues)):
@@ -75,8 +71,17 @@ def classify(response: httpx.Response, body: Any, provider: str, key: str | None
     return ImageError("request_rejected", message)
 
 
+def _without_key(said: str, key: str | None) -> str:
+    ends = (key[:8], key[-4:]) if key and len(key) > 8 else ()
+    words = scrub(said, key).split()
+    return " ".join(
+        "[hidden]" if "***" in word or any(end in word for end in ends) else word for word in words
+    )
+
+
 def _reason_to_stop(status: int, clues: str, wait: float | None) -> str | None:
-    if _SPENT.search(clues) or (status == 402 and wait is None) or (wait or 0) > _LONGEST_WAIT:
+    is_spent = any(clue in clues for clue in OUT_OF_QUOTA)
+    if is_spent or (status == 402 and wait is None) or (wait or 0) > _LONGEST_WAIT:
         return "quota_exhausted"
     if status == 401 or _BAD_KEY.search(clues) or (status == 403 and not _BLOCKED.search(clues)):
         return "auth_failed"

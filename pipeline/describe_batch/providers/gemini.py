@@ -2,8 +2,10 @@
 
 from urllib.parse import quote
 
+import httpx
+
 from describe_batch.protocol import Finish, Reply, Request
-from describe_batch.providers.wire import Json, tokens
+from describe_batch.providers.wire import Exchange, Json, field, text, tokens
 from describe_batch.settings import BackendEntry
 
 _BLOCKED = [
@@ -51,4 +53,15 @@ def reply(body: Json) -> Reply:
         input_tokens=tokens(usage, "promptTokenCount"),
         output_tokens=tokens(usage, "candidatesTokenCount", "thoughtsTokenCount"),
         model=body.get("modelVersion"),
+        cache_read_tokens=tokens(usage, "cachedContentTokenCount"),
+        tier=text(field(usage, "serviceTier")),
     )
+
+
+def most_output(body: Json) -> int:
+    config = body.get("generationConfig")
+    return (tokens(config, "maxOutputTokens") or 0) * (tokens(config, "candidateCount") or 1)
+
+
+async def takes_images(exchange: Exchange, url: httpx.URL, model: str) -> bool | None:
+    return True  # every Gemini model is multimodal, and its model data has no such field

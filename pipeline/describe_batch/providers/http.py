@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import Any
-from urllib.parse import quote
 
 import anyio
 import httpx
@@ -16,8 +15,8 @@ import httpx
 from describe_batch.errors import BackendError, SetupError, TransientError
 from describe_batch.protocol import Reply, Request
 from describe_batch.providers.faults import classify
-from describe_batch.providers.providers import PROVIDERS
-from describe_batch.providers.wire import serialise
+from describe_batch.providers.providers import CLOUD_SUFFIXES, PROVIDERS, vendor_at
+from describe_batch.providers.wire import Json, body_of, field, serialise
 from describe_batch.settings import BackendEntry
 
 _MAX_REPLY_BYTES = 16 * 2**20
@@ -34,15 +33,13 @@ class HttpBackend:
                 f"The backend {name} needs {missing}, or the same in describe-batch.toml."
             )
         self._base = _parsed(address)
-        self.is_vendor = any(
-            f".{self._base.host}".endswith(f".{domain}") for domain in provider.domains
-        )
+        self.is_vendor = provider.owns(self._base.host)
+        self._vendor = vendor_at(self._base.host, provider)
         token_field = entry.token_field or (provider.token_field if self.is_vendor else None)
         self.name, self.model = name, entry.model
         self.entry = replace(entry, base_url=self._base.path, token_field=token_field)
         self._key = self._find_key() if needs_key else None
-        # Ollama serves its cloud models through the same local address.
-        self.is_local = _is_loopback(self._base.host) and not entry.model.endswith("cloud")
+        self.is_local = _is_loopback(self._base.host) and not entry.model.endswith(CLOUD_SUFFIXES)
         self._url = self._at(provider.wire.path(self.entry))
         self._headers = provider.wire.headers(self._key)
         if provider.key_header and self._key:
@@ -51,32 +48,33 @@ class HttpBackend:
         self._sees, self._is_looked_up, self._lookup = entry.vision, False, anyio.Lock()
 
     async def ask(self, request: Request) -> Reply:
-        response, body = await self._exchange(
-            "POST", self._url, serialise(self._provider.wire, request, self.entry)
-        )
-        if response.status_code != 200 or (isinstance(body, dict) and body.get("error")):
-            fault = classify(response, body, self.entry.provider, self._key)
-            was_billed = response.status_code == 200 and body.keys() & {"usage", "usageMetadata"}
-            if not (was_billed and fault.code == "bad_response"):
-                raise fault
-        try:
-            reply = self._provider.wire.reply(body)
-            reply = replace(reply, text="" + reply.text, model=reply.model and str(reply.model))
-        except (AttributeError, LookupError, TypeError):
-            raise TransientError(
-                "bad_response", "The reply is not in this backend's format."
-            ) from None
-        # Given a model without vision, Ollama drops the image and answers the prompt alone.
-        if self.entry.provider == "ollama" and await self.takes_images() is False:
-            raise BackendError("model_text_only", "Ollama lists no vision for this model.")
-        return replace(reply, finish="error") if body.get("error") else reply
+        response, body = await self._exchange(self._url, serialise(self._body(request), request))
+        if response.status_code != 200 or field(body, "error"):
+            fault = classify(response, body, self._vendor, self._key)
+            if field(body, "usage") or field(body, "usageMetadata"):
+                with suppress(TransientError):
+                    fault.billed = self._reply(body)
+            raise fault
+        reply = self._reply(body)
+        if self._vendor.answers_blind and await self.takes_images() is False:
+            blind = BackendError("model_text_only", "The server lists no vision for this model.")
+            blind.billed = reply
+            raise blind
+        return reply
+
+    def most_output(self, room: int) -> int:
+        """With thinking, and with whatever the entry's `extra` makes of the limit."""
+        body = self._body(Request(system="", prompt="", max_tokens=room))
+        return max(self._provider.wire.most_output(body), room)
 
     async def takes_images(self) -> bool | None:
         """What the configuration says, or else the provider's model data. None is unknown."""
         async with self._lookup:
             if self._sees is None and not self._is_looked_up:
                 with suppress(TransientError), anyio.move_on_after(_LOOKUP_SECONDS):
-                    self._sees = await self._look_up_vision()
+                    self._sees = await self._provider.wire.takes_images(
+                        self._json, self._url, self.model
+                    )
                 self._is_looked_up = True
         return self._sees
 
@@ -84,38 +82,29 @@ class HttpBackend:
         while self._idle:
             await self._idle.pop().aclose()
 
-    async def _look_up_vision(self) -> bool | None:
-        model = self.model
-        if self.entry.provider == "ollama":
-            url = self._url.copy_with(path=self._url.path.removesuffix("chat") + "show")
-            _, body = await self._exchange("POST", url, json.dumps({"model": model}).encode())
-        elif self.entry.provider == "anthropic":
-            path = f"{self._url.path.removesuffix('messages')}models/{quote(model, '')}"
-            _, body = await self._exchange("GET", self._url.copy_with(path=path))
-        elif self.entry.provider == "gemini":
-            return True  # every Gemini model is multimodal, and its model data has no such field
-        else:
-            _, listing = await self._exchange("GET", self._at("/models"))
-            body = next(
-                (m for m in _field(listing, "data") or [] if _field(m, "id") == model), None
-            )
-        listed = _field(body, "architecture", "input_modalities") or _field(body, "capabilities")
-        if isinstance(listed, list):
-            return ("vision" if self.entry.provider == "ollama" else "image") in listed
-        flags = (
-            _field(listed, "image_input", "supported"),
-            _field(listed, "vision"),
-            _field(body, "supports_image_in"),
-        )
-        return next((flag for flag in flags if isinstance(flag, bool)), None)
+    def _body(self, request: Request) -> Json:
+        limit = self._vendor.thinking_field
+        thinking = {limit: request.max_tokens} if limit else {}
+        return thinking | body_of(self._provider.wire, request, self.entry)
 
-    async def _exchange(
-        self, method: str, url: httpx.URL, content: bytes | None = None
-    ) -> tuple[httpx.Response, Any]:
+    def _reply(self, body: Any) -> Reply:
+        try:
+            reply = self._provider.wire.reply(body)
+            return replace(reply, text="" + reply.text, model=reply.model and str(reply.model))
+        except (AttributeError, LookupError, TypeError):
+            message = "The reply is not in this backend's format."
+            raise TransientError("bad_response", message) from None
+
+    async def _json(self, url: httpx.URL, body: Json | None) -> Any:
+        return (await self._exchange(url, json.dumps(body).encode() if body else None))[1]
+
+    async def _exchange(self, url: httpx.URL, content: bytes | None) -> tuple[httpx.Response, Any]:
         # One client for each call in flight: httpx's shared pool costs the square of its size.
         client = self._idle.pop() if self._idle else self._client()
         try:
-            async with client.stream(method, url, content=content) as response:
+            async with client.stream(
+                "POST" if content else "GET", url, content=content
+            ) as response:
                 data = bytearray()
                 async for piece in response.aiter_bytes():
                     data += piece
@@ -142,10 +131,8 @@ class HttpBackend:
 
     def _at(self, path: str) -> httpx.URL:
         base = self._base.path.rstrip("/").removesuffix("/chat/completions")
-        if self.entry.provider == "azure" and not base:
-            base = "/openai/v1"
-        elif path.startswith(("/chat/completions", "/models")) and not base:
-            base = "/v1"
+        if path == "/chat/completions" and not base:
+            base = self._provider.root_path
         return self._base.copy_with(path=base + path)
 
     def _find_key(self) -> str | None:
@@ -181,9 +168,3 @@ def _is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
-
-
-def _field(value: Any, *names: str) -> Any:
-    for name in names:
-        value = value.get(name) if isinstance(value, dict) else None
-    return value

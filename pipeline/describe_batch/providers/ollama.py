@@ -1,8 +1,10 @@
 """Ollama's native chat, which unlike its OpenAI layer can set the size of the context."""
 
+import httpx
+
 from describe_batch.protocol import Finish, Reply, Request
 from describe_batch.providers import openai
-from describe_batch.providers.wire import Json, tokens
+from describe_batch.providers.wire import Exchange, Json, field, tokens
 from describe_batch.settings import BackendEntry
 
 _FINISH: dict[str | None, Finish] = {"stop": "stop", "length": "length"}
@@ -42,3 +44,13 @@ def reply(body: Json) -> Reply:
         output_tokens=tokens(body, "eval_count"),
         model=body.get("model"),
     )
+
+
+def most_output(body: Json) -> int:
+    return tokens(body.get("options"), "num_predict") or 10 * _CONTEXT
+
+
+async def takes_images(exchange: Exchange, url: httpx.URL, model: str) -> bool | None:
+    show = url.copy_with(path=url.path.removesuffix("chat") + "show")
+    listed = field(await exchange(show, {"model": model}), "capabilities")
+    return "vision" in listed if isinstance(listed, list) else None

@@ -1,7 +1,11 @@
 """OpenAI's Chat Completions, which most other servers speak too."""
 
+import math
+
+import httpx
+
 from describe_batch.protocol import Finish, Reply, Request
-from describe_batch.providers.wire import Json, tokens
+from describe_batch.providers.wire import Exchange, Json, field, flag, text, tokens
 from describe_batch.settings import BackendEntry
 
 _FINISH: dict[str | None, Finish] = {
@@ -50,12 +54,43 @@ def reply(body: Json) -> Reply:
     if isinstance(content, list):
         content = "".join(part["text"] for part in content if part.get("type") == "text")
     finish = _FINISH.get(None if choice.get("error") else choice.get("finish_reason"), "error")
-    cost = usage.get("cost")
+    tokens_in, tokens_out = tokens(usage, "prompt_tokens"), tokens(usage, "completion_tokens")
+    if tokens_in is not None and tokens_out is not None:
+        # Some servers count thinking in the total alone.
+        tokens_out = max(tokens_out, (tokens(usage, "total_tokens") or 0) - tokens_in)
+    details = usage.get("prompt_tokens_details")
     return Reply(
         text=content,
         finish="refused" if message.get("refusal") else finish,
-        input_tokens=tokens(usage, "prompt_tokens"),
-        output_tokens=tokens(usage, "completion_tokens"),
-        cost_usd=cost if isinstance(cost, int | float) else None,
+        input_tokens=tokens_in,
+        output_tokens=tokens_out,
+        cost_usd=_reported_cost(usage),
         model=body.get("model"),
+        cache_write_tokens=tokens(details, "cache_write_tokens"),
+        cache_read_tokens=tokens(details, "cached_tokens"),
+        tier=text(body.get("service_tier")),
     )
+
+
+def most_output(body: Json) -> int:
+    limit = max(tokens(body, name) or 0 for name in ("max_tokens", "max_completion_tokens"))
+    return (limit + (tokens(body, "thinking_budget") or 0)) * (tokens(body, "n") or 1)
+
+
+async def takes_images(exchange: Exchange, url: httpx.URL, model: str) -> bool | None:
+    models = url.copy_with(path=url.path.removesuffix("chat/completions") + "models")
+    listing = field(await exchange(models, None), "data") or []
+    data = next((found for found in listing if field(found, "id") == model), None)
+    listed = field(data, "architecture", "input_modalities") or field(data, "capabilities")
+    if isinstance(listed, list):
+        return "image" in listed
+    return flag(field(listed, "vision"), field(data, "supports_image_in"))
+
+
+def _reported_cost(usage: Json) -> float | None:
+    """With the user's own key, a gateway's `cost` is only its fee. Otherwise it is the whole."""
+    costs = [usage.get("cost")]
+    if usage.get("is_byok"):
+        costs.append(field(usage, "cost_details", "upstream_inference_cost"))
+    known = [cost for cost in costs if isinstance(cost, int | float) and 0 <= cost < math.inf]
+    return sum(known) if len(known) == len(costs) else None

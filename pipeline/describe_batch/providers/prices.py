@@ -1,41 +1,74 @@
-"""What a call costs, and what it is likely to cost before it is made."""
+"""What a call has cost, and the most that it can cost."""
 
-import math
-from collections.abc import Callable, Iterable
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any, NamedTuple, Protocol
 
-Price = Callable[[int, int], float]
-"""US dollars for a number of input and output tokens."""
+from describe_batch.protocol import Reply
 
-
-def flat_price(per_million_in: float, per_million_out: float) -> Price:
-    return lambda tokens_in, out: (tokens_in * per_million_in + out * per_million_out) / 1e6
+_TIER = "service_tier"
 
 
-def listed_price(price_list: str | None, model: str) -> Price | None:
-    """From the data that ships with genai-prices; nothing is fetched."""
-    if not price_list:
-        return None
-    from genai_prices import Usage, calc_price
+class Price(Protocol):
+    """In US dollars."""
 
-    try:
-        listed = calc_price(Usage(input_tokens=1), model, provider_id=price_list)
-    except LookupError:
-        return None
+    def of(self, reply: Reply) -> float: ...
 
-    def price(tokens_in: int, tokens_out: int) -> float:
-        usage = Usage(input_tokens=tokens_in, output_tokens=tokens_out)
-        return float(listed.model_price.calc_price(usage)["total_price"])
-
-    return price
+    def at_most(self, tokens_in: int, tokens_out: int) -> float: ...
 
 
-def estimate_input_tokens(model: str, text: str, sizes: Iterable[tuple[int, int]]) -> int:
-    """On the high side for the models we know. The budget corrects it from real usage."""
-    return len(text.encode()) // 3 + sum(_image_tokens(model, *size) for size in sizes)
+class FlatPrice(NamedTuple):
+    per_million_in: float
+    per_million_out: float
+
+    def of(self, reply: Reply) -> float:
+        return self.at_most(reply.input_tokens or 0, reply.output_tokens or 0)
+
+    def at_most(self, tokens_in: int, tokens_out: int) -> float:
+        return (tokens_in * self.per_million_in + tokens_out * self.per_million_out) / 1e6
 
 
-def _image_tokens(model: str, width: int, height: int) -> int:
-    if "4o-mini" not in model:
-        return max(math.ceil(width / 28) * math.ceil(height / 28), 260)
-    scale = min(2048 / max(width, height), 768 / min(width, height), 1)
-    return 2833 + 5667 * math.ceil(width * scale / 512) * math.ceil(height * scale / 512)
+class ListedPrice:
+    """From the data that ships with genai-prices; nothing is fetched. Raises `LookupError`."""
+
+    def __init__(self, price_list: str, model: str, extra: Mapping[str, Any]) -> None:
+        from genai_prices import Usage, calc_price
+
+        self._usage = Usage
+        name = model.removeprefix("models/")  # as Gemini lists them
+        listed = calc_price(Usage(input_tokens=1), name, provider_id=price_list).model
+        asked = {name: value for name, value in extra.items() if isinstance(value, str)}
+        tiers = {variant.when.get(_TIER) for variant in listed.price_variants or ()}
+        self._asked_tier = asked.get(_TIER)
+        self._by_tier = {
+            tier: listed.get_prices(datetime.now(UTC), asked | {_TIER: str(tier)})
+            for tier in {None, *tiers}
+        }
+        # Unless the request names a tier, the account's own setting may choose any.
+        possible = {None, self._asked_tier} if self._asked_tier in tiers - {None} else self._by_tier
+        self._dearest = max(
+            (self._by_tier[tier] for tier in possible),
+            key=lambda prices: self._cost(prices, input_tokens=1000, output_tokens=1000),
+        )
+
+    def of(self, reply: Reply) -> float:
+        tokens_in = reply.input_tokens or 0
+        written = min(reply.cache_write_tokens or 0, tokens_in)
+        return self._cost(
+            self._by_tier.get(reply.tier or self._asked_tier, self._by_tier[None]),
+            input_tokens=tokens_in,
+            output_tokens=reply.output_tokens or 0,
+            cache_write_tokens=written,
+            cache_read_tokens=min(reply.cache_read_tokens or 0, tokens_in - written),
+        )
+
+    def at_most(self, tokens_in: int, tokens_out: int) -> float:
+        counts = {"input_tokens": tokens_in, "output_tokens": tokens_out}
+        return max(
+            self._cost(self._dearest, **counts, cache_write_tokens=written)
+            for written in (0, tokens_in)
+        )
+
+    def _cost(self, prices: Any, **counts: int) -> float:
+        usage = self._usage(**{name: count for name, count in counts.items() if count})
+        return float(prices.calc_price(usage)["total_price"])

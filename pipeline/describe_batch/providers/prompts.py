@@ -6,6 +6,7 @@ from string import Template
 from describe_batch.errors import SetupError
 from describe_batch.records import Question
 from describe_batch.text import digest, fenced
+from describe_batch.urls import without_signatures
 
 NO_TEXT = "[no text]"
 _MAX_CONTEXT_CHARS, _MAX_REFERENCE_CHARS = 4000, 6000
@@ -46,13 +47,14 @@ class Prompts:
         self, question: Question, reference: str = "", part: tuple[int, int] = (1, 1)
     ) -> str:
         request = (
-            self.fill("question", prompt=question.prompt)
+            self.fill("question", prompt=without_signatures(question.prompt))
             if question.prompt
             else self._texts["describe"]
         )
         pieces = [request, self._texts[f"tasks/{question.task}"], *self._part(part)]
         if question.context:
-            context = fenced("context", question.context[:_MAX_CONTEXT_CHARS], *_DATA_TAGS)
+            said = without_signatures(question.context)[:_MAX_CONTEXT_CHARS]
+            context = fenced("context", said, *_DATA_TAGS)
             pieces += [self._texts["context"], context]
         if reference:
             pieces += [

@@ -1,6 +1,7 @@
 """One row for each vendor: its wire format, address, key and limits."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from describe_batch.providers import anthropic, gemini, ollama, openai
 from describe_batch.providers.wire import Wire
@@ -18,6 +19,23 @@ class Provider:
     token_field: str = "max_tokens"
     """At its own domains. Every other server knows `max_tokens`."""
     key_header: str | None = None
+    root_path: str = "/v1"
+    """Of Chat Completions, at an address that has no path."""
+    thinking_field: str | None = None
+    """The limit on thinking, where that on the answer leaves it out."""
+    output_limits: Mapping[str, int] = field(default_factory=dict)
+    """Models that reject a higher token limit."""
+    out_of_quota: tuple[str, ...] = ()
+    """What its errors say, in lower case, when waiting a few minutes will not help."""
+    only_slowed: tuple[str, ...] = ()
+    """What means "out of quota" elsewhere, but here names a limit by the minute."""
+    answers_blind: bool = False
+    """Whether a model without vision drops the image and answers the prompt alone."""
+    cloud_suffix: str | None = None
+    """Ends the name of a model that a local server passes on to the vendor's cloud."""
+
+    def owns(self, host: str) -> bool:
+        return any(f".{host}".endswith(f".{domain}") for domain in self.domains)
 
 
 _NEWER_FIELD = "max_completion_tokens"
@@ -30,6 +48,7 @@ PROVIDERS = {
         ("api.openai.com",),
         "openai",
         _NEWER_FIELD,
+        out_of_quota=("insufficient_quota", "credit_balance", "spend_limit", "usage_limit"),
     ),
     "anthropic": Provider(
         anthropic,
@@ -37,6 +56,7 @@ PROVIDERS = {
         "ANTHROPIC_API_KEY",
         ("api.anthropic.com",),
         "anthropic",
+        out_of_quota=("billing_error", "credit balance", "usage limits"),
     ),
     "gemini": Provider(
         gemini,
@@ -44,8 +64,16 @@ PROVIDERS = {
         "GEMINI_API_KEY",
         ("generativelanguage.googleapis.com",),
         "google",
+        out_of_quota=("perday", "failed_precondition", "prepayment"),
     ),
-    "ollama": Provider(ollama, "http://localhost:11434", "OLLAMA_API_KEY", ("ollama.com",)),
+    "ollama": Provider(
+        ollama,
+        "http://localhost:11434",
+        "OLLAMA_API_KEY",
+        ("ollama.com",),
+        answers_blind=True,
+        cloud_suffix="cloud",
+    ),
     "azure": Provider(
         openai,
         None,
@@ -54,6 +82,7 @@ PROVIDERS = {
         "azure",
         _NEWER_FIELD,
         "api-key",
+        root_path="/openai/v1",
     ),
     "openrouter": Provider(
         openai,
@@ -71,12 +100,17 @@ PROVIDERS = {
         "ZHIPU_API_KEY",
         ("api.z.ai", "open.bigmodel.cn"),
         "zai",
+        output_limits={"glm-4v-flash": 1024},
+        out_of_quota=tuple(f'"code": "{code}"' for code in (1113, 1304, 1308, 1309, 1310)),
     ),
     "dashscope": Provider(
         openai,
         "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
         "DASHSCOPE_API_KEY",
         ("dashscope-intl.aliyuncs.com", "dashscope.aliyuncs.com"),
+        thinking_field="thinking_budget",
+        out_of_quota=("arrearage", "freetieronly"),
+        only_slowed=("insufficient_quota",),
     ),
     "moonshot": Provider(
         openai,
@@ -84,8 +118,21 @@ PROVIDERS = {
         "MOONSHOT_API_KEY",
         ("api.moonshot.ai", "api.moonshot.cn"),
         "moonshotai",
+        out_of_quota=("exceeded_current_quota",),
     ),
 }
 
-OUTPUT_LIMITS = {"glm-4v-flash": 1024}
-"""Models that reject a higher token limit."""
+# A gateway passes on its vendors' errors and models, so these hold at any address.
+OUT_OF_QUOTA = tuple(clue for provider in PROVIDERS.values() for clue in provider.out_of_quota)
+OUTPUT_LIMITS = {
+    model: limit
+    for provider in PROVIDERS.values()
+    for model, limit in provider.output_limits.items()
+}
+CLOUD_SUFFIXES = tuple(filter(None, (provider.cloud_suffix for provider in PROVIDERS.values())))
+
+
+def vendor_at(host: str, named: Provider) -> Provider:
+    """Whose quirks apply: any vendor of Chat Completions can also be reached as `openai`."""
+    alike = (provider for provider in PROVIDERS.values() if provider.wire is named.wire)
+    return next((provider for provider in alike if provider.owns(host)), named)

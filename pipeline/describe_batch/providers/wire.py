@@ -2,13 +2,19 @@
 
 import base64
 import json
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, Protocol
+
+import httpx
 
 from describe_batch.protocol import Reply, Request
 from describe_batch.settings import BackendEntry
 
 Json = dict[str, Any]
+Exchange = Callable[[httpx.URL, Json | None], Awaitable[Any]]
+"""Posts a body, or gets the address if there is none, and returns the reply's JSON."""
+
+_STAND_IN = "\ud800image\ud800"  # no cleaned text holds a lone surrogate
 
 
 class Wire(Protocol):
@@ -24,12 +30,20 @@ class Wire(Protocol):
     def reply(self, body: Json) -> Reply:
         """Any exception means that the body was not of this format."""
 
+    def most_output(self, body: Json) -> int:
+        """The most tokens that a request with this body can be billed for writing."""
 
-def serialise(wire: Wire, request: Request, entry: BackendEntry) -> bytes:
-    """The request body. Base64 needs no escaping, so it is spliced in, not run through `json`."""
-    stand_in = "\ud800image\ud800"  # no cleaned text holds a lone surrogate
-    body = _merged(wire.body(request, [stand_in] * len(request.images), entry), entry.extra)
-    first, *rest = json.dumps(body).encode().split(json.dumps(stand_in)[1:-1].encode())
+    async def takes_images(self, exchange: Exchange, url: httpx.URL, model: str) -> bool | None:
+        """What the server's model data says, given the address of its calls. None is unknown."""
+
+
+def body_of(wire: Wire, request: Request, entry: BackendEntry) -> Json:
+    return _merged(wire.body(request, [_STAND_IN] * len(request.images), entry), entry.extra)
+
+
+def serialise(body: Json, request: Request) -> bytes:
+    """Base64 needs no escaping, so it is spliced in, not run through `json`."""
+    first, *rest = json.dumps(body).encode().split(json.dumps(_STAND_IN)[1:-1].encode())
     pieces = [first]
     for image, after in zip(request.images, rest, strict=True):
         pieces += base64.b64encode(image.data), after
@@ -41,6 +55,21 @@ def tokens(usage: Any, *names: str) -> int | None:
     found = [usage.get(name) for name in names] if isinstance(usage, dict) else []
     counts = [count for count in found if isinstance(count, int) and count >= 0]
     return sum(counts) if counts else None
+
+
+def field(value: Any, *names: str) -> Any:
+    """None where any step of the way is missing."""
+    for name in names:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
+
+
+def flag(*values: Any) -> bool | None:
+    return next((value for value in values if isinstance(value, bool)), None)
+
+
+def text(value: Any) -> str | None:
+    return value.lower() if isinstance(value, str) else None
 
 
 def _merged(body: Json, extra: Mapping[str, Any]) -> Json:

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 from numpy.typing import NDArray
-from onnxruntime import InferenceSession
 
+from describe_batch.reader.runtime import InferenceSession
 from describe_batch.reader.sheet import Sheet, near
 
 _GLYPH_HEIGHT = 9.5  # what the detector is shown, in pixels

@@ -4,15 +4,20 @@ import importlib.util
 import tempfile
 from pathlib import Path
 
-import numpy as np
+import cv2
 import onnx
-import onnxruntime
-from onnxruntime import GraphOptimizationLevel, InferenceSession, SessionOptions
 
 from describe_batch.errors import SetupError
 from describe_batch.reader import rewrite
+from describe_batch.reader.runtime import (
+    GraphOptimizationLevel,
+    InferenceSession,
+    SessionOptions,
+    get_available_providers,
+)
 from describe_batch.reader.stem import quantise_stem
 
+_AVX2 = 11  # OpenCV's CV_CPU_AVX2, which its Python module has no name for
 _CPU = "CPUExecutionProvider"
 _GPU_PROVIDERS = [f"{name}ExecutionProvider" for name in ("CUDA", "MIGraphX", "Dml", "CoreML")]
 
@@ -38,7 +43,14 @@ class Networks:
         options = _options()
         # Every input has another shape, so planned and pooled buffers only ever grow.
         options.enable_mem_pattern = False
-        return InferenceSession(model, options, providers=self._providers)
+        session = InferenceSession(model, options, providers=self._providers)
+        # A GPU build lists its provider even where it cannot start it, and then uses the CPU.
+        if self._providers[0] not in session.get_providers():
+            raise SetupError(
+                f"--gpu cannot start {self._providers[0]}. "
+                "Install the GPU's driver and libraries, or leave --gpu out."
+            )
+        return session
 
 
 def _options() -> SessionOptions:
@@ -68,12 +80,11 @@ def _simplified(path: Path) -> onnx.ModelProto:
 
 def _gains_from_8_bits() -> bool:
     """It is measured to be as right, and faster, with AVX2 and AVX-512, and on nothing else."""
-    features = np._core._multiarray_umath.__cpu_features__  # type: ignore[attr-defined]
-    return bool(features.get("AVX2"))
+    return bool(cv2.checkHardwareSupport(_AVX2))
 
 
 def _gpu_provider() -> str:
     for provider in _GPU_PROVIDERS:
-        if provider in onnxruntime.get_available_providers():
+        if provider in get_available_providers():
             return provider
     raise SetupError("--gpu needs a GPU build of ONNX Runtime, such as onnxruntime-gpu.")

@@ -56,5 +56,4 @@ def has_letter_for_digit(reading: str, earlier: str) -> bool:
 
 def mend(text: str) -> str:
     text = text if has_cjk(text) else text.translate(_WIDE_PUNCTUATION)
-    text = _SPACE_AFTER_KEY.sub(r"\1:", _UNLIKE_QUOTES.sub(r'"\1\2"', text))
-    return text.replace(" I ", " | ") if " | " in text else text
+    return _SPACE_AFTER_KEY.sub(r"\1:", _UNLIKE_QUOTES.sub(r'"\1\2"', text))

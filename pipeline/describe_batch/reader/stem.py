@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 from onnx import GraphProto, ModelProto, NodeProto, TensorProto, helper, numpy_helper
-from onnxruntime import InferenceSession, SessionOptions
 
 from describe_batch.reader.rewrite import LARGEST_WEIGHT
+from describe_batch.reader.runtime import InferenceSession, SessionOptions
 
 _Floats = NDArray[np.float32]
 

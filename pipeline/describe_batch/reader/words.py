@@ -6,9 +6,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from cv2.typing import MatLike
-from onnxruntime import InferenceSession
 
 from describe_batch.reader.marks import widest_gap
+from describe_batch.reader.runtime import InferenceSession
 
 _STEP, _MARGIN = 8, 6  # input pixels to one output step, and beside the ink
 _STROKE_ROOM = 9.2  # input pixels to one upright stroke

@@ -1,11 +1,11 @@
 """One run, from checking its inputs to exporting whatever it achieved, however it ends."""
 
 import math
-import signal
 import time
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import ExitStack, asynccontextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import anyio
 
@@ -15,24 +15,27 @@ from describe_batch.answering.plan import Plan
 from describe_batch.answering.runner import Runner
 from describe_batch.calls.calls import Calls
 from describe_batch.errors import SetupError, Stopped, scrub
-from describe_batch.outputs.export import export, write_run
-from describe_batch.records import Entry
-from describe_batch.runs.folder import OutputFolder, opened_for_a_run
+from describe_batch.outputs.drafts import Drafts
+from describe_batch.outputs.export import export, record_run
+from describe_batch.records import Part
+from describe_batch.runs.folder import OutputFolder, opened_for_a_dry_run, opened_for_a_run
 from describe_batch.runs.local import LocalRunner
 from describe_batch.runs.register import Register
 from describe_batch.runs.schedule import Pipeline
+from describe_batch.runs.signals import EXIT_CODES, Signals
 from describe_batch.runs.summary import Progress, Summary
 from describe_batch.settings import Settings
-from describe_batch.sources.discover import Discovery, Root
+from describe_batch.sources.discover import Discovery
+from describe_batch.sources.folders import Walk
+from describe_batch.sources.source import Source
+from describe_batch.store import history
 from describe_batch.store.answers import Answers
-from describe_batch.store.database import Database, writing
 from describe_batch.store.inputs import Inputs
 from describe_batch.store.tally import tally
 
 OnProgress = Callable[[Progress], None]
 
 _EXPORT_SECONDS, _EXPORT_SECONDS_PER_ROW = 1.5, 0.0006
-_EXIT_CODES = {"interrupted": 130, "terminated": 143}
 
 
 async def run_batch(
@@ -42,22 +45,25 @@ async def run_batch(
     on_progress: OnProgress | None,
     stop_on_signals: bool,
 ) -> Summary:
-    started = time.monotonic()
+    started, signals = time.monotonic(), Signals(stop_on_signals)
     plan = Plan(settings)
+    opened = opened_for_a_dry_run if settings.dry_run else opened_for_a_run
     try:
-        with ExitStack() as stack:
+        with signals.handled(), ExitStack() as stack:
             discovery = Discovery(settings, output, stack)
-            roots = discovery.roots(inputs)
-            folder = stack.enter_context(opened_for_a_run(output, settings.dry_run))
-            batch = _Batch(
-                plan, discovery, folder, stack.enter_context(writing(folder.path)), started
-            )
-            checked = [(root, batch.register.check(root)) for root in roots]
+            sources = discovery.sources(inputs)
+            folder = stack.enter_context(opened(output, settings.accept_state))
+            batch = _Batch(plan, discovery, folder, signals, started)
+            checked = [(source, batch.register.check(source)) for source in sources]
+            signals.defer()
             try:
-                await batch.work(checked, on_progress, stop_on_signals)
+                await batch.work(checked, on_progress)
             finally:
                 summary = batch.conclude()
-            return summary
+        if (late := signals.received) and not summary.stopped:
+            code = EXIT_CODES[late.code]
+            return replace(summary, exit_code=code, stopped=late.code, message=late.message)
+        return summary
     except OSError as error:
         reason = scrub(error.strerror or str(error))
         raise SetupError(
@@ -74,13 +80,15 @@ class _Batch:
         plan: Plan,
         discovery: Discovery,
         folder: OutputFolder,
-        database: Database,
+        signals: Signals,
         started: float,
     ) -> None:
-        self._plan, self._settings, self._walk = plan, plan.settings, discovery.walk
-        self._folder, self._db, self._started = folder, database, started
-        self._number: int = database.last_run()["run"] + 1
-        self._inputs, self._calls = Inputs(database), Calls(plan.settings)
+        self._plan, self._settings = plan, plan.settings
+        self._walks: list[Walk] = []
+        self._folder, self._signals, self._started = folder, signals, started
+        self._db = database = folder.database
+        self._number, self._ledger = history.next_run(database), history.Ledger(database)
+        self._inputs, self._calls = Inputs(database), Calls(plan.settings, self._ledger)
         self._answers = Answers(database, self._number)
         jobs = (Estimates if plan.settings.dry_run else Jobs)(plan, self._answers, self._calls)
         self._pipeline = Pipeline(plan, self._inputs, jobs, self._calls)
@@ -89,11 +97,11 @@ class _Batch:
 
     async def work(
         self,
-        roots: list[tuple[Root, Iterator[Entry]]],
+        sources: list[tuple[Source, Iterator[Part]]],
         on_progress: OnProgress | None,
-        stop_on_signals: bool,
     ) -> None:
         register, pipeline = self.register, self._pipeline
+        self._walks = [source.walk for source, _ in sources if source.walk]
 
         def report() -> None:
             if on_progress:
@@ -109,15 +117,14 @@ class _Batch:
             report()
 
         async def discover() -> None:
-            await register.run(roots, queued)
+            await register.run(sources, queued)
             pipeline.is_queue_complete = True
             queued()
 
         try:
             async with _runner(self._plan) as runner, anyio.create_task_group() as group:
                 group.start_soon(self._watch)
-                if stop_on_signals:
-                    group.start_soon(_until_signalled)
+                self._signals.defer()
                 group.start_soon(discover)
                 await pipeline.run(runner, report)
                 group.cancel_scope.cancel()
@@ -129,11 +136,11 @@ class _Batch:
                 raise error from None
 
     async def _watch(self) -> None:
-        """Stop in time to export before the deadline, and if another run takes the folder."""
+        """Stop at a signal, in time to export before the deadline, or if the folder is taken."""
         allowed = self._settings.deadline or math.inf
         stored = self._inputs.count() if self._settings.deadline else 0
         stop = Stopped("deadline", "The run reached its --deadline.")
-        while True:
+        while not self._signals.received:
             rows = max(stored, self.register.found)
             reserve = min(
                 _EXPORT_SECONDS + rows * _EXPORT_SECONDS_PER_ROW,
@@ -145,30 +152,41 @@ class _Batch:
             if left <= min(self._settings.timeout, 0.1 * allowed):
                 self._calls.stop(stop)  # a call that is cut off may still be billed
             self._folder.check()
-            await anyio.sleep(min(left, 0.1))
+            await anyio.sleep(min(left, 0.05))
+        raise self._signals.received
 
     def conclude(self) -> Summary:
         if self._settings.dry_run:
             return self._summary()
         # A wrong key or path leaves the last good export as it is.
         is_fruitless = self._stop and self._stop.is_setup_fault and not self._answers.stored
-        if is_fruitless and self._number > 1:
+        if self._calls.stopped_backends():
+            self._answers.retry_failures(self._calls.faults_of_backends())
+        if is_fruitless and 0 < history.position(self._db).run == self._number - 1:
             return self._summary()
         all_hashed = (
             self._pipeline.is_queue_complete and self._pipeline.hashed == self.register.queued
         )
-        with self._db.transaction():
-            export(
-                self._db,
-                self._folder.path,
-                self._number,
-                self._plan.revisions,
-                self._settings.chunk_size,
-                all_hashed,
-            )
-            summary = self._summary()
-            self._db.record_run(asdict(summary))
-        write_run(self._folder.path, asdict(summary))
+        drafts = Drafts(self._folder.path, self._number)
+        with self._db.durable_transaction():
+            try:
+                export(
+                    self._db,
+                    drafts,
+                    self._number,
+                    self._plan.revisions,
+                    self._settings.chunk_size,
+                    all_hashed,
+                )
+                self._stop = self._stop or self._signals.received
+                summary = self._summary()
+                if not summary.calls:
+                    self._ledger.record(0)
+                record_run(self._db, drafts, asdict(summary))
+            except BaseException:
+                drafts.discard()
+                raise
+        drafts.put_in_place()
         return summary
 
     def _summary(self) -> Summary:
@@ -194,9 +212,9 @@ class _Batch:
             failures_by_cause=dict(causes.most_common()),
             duplicates=duplicates,
             reused=reused,
-            removed=self.register.removed,
+            removed=self.register.removal.removed,
             other_rows=self._inputs.count() - images,
-            skipped=dict(self._walk.skipped.most_common()),
+            skipped=dict(sum((walk.skipped for walk in self._walks), Counter()).most_common()),
             calls=usage.attempts,
             calls_saved=(duplicates + reused) * paid_jobs,
             input_tokens=usage.input_tokens,
@@ -208,13 +226,12 @@ class _Batch:
 
     def _exit_code(self, failed: int, images: int) -> int:
         if self._stop:
-            return _EXIT_CODES.get(self._stop.code, 2 if self._stop.is_setup_fault else 3)
+            return EXIT_CODES.get(self._stop.code, 2 if self._stop.is_setup_fault else 3)
         return int(not self._settings.dry_run and failed > self._settings.allowed_failures(images))
 
     def _notes(self) -> Iterator[str]:
         yield from self._plan.notes
-        for path in self._walk.unreadable[:10]:
-            yield f"The folder {path} cannot be read, so its rows were kept."
+        yield from self.register.removal.notes
         if not self._stop:
             for name, error in self._calls.stopped_backends().items():
                 yield f"The backend {name} was stopped. {error}"
@@ -229,13 +246,6 @@ async def _runner(plan: Plan) -> AsyncIterator[Runner]:
 
     async with ray_runner(plan) as runner:
         yield runner
-
-
-async def _until_signalled() -> None:
-    with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
-        async for number in signals:
-            reason = "interrupted" if number == signal.SIGINT else "terminated"
-            raise Stopped(reason, f"The run was {reason}.")
 
 
 def _first(error: BaseException) -> BaseException:

@@ -4,11 +4,14 @@ import itertools
 import logging
 import os
 import secrets
+import site
 import sys
+import tempfile
 from collections import Counter
-from collections.abc import AsyncIterator, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import anyio
@@ -156,11 +159,19 @@ class RayRunner:
 
 @asynccontextmanager
 async def ray_runner(plan: Plan) -> AsyncIterator[RayRunner]:
-    is_ours = not ray.is_initialized()
-    if is_ours:
-        _connect()
+    with ExitStack() as stack:
+        if not ray.is_initialized():
+            stack.enter_context(_connected())
+        async with _workers(plan) as workers:
+            yield RayRunner(workers)
+
+
+@asynccontextmanager
+async def _workers(plan: Plan) -> AsyncIterator[list[Any]]:
     # Keys travel as an actor's arguments. Ray logs a runtime environment, but not those.
     environment = {name: value for name, value in os.environ.items() if name.startswith("AWS_")}
+    if not os.environ.get("RAY_ADDRESS"):
+        environment["HOME"] = str(Path.home())  # where the clouds' credentials are
     arguments = (
         replace(plan.settings, backend="local", ocr_backend="local"),
         plan.remotes,
@@ -176,26 +187,49 @@ async def ray_runner(plan: Plan) -> AsyncIterator[RayRunner]:
                 "Ray's workers did not start. Every node needs a free core "
                 "and this version of describe-batch."
             )
-        yield RayRunner(workers)
+        yield workers
     finally:
         for worker in workers:
             ray.kill(worker)
-        if is_ours:
-            ray.shutdown()
 
 
-def _connect() -> None:
+@contextmanager
+def _connected() -> Iterator[None]:
     address = os.environ.get("RAY_ADDRESS")
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     own: dict[str, Any] = {}
-    if not address:
-        own = {"num_cpus": usable_cores(), "include_dashboard": False}
-        # Otherwise Ray saves a token in the user's home, and logs the path.
-        os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex())
+    with ExitStack() as stack:
+        environment = {"RAY_USAGE_STATS_ENABLED": "0"}
+        if not address:
+            own = {"num_cpus": usable_cores(), "include_dashboard": False}
+            # Otherwise Ray saves a token in the user's home, and logs the path.
+            os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex())
+            # Even with its statistics off, a head without this file asks the clouds' metadata
+            # addresses where it is running.
+            home = stack.enter_context(tempfile.TemporaryDirectory())
+            Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+            environment |= {"HOME": home, "PYTHONUSERBASE": site.getuserbase()}
+        try:
+            with _for_children(environment):
+                ray.init(
+                    address or "local", logging_level=logging.ERROR, log_to_driver=False, **own
+                )
+        except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+            message = f"Ray cannot be reached: {scrub(str(error))} Check RAY_ADDRESS."
+            raise SetupError(message) from None
+        stack.callback(ray.shutdown)
+        yield
+
+
+@contextmanager
+def _for_children(environment: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ[name] for name in environment if name in os.environ}
+    os.environ.update(environment)
     try:
-        ray.init(address or "local", logging_level=logging.ERROR, log_to_driver=False, **own)
-    except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
-        raise SetupError(f"Ray cannot be reached: {scrub(str(error))} Check RAY_ADDRESS.") from None
+        yield
+    finally:
+        for name in environment:
+            del os.environ[name]
+        os.environ.update(before)
 
 
 async def _are_up(workers: list[Any]) -> bool:

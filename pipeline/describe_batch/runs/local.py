@@ -98,8 +98,10 @@ class LocalImage:
     async def caption(self, model: str) -> Reply | None:
         def look() -> Reply | None:
             page = next(self.picture.pages())
+            settings = self._runner.settings
+            may_download = settings.model == model or not settings.no_upload
             with _caption_lock:
-                return None if is_blank(page) else _captioner(model).caption(page)
+                return None if is_blank(page) else _captioner(model, may_download).caption(page)
 
         await self.facts()
         return await self._runner.decoding(self.picture, look)

@@ -1,30 +1,64 @@
 """Keep a local working copy of an output folder in step with its s3:// or gs:// address."""
 
+import json
 import os
-import secrets
 import shutil
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from describe_batch.errors import FOLDER_IN_USE, SetupError, scrub
-from describe_batch.outputs.export import RUN_FILE
+from describe_batch.errors import SetupError, StateError, scrub
+from describe_batch.outputs.drafts import RUN_FILE, replacing
 from describe_batch.outputs.tables import TABLE_FILES
+from describe_batch.runs import lineage
+from describe_batch.runs.lease import BEAT_SECONDS, Lease
 from describe_batch.settings import cache_folder
-from describe_batch.sources import objects
-from describe_batch.store.database import STATE_FILE, copy_state
+from describe_batch.storage import objects
+from describe_batch.storage.bucket import ABSENT, ConflictError
+from describe_batch.store import history
+from describe_batch.store.file import STATE_FILE, checked, copy_state, remove_state, writing
+from describe_batch.store.history import Position
 from describe_batch.text import digest
 
-_LEASE = ".lease"
-_BEAT_SECONDS, _BEATS_TO_PUBLISH, _BEATS_TO_EXPIRE = 3, 20, 5
+_PUBLISH_SECONDS = 60
+_TAKEN_OVER = (
+    "Another run has taken over this output folder, so this one's results were not published. "
+    "Let that run end, then run the same command."
+)
+_SOUND_COPY = "This machine has a sound copy: pass --accept-state once, to publish it and go on."
+
+
+class _Base(NamedTuple):
+    """The published state that the working copy grew from."""
+
+    version: str = ABSENT
+    store_id: str = ""
+    run: int = 0
 
 
 def working_copy(address: str) -> Path:
-    return (
-        cache_folder() / "outputs" / digest(address.rstrip("/"), os.environ.get("AWS_ENDPOINT_URL"))
-    )
+    endpoint = os.environ.get("AWS_ENDPOINT_URL")
+    return cache_folder() / "outputs" / digest(address.rstrip("/"), endpoint)
+
+
+def download(address: str, folder: Path) -> str:
+    """Fetch `run.json` and then the state, if they exist, and return the state's version."""
+    try:
+        _download(address, RUN_FILE, folder)
+        return _download(address, STATE_FILE, folder)
+    except OSError as error:
+        raise SetupError(f"The output folder cannot be read: {scrub(str(error))}") from error
+
+
+def _download(address: str, name: str, folder: Path) -> str:
+    try:
+        with (folder / name).open("wb") as file:
+            return objects.download(f"{address.rstrip('/')}/{name}", file).version
+    except FileNotFoundError:
+        (folder / name).unlink()
+        return ABSENT
 
 
 class Mirror:
@@ -32,141 +66,162 @@ class Mirror:
 
     def __init__(self, address: str, local: Path) -> None:
         self._address, self._local = address.rstrip("/"), local
-        self._base = local / ".published-version"
-        self._token = secrets.token_hex(8)
-        self._conflict: SetupError | None = None
+        self._lease = Lease(self._address)
+        self._base_file = local / ".published-version"
+        self._base = self._stored_base()
+        self._sent: set[str] = set()
+        self._fault: SetupError | None = None
 
     def check(self) -> None:
-        if self._conflict:
-            raise self._conflict
-
-    def download(self) -> None:
-        """Fetch the state, unless the working copy grew from it and so may hold more."""
-        try:
-            version = self._version()
-            if version and self._base.exists() and self._base.read_text() == version:
-                return
-            if version or self._base.exists():
-                for name in (
-                    STATE_FILE,
-                    f"{STATE_FILE}-wal",
-                    f"{STATE_FILE}-shm",
-                    self._base.name,
-                    *TABLE_FILES,
-                ):
-                    (self._local / name).unlink(missing_ok=True)
-            if version:
-                with (
-                    objects.open_object(f"{self._address}/{STATE_FILE}") as source,
-                    (self._local / STATE_FILE).open("wb") as target,
-                ):
-                    shutil.copyfileobj(source, target, 8 * 2**20)
-                self._base.write_text(version)
-        except OSError as error:
-            raise SetupError(f"The output folder cannot be read: {scrub(str(error))}") from error
+        if self._fault:
+            raise self._fault
 
     @contextmanager
-    def kept_in_step(self) -> Iterator["Mirror"]:
-        started = time.time() - 1
-        self._take_lease()
-        finished = threading.Event()
-        # Threads, because an export or an upload can hold the event loop for minutes.
-        beating = threading.Thread(
-            target=self._every, args=(1, self._renew_lease, finished), daemon=True
-        )
-        worked = threading.Event()
-        publishing = threading.Thread(
-            target=self._every, args=(_BEATS_TO_PUBLISH, self._publish_state, worked), daemon=True
-        )
-        beating.start()
+    def leased(self) -> Iterator[None]:
+        self._lease.take()
         try:
-            self.download()
-            publishing.start()
-            try:
-                yield self
-            finally:
-                worked.set()
-                publishing.join()
-                self.check()
-                self._publish_all(since=started)
+            with self._every(BEAT_SECONDS, self._lease.renew):
+                yield
         finally:
-            finished.set()
-            beating.join()
-            with suppress(OSError):
-                if self._lease().startswith(self._token):
-                    system, path = objects.locate(f"{self._address}/{_LEASE}")
-                    system.delete_file(path)
+            self._lease.release()
 
-    def _every(self, beats: int, action: Callable[[], None], until: threading.Event) -> None:
-        while not until.wait(beats * _BEAT_SECONDS) and not self._conflict:
+    def update(self, accept_state: bool) -> None:
+        """Take the published state, unless the working copy grew from it and so may hold more."""
+        ours = lineage.sound_position(self._local)
+        published = objects.head(f"{self._address}/{STATE_FILE}")
+        if ours and published and published.version == self._base.version:
+            return
+        with self._scratch() as incoming:
+            version = download(self._address, incoming)
+            witness = lineage.witness_in(incoming)
+            if not (version or witness or self._base.version):
+                return  # nothing has been published yet
             try:
-                action()
-            except OSError:  # tried again at the next beat; only the last publication must succeed
-                continue
-            except SetupError as error:
-                self._conflict = error
+                lineage.refuse_worse(incoming, witness)
+                if version and ours and self._base.store_id == ours.store_id:
+                    self._refuse_rolled_back(incoming)
+            except StateError as error:
+                latest = witness.position if witness else ours
+                if ours and latest and ours.store_id == latest.store_id and ours.run >= latest.run:
+                    if not accept_state:
+                        raise StateError(f"In the bucket, {error.cause}", _SOUND_COPY) from None
+                    self._set_base(version, ours)
+                    return
+                if not accept_state:
+                    raise
+            self._adopt(incoming, version, ours)
 
-    def _take_lease(self) -> None:
-        # Clocks differ between machines, so a lease is live if it is seen to change.
-        if found := self._lease():
-            for _ in range(_BEATS_TO_EXPIRE * _BEAT_SECONDS):
-                time.sleep(1)
-                if not (now := self._lease()):
-                    break
-                if now != found:
-                    raise SetupError(FOLDER_IN_USE)
-        self._write_lease()
-
-    def _renew_lease(self) -> None:
-        if not self._lease().startswith(self._token):
-            raise SetupError(FOLDER_IN_USE)
-        self._write_lease()
-
-    def _write_lease(self) -> None:
-        with objects.create_object(f"{self._address}/{_LEASE}") as file:
-            file.write(f"{self._token} {time.time()}".encode())
-
-    def _lease(self) -> str:
+    @contextmanager
+    def publishing(self) -> Iterator[None]:
+        """The state now and then, and everything at the end, with `run.json` last."""
         try:
-            with objects.open_object(f"{self._address}/{_LEASE}") as file:
-                return file.read().decode()
-        except FileNotFoundError:
-            return ""
+            with self._every(_PUBLISH_SECONDS, self._publish_state):
+                yield
+        finally:
+            self.check()
+            self._publish_state()
+            for name in *TABLE_FILES, RUN_FILE:
+                self._publish(name)
 
-    def _publish_all(self, since: float) -> None:
-        self._publish_state()
-        for name in (*TABLE_FILES, RUN_FILE):
-            path = self._local / name
-            if path.exists() and (
-                path.stat().st_mtime >= since or not self._has(name, path.stat().st_size)
-            ):
-                self._upload(path, name)
+    def _refuse_rolled_back(self, incoming: Path) -> None:
+        with checked(incoming) as database:
+            if database.get("store_id") == self._base.store_id:
+                seen = Position(self._base.store_id, self._base.run)
+                lineage.refuse_older(database, lineage.Witness(seen, True))
+
+    def _adopt(self, incoming: Path, version: str, ours: Position | None) -> None:
+        theirs = lineage.sound_position(incoming)
+        if ours and theirs and ours.store_id == theirs.store_id and self._base.store_id:
+            with writing(incoming) as database:
+                history.take_unpublished(database, self._local / STATE_FILE, self._base.run)
+        self._base_file.unlink(missing_ok=True)
+        remove_state(self._local)
+        for path in *self._local.glob(".*.tmp"), *map(self._local.joinpath, TABLE_FILES):
+            path.unlink(missing_ok=True)
+        (self._local / RUN_FILE).unlink(missing_ok=True)
+        for name in RUN_FILE, STATE_FILE:
+            with suppress(FileNotFoundError):
+                (incoming / name).replace(self._local / name)
+        self._set_base(version, theirs or Position("", 0))
 
     def _publish_state(self) -> None:
-        snapshot = self._local / ".snapshot"
-        snapshot.unlink(missing_ok=True)
-        copy_state(self._local, snapshot)
-        expected = self._base.read_text() if self._base.exists() else None
-        if not self._lease().startswith(self._token) or self._version() != expected:
-            raise SetupError(
-                "Another run has taken over this output folder, so this one's results were not "
-                "published. Let that run end, then run the same command."
-            )
-        self._upload(snapshot, STATE_FILE)
-        self._base.write_text(self._version() or "")
-        snapshot.unlink()
+        address = f"{self._address}/{STATE_FILE}"
+        with self._scratch() as outgoing:
+            copy_state(self._local, outgoing)
+            with checked(outgoing) as database:
+                position = history.position(database)
+            with (outgoing / STATE_FILE).open("rb") as file:
+                checksum = objects.checksum_of(file)
+                # Not every server honours the upload's condition, so it is looked at first too.
+                version = self._version_if_ours(address)
+                self._sent.add(checksum)
+                try:
+                    version = objects.upload(address, file, checksum, version)
+                except ConflictError:
+                    found = objects.head(address)
+                    if not found or found.checksum != checksum:
+                        raise SetupError(_TAKEN_OVER) from None
+                    version = found.version
+        self._set_base(version, position)
 
-    def _has(self, name: str, size: int) -> bool:
-        system, path = objects.locate(f"{self._address}/{name}")
-        return bool(system.get_file_info(path).size == size)
+    def _version_if_ours(self, address: str) -> str:
+        """An upload of ours may have arrived although its reply did not."""
+        found = objects.head(address)
+        version = found.version if found else ABSENT
+        is_ours = version == self._base.version or (found and found.checksum in self._sent)
+        if not (is_ours and self._lease.is_ours()):
+            raise SetupError(_TAKEN_OVER)
+        return version
 
-    def _upload(self, path: Path, name: str) -> None:
-        with path.open("rb") as source, objects.create_object(f"{self._address}/{name}") as target:
-            shutil.copyfileobj(source, target, 8 * 2**20)
+    def _publish(self, name: str) -> None:
+        address, path = f"{self._address}/{name}", self._local / name
+        if not path.exists():
+            return
+        with path.open("rb") as file:
+            checksum, found = objects.checksum_of(file), objects.head(address)
+            if not found or found.checksum != checksum:
+                if not self._lease.is_ours():
+                    raise SetupError(_TAKEN_OVER)
+                objects.upload(address, file, checksum)
 
-    def _version(self) -> str | None:
+    @contextmanager
+    def _every(self, seconds: float, action: Callable[[], None]) -> Iterator[None]:
+        def repeat() -> None:
+            while not ended.wait(seconds) and not self._fault:
+                try:
+                    action()
+                except OSError:  # it is tried again; only the last publication must succeed
+                    continue
+                except SetupError as error:
+                    self._fault = error
+
+        # A thread, because an export or an upload can hold the event loop for minutes.
+        ended, thread = threading.Event(), threading.Thread(target=repeat, daemon=True)
+        thread.start()
         try:
-            with objects.open_object(f"{self._address}/{STATE_FILE}") as file:
-                return objects.version_of(file)
-        except FileNotFoundError:
-            return None
+            yield
+        finally:
+            ended.set()
+            thread.join()
+
+    @contextmanager
+    def _scratch(self) -> Iterator[Path]:
+        folder = self._local / ".scratch"
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _stored_base(self) -> _Base:
+        if not self._base_file.exists():
+            return _Base()
+        text = self._base_file.read_text()
+        # Format 1 kept the version alone.
+        return _Base(*json.loads(text)) if text.startswith("[") else _Base(text)
+
+    def _set_base(self, version: str, position: Position) -> None:
+        self._base = _Base(version, *position)
+        with replacing(self._base_file) as file:
+            file.write(json.dumps(self._base).encode())

@@ -10,104 +10,128 @@ import anyio
 
 from describe_batch.answering.plan import Plan
 from describe_batch.errors import SetupError
-from describe_batch.records import Entry, Question
+from describe_batch.records import Part, Question
+from describe_batch.runs.removal import Removal
 from describe_batch.settings import TASKS
-from describe_batch.sources.discover import Discovery, Root
-from describe_batch.sources.names import is_url
+from describe_batch.sources.discover import Discovery
+from describe_batch.sources.source import Source
 from describe_batch.store.answers import Job
 from describe_batch.store.database import Database
 from describe_batch.store.inputs import Inputs, Known, Placement, Task, refuse_repeated_ids
 from describe_batch.text import digest
+from describe_batch.urls import is_url, without_signatures
 
 _BATCH = 500
-_FEW_VANISHED = 100
 
 
 class Register:
     def __init__(
         self, database: Database, inputs: Inputs, plan: Plan, discovery: Discovery
     ) -> None:
-        self.found = self.queued = self.removed = 0
+        self.found = self.queued = 0
+        self.removal = Removal(inputs, discovery.filters, plan.settings.prune)
         self._db, self._inputs, self._plan = database, inputs, plan
-        self._discovery, self._output = discovery, Path(discovery.anchor)
+        self._output = Path(discovery.anchor)
         self._columns = lru_cache(1024)(self._question_columns)
 
-    def check(self, root: Root) -> Iterator[Entry]:
-        """Refuse a wrong input before anything is stored or paid; else return its entries."""
-        if root.is_manifest:
-            refuse_repeated_ids(self._db, (e.id for e in root.entries() if e.has_own_id), root.name)
-        if root.is_listing and not self._plan.settings.prune:
-            self._refuse_namesake(root)
-        entries = root.entries()
-        first = list(islice(entries, 1))
-        if not first and not (self._plan.settings.prune and self._inputs.count_in(root.name)):
-            skipped = ", ".join(
-                f"{n} {kind}" for kind, n in self._discovery.walk.skipped.most_common(5)
+    def check(self, source: Source) -> Iterator[Part]:
+        """Refuse a wrong input before anything is stored or paid; else return its parts."""
+        if source.is_manifest:
+            refuse_repeated_ids(
+                self._db, (e.id for e in source.parts() if e.has_own_id), source.name
             )
+        if source.is_listing and not self._plan.settings.prune:
+            self._refuse_namesake(source)
+        parts = source.parts()
+        first = list(islice(parts, 1))
+        may_be_emptied = self._plan.settings.prune and source.ends_line
+        if not first and not (may_be_emptied and self._inputs.count_in(source.name)):
+            counts = source.walk.skipped.most_common(5) if source.walk else []
+            skipped = ", ".join(f"{count} {kind}" for kind, count in counts)
             raise SetupError(
-                f"There are no images in {root.name}{f' (skipped: {skipped})' if skipped else ''}. "
-                "Check the path, the mount, and --include and --exclude."
+                f"There are no images in {source.name}{f' (skipped: {skipped})' if skipped else ''}"
+                ". Check the path, the mount, and --include and --exclude."
             )
-        return chain(first, entries)
+        return chain(first, parts)
 
     async def run(
-        self, roots: list[tuple[Root, Iterator[Entry]]], on_batch: Callable[[], None]
+        self, sources: list[tuple[Source, Iterator[Part]]], on_batch: Callable[[], None]
     ) -> None:
-        before = {root.name: self._inputs.count_in(root.name) for root, _ in roots}
-        for root, entries in roots:
-            self._inputs.add_root(root.name, self._location(root))
-            while batch := await anyio.to_thread.run_sync(list, islice(entries, _BATCH)):
-                with self._db.transaction():
-                    self._register(root, batch)
+        before = {source.name: self._inputs.count_in(source.name) for source, _ in sources}
+        for source, parts in sources:
+            self._inputs.add_root(source.name, self._location(source))
+            last: list[Part] = []
+            while batch := await anyio.to_thread.run_sync(list, islice(parts, _BATCH)):
+                if not source.ends_line:
+                    batch, last = last + batch[:-1], batch[-1:]
+                self._commit(source, batch)
                 on_batch()
+            # Half a row would be paid for, and would take the place of the whole one.
+            is_cut = last and self.removal.is_cut_short(source, last[0], self._has_changed(last[0]))
+            self._commit(source, [] if is_cut else last)
         self._inputs.order_roots(list(before))
-        listings = [root for root, _ in roots if root.is_listing]
-        for root in listings:
-            self._refuse_mass_loss(root, before[root.name])
-        for root in listings:
-            self.removed += self._inputs.drop_unseen(root.name, root.covers)
-        if self._plan.settings.prune and not self._discovery.walk.unreadable:
-            self.removed += self._inputs.drop_unseen(None, lambda _: True)
+        self.removal.drop_what_has_gone([source for source, _ in sources], before)
 
-    def _register(self, root: Root, batch: list[Entry]) -> None:
-        if not self._inputs.mark_seen([(entry.id, _address(entry)) for entry in batch]):
-            batch = [new for entry in batch if (new := self._told_apart(root, entry))]
-        known = self._inputs.known([entry.id for entry in batch])
+    def _commit(self, source: Source, batch: list[Part]) -> None:
+        with self._db.transaction():
+            self._register(source, batch)
+            if source.walk:
+                self._inputs.note_folders(source.name, source.walk.filled)
+                source.walk.filled.clear()
+
+    def _has_changed(self, part: Part) -> bool | None:
+        if not (was := self._inputs.known([part.id]).get(part.id)):
+            return None
+        question = digest(_with_question_to_ask(part, was).question)
+        stored = Placement._make(was.placement)
+        return (stored.source, stored.metadata, stored.question) != (
+            part.source,
+            part.metadata,
+            question,
+        )
+
+    def _register(self, source: Source, batch: list[Part]) -> None:
+        if not self._inputs.mark_seen([(part.id, _address(part)) for part in batch]):
+            batch = [new for part in batch if (new := self._told_apart(source, part))]
+        known = self._inputs.known([part.id for part in batch])
         tasks = []
-        for entry in batch:
-            was = known.get(entry.id)
-            columns, jobs = self._columns(entry.question or self._plan.question)
-            self._place(root, entry, was, columns)
+        for part in batch:
+            was = known.get(part.id)
+            part = _with_question_to_ask(part, was)
+            columns, jobs = self._columns(part.question or self._plan.question)
+            self._place(source, part, was, columns)
             if was is None:
-                tasks.append(Task(entry, None, None, False))
+                tasks.append(Task(part, None, None, False))
                 continue
             is_unchanged = (
-                bool(entry.fingerprint) and entry.fingerprint == was.fingerprint and not was.failure
+                bool(part.fingerprint) and part.fingerprint == was.fingerprint and not was.failure
             )
             if not (is_unchanged and was.placement[4:] == columns and self._is_settled(jobs, was)):
-                tasks.append(Task(entry, was.sha256, was.version, is_unchanged))
+                tasks.append(Task(part, was.sha256, was.version, is_unchanged))
         self._inputs.queue(tasks)
         self.found += len(batch)
         self.queued += len(tasks)
 
     def _place(
-        self, root: Root, entry: Entry, was: Known | None, columns: tuple[str | None, ...]
+        self, source: Source, part: Part, was: Known | None, columns: tuple[str | None, ...]
     ) -> None:
-        placement = root.name, entry.order, entry.source, entry.metadata, *columns
-        if was and was.placement[0] != root.name:
-            same_image = was.location == entry.location and was.placement[2] == entry.source
+        placement = source.name, part.order, part.source, part.metadata, *columns
+        if was and was.placement[0] != source.name:
+            same_image = was.location == part.location and was.placement[2] == part.source
             if not (same_image or self._plan.settings.prune or self._has_gone(was.location)):
                 raise SetupError(
-                    f"The id {entry.id!r} in {root.name} belongs to another image, from "
+                    f"The id {part.id!r} in {source.name} belongs to another image, from "
                     f"{was.placement[0]}. Rename one, or pass --prune to replace the old rows."
                 )
-            if not (root.is_listing or root.is_manifest):  # naming one file leaves it in its folder
-                placement = *was.placement[:2], entry.source, was.placement[3], *columns
+            if not (
+                source.is_listing or source.is_manifest
+            ):  # naming one file leaves it in its folder
+                placement = *was.placement[:2], part.source, was.placement[3], *columns
         if not was or was.placement != placement:
             self._db.set("changed", 1)
-        elif was.location == entry.location:
+        elif was.location == part.location:
             return
-        self._inputs.place(entry.id, Placement._make(placement), entry.location)
+        self._inputs.place(part.id, Placement._make(placement), part.location)
 
     def _has_gone(self, location: bytes | None) -> bool:
         return bool(location and not (self._output / os.fsdecode(location)).exists())
@@ -126,55 +150,57 @@ class Register:
             not describe or settled(describe, *was.answers[2:])
         )
 
-    def _told_apart(self, root: Root, entry: Entry) -> Entry | None:
-        """The entry under an id that is free, or None if it is one that has been seen already."""
-        ids = [entry.id]
-        if root.is_manifest and not entry.has_own_id:
+    def _told_apart(self, source: Source, part: Part) -> Part | None:
+        """The part under an id that is free, or None if it is one that has been seen already."""
+        ids = [part.id]
+        if source.is_manifest and not part.has_own_id:
             # An image may be listed under several contexts.
             ids += (
-                f"{entry.id}#{digest(entry.question, entry.metadata)}",
-                f"{entry.id}#{root.name}:{int(entry.order)}",
+                f"{part.id}#{digest(_with_question_to_ask(part, None).question, part.metadata)}",
+                f"{part.id}#{source.name}:{int(part.order)}",
             )
         for id in ids:
-            if self._inputs.mark_seen([(id, _address(entry))]):
-                return entry._replace(id=id)
-        if self._inputs.seen_at(entry.id) == _address(entry):
+            if self._inputs.mark_seen([(id, _address(part))]):
+                return part._replace(id=id)
+        if self._inputs.seen_at(part.id) == _address(part):
             return None
         raise SetupError(
-            f"Two different images would have the id {entry.id!r}. "
+            f"Two different images would have the id {part.id!r}. "
             "Rename one, or list them in a manifest with ids."
         )
 
-    def _refuse_namesake(self, root: Root) -> None:
+    def _refuse_namesake(self, source: Source) -> None:
         """Another checkout of a folder has the same images; another folder of its name does not."""
-        location, sample = self._inputs.root_sample(root.name)
+        location, sample = self._inputs.root_sample(source.name)
         if (
             not (location and sample)
-            or location == self._location(root)
+            or location == self._location(source)
             or self._has_gone(location)
         ):
             return
-        skipped = self._discovery.walk.skipped.copy()
-        missing = set(sample).difference(entry.source for entry in root.entries())
+        missing = set(sample).difference(part.source for part in source.parts())
         if len(missing) >= len(set(sample)) / 2:
             raise SetupError(
-                f"The output already has rows from another input called {root.name}. "
+                f"The output already has rows from another input called {source.name}. "
                 "Rename one, name the folder that holds both, or pass --prune to replace them."
             )
-        self._discovery.walk.skipped = skipped
+        if source.walk:
+            source.walk.skipped.clear()
 
-    def _refuse_mass_loss(self, root: Root, before: int) -> None:
-        gone = sum(root.covers(position) for position in self._inputs.unseen(root.name))
-        if gone > max(_FEW_VANISHED, before / 2) and not self._plan.settings.prune:
-            raise SetupError(
-                f"{gone:,} of the {before:,} images in {root.name} have vanished, so their rows "
-                "were kept. Check the mount, or pass --prune to drop them."
-            )
-
-    def _location(self, root: Root) -> bytes | None:
-        is_on_disk = root.is_listing and os.path.isabs(root.address)
-        return os.fsencode(os.path.relpath(root.address, self._output)) if is_on_disk else None
+    def _location(self, source: Source) -> bytes | None:
+        is_on_disk = source.is_listing and os.path.isabs(source.address)
+        return os.fsencode(os.path.relpath(source.address, self._output)) if is_on_disk else None
 
 
-def _address(entry: Entry) -> int:
-    return hash(entry.source if is_url(entry.address) else entry.address)
+def _with_question_to_ask(part: Part, was: Known | None) -> Part:
+    """A new signature in a row's text is no new question, but one that was paid for stays."""
+    if not (asked := part.question):
+        return part
+    unsigned = Question(asked.task, *(text and without_signatures(text) for text in asked[1:]))
+    if unsigned == asked or (was and was.placement[5] == digest(asked)):
+        return part
+    return part._replace(question=unsigned)
+
+
+def _address(part: Part) -> int:
+    return hash(part.source if is_url(part.address) else part.address)

@@ -16,6 +16,8 @@ from describe_batch.settings import TASKS
 from describe_batch.store.inputs import Inputs, Task
 from describe_batch.waiting import Signal
 
+_OUR_OWN_LIMITS = {"too_large", "url_refused"}
+
 
 class Pipeline:
     def __init__(self, plan: Plan, inputs: Inputs, jobs: Jobs, calls: Calls) -> None:
@@ -50,10 +52,10 @@ class Pipeline:
                             await self.more_queued.wait()
 
     async def _process(self, runner: Runner, task: Task) -> None:
-        entry = task.entry
-        question = entry.question or self._plan.question
+        part = task.part
+        question = part.question or self._plan.question
         try:
-            if not entry.address or "\0" in entry.address:
+            if not part.address or "\0" in part.address:
                 raise ImageError("invalid_row", "The row names no image.")
             if question.task not in TASKS:
                 raise ImageError("invalid_row", f"The task must be one of: {', '.join(TASKS)}.")
@@ -61,23 +63,21 @@ class Pipeline:
             if task.is_unchanged and (is_settled or self._calls.stopped):
                 self.hashed += 1
                 return
-            if self._calls.stopped and "://" in entry.address:
+            if self._calls.stopped and "://" in part.address:
                 return  # files are still hashed, as a copy may have its answer; downloads can wait
-            async with runner.open(entry.address, task.version if is_settled else None) as image:
+            async with runner.open(part.address, task.version if is_settled else None) as image:
                 sha256, fingerprint, version = (
                     image.identity if image else (task.sha256, None, task.version)
                 )
-                self._inputs.set_content(
-                    entry.id, sha256, fingerprint or entry.fingerprint, version
-                )
+                self._inputs.set_content(part.id, sha256, fingerprint or part.fingerprint, version)
                 self.hashed += 1
                 if image and not self._calls.stopped:
                     await self._answer(image, question)
         except ImageError as error:
-            # A passing fault says nothing about the content, so what was known of it is kept.
-            is_passing = isinstance(error, TransientError)
+            # These say nothing about the content, so what was known of it is kept.
+            is_passing = isinstance(error, TransientError) or error.code in _OUR_OWN_LIMITS
             sha256, version = (task.sha256, task.version) if is_passing else (None, None)
-            self._inputs.set_content(entry.id, sha256, None, version, Failure.of(error))
+            self._inputs.set_content(part.id, sha256, None, version, Failure.of(error))
             self.hashed += 1
             self.worked += 1
         except Stopped as stop:

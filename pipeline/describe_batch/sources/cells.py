@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from describe_batch.sources.names import without_signature
 from describe_batch.text import clean
+from describe_batch.urls import without_signatures
 
 
 def as_text(value: Any) -> str:
@@ -14,11 +14,11 @@ def as_text(value: Any) -> str:
 def storable(value: Any) -> Any:
     """Metadata as JSON can hold it, and without the signature of any URL in it."""
     if isinstance(value, dict):
-        return {clean(str(key)): storable(item) for key, item in value.items()}
+        return {storable(str(key)): storable(item) for key, item in value.items()}
     if isinstance(value, list):
         return list(map(storable, value))
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if value is None or isinstance(value, int):
         return value
-    return without_signature(clean(str(value)))
+    return without_signatures(clean(str(value)))

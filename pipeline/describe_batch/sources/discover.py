@@ -1,4 +1,4 @@
-"""Turn each INPUT of the command line into a stream of entries."""
+"""Turn each INPUT of the command line into a source of parts."""
 
 import glob
 import json
@@ -6,32 +6,28 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import replace
 from pathlib import PurePath
 from typing import IO
 from urllib.parse import unquote, urlsplit
 
 from describe_batch.errors import SetupError, scrub
-from describe_batch.records import Entry, Question
+from describe_batch.records import Part, Question
 from describe_batch.settings import Settings
-from describe_batch.sources import objects
 from describe_batch.sources.cells import as_text, storable
-from describe_batch.sources.folders import Walk, is_junk, local_children, local_fingerprint
-from describe_batch.sources.manifests import MANIFEST_SUFFIXES, OWN_COLUMNS, Row, read_manifest
-from describe_batch.sources.names import (
-    is_object,
-    is_url,
-    path_source,
-    printable,
-    suffix_of,
-    url_id,
-    url_source,
-)
-from describe_batch.text import digest
+from describe_batch.sources.folders import Walk, bucket_children, local_children, local_fingerprint
+from describe_batch.sources.manifests import MANIFEST_SUFFIXES, OWN_COLUMNS, Manifest, Row
+from describe_batch.sources.names import path_source, suffix_of
+from describe_batch.sources.patterns import Filters, Glob
+from describe_batch.sources.source import Source, order_of
+from describe_batch.storage import objects
+from describe_batch.storage.objects import is_object
+from describe_batch.text import digest, printable
+from describe_batch.urls import is_url, url_id, url_source, without_signatures
 
+_OTHER_SCHEMES = "file://", "s3://", "gs://"
 _NOT_TAKEN = {
     ".pdf": "is a PDF. Turn its pages into images first: pdftoppm -r 150 -png FILE.pdf page",
     ".xlsx": "is a workbook. Save the sheet as CSV.",
@@ -40,127 +36,95 @@ _NOT_TAKEN = {
 }
 
 
-@dataclass(frozen=True)
-class Root:
-    """One INPUT. Its name identifies it from run to run, and from checkout to checkout."""
-
-    name: str
-    address: str
-    entries: Callable[[], Iterator[Entry]]
-    is_listing: bool = True
-    """Whether it can tell that an image is gone, as a single file or standard input cannot."""
-    is_manifest: bool = False
-    covers: Callable[[str], bool] = lambda _: True
-    """Whether this run would have found the image at a stored position, were it still there."""
-
-
 class Discovery:
     def __init__(self, settings: Settings, output: str, cleanup: ExitStack) -> None:
         self.anchor = os.path.abspath("." if is_object(output) else output)
         """What stored locations are relative to."""
         self._question = Question(settings.task, settings.prompt, settings.context)
         self._cleanup = cleanup
-        self.walk = Walk(
-            settings.include,
-            settings.exclude,
-            output.rstrip("/") if is_object(output) else self.anchor,
-        )
+        self._output = output.rstrip("/") if is_object(output) else self.anchor
+        self.filters = Filters(settings.include, settings.exclude)
 
-    def roots(self, inputs: Sequence[str]) -> list[Root]:
-        by_name: dict[str, Root] = {}
+    def sources(self, inputs: Sequence[str]) -> list[Source]:
+        by_name: dict[str, Source] = {}
         for given in dict.fromkeys(inputs):
             try:
-                root = self._root(given)
+                source = self._source(given)
             except OSError as error:
                 raise SetupError(f"Cannot read {_shown(given)}: {scrub(str(error))}") from None
-            if by_name.setdefault(root.name, root).address != root.address:
+            if by_name.setdefault(source.name, source).address != source.address:
                 raise SetupError(
-                    f"Two inputs are both called {root.name}, so their rows would clash. "
+                    f"Two inputs are both called {source.name}, so their rows would clash. "
                     "Rename one, or name the folder that holds both."
                 )
         if not by_name:
             raise SetupError("Name a folder, image, glob, URL or manifest to read.")
         return list(by_name.values())
 
-    def _root(self, given: str) -> Root:
+    def _source(self, given: str) -> Source:
         if given == "-":
             return self._standard_input()
         if is_url(given):
-            return _single(Entry(url_id(given), url_source(given), given, None, ""))
+            return _single(Part(url_id(given), url_source(given), given, None, ""))
         if is_object(given):
             return self._object(given.rstrip("/"))
         path = os.path.abspath(given)
         if os.path.isdir(path):
-            return self._folder(path, _label(given))
+            return self._folder(given)
         if not os.path.exists(path) and glob.has_magic(given):
             return self._glob(given)
         if not os.path.exists(path):
             raise SetupError(f"There is no file or folder {_shown(given)}. Check the path.")
         if suffix_of(path) in MANIFEST_SUFFIXES:
             name = printable(os.path.basename(path))
-            return self._manifest(name, path, partial(_open_file, path), os.path.dirname(path))
+            return self._manifest(name, path, self._opened(path), os.path.dirname(path))
         _refuse_other_formats(given)
         return _single(self._file(path, path_source(path, os.getcwd()), ""))
 
-    def _object(self, address: str) -> Root:
+    def _object(self, address: str) -> Source:
         kind = objects.kind_of(address)
-        if kind == "NotFound":
+        if not kind:
             raise SetupError(f"There is nothing at {url_source(address)}. Check the address.")
-        if kind == "Directory":
-            return Root(
-                address, address, partial(self._bucket_entries, address), covers=self._covers
-            )
+        if kind == "folder":
+            return self._prefix(address)
         if suffix_of(address) in MANIFEST_SUFFIXES:
-            opener = partial(objects.open_object, address)
-            return self._manifest(address, address, opener, address.rpartition("/")[0])
+            file = self._cleanup.enter_context(objects.opened(address))
+            return self._manifest(address, address, file, address.rpartition("/")[0])
         _refuse_other_formats(address)
-        return _single(Entry(address, address, address, None, ""))
+        return _single(Part(address, address, address, None, ""))
 
-    def _bucket_entries(self, prefix: str) -> Iterator[Entry]:
-        for path, mark in self.walk.images(prefix, objects.children):
-            address = f"{prefix}/{path}"
-            yield Entry(address, address, address, None, _sort_key(path), mark)
+    def _prefix(self, prefix: str) -> Source:
+        def parts() -> Iterator[Part]:
+            for path, mark in walk.images(prefix, bucket_children):
+                address = f"{prefix}/{path}"
+                yield Part(address, address, address, None, order_of(path), mark)
 
-    def _folder(self, folder: str, label: str) -> Root:
-        def entries() -> Iterator[Entry]:
+        walk = Walk(self.filters, self._output)
+        return Source(prefix, prefix, parts, walk=walk)
+
+    def _folder(self, given: str, pattern: tuple[str, ...] = ()) -> Source:
+        def parts() -> Iterator[Part]:
             location = self._location(folder) + b"/"
-            for path, mark in self.walk.images(folder, local_children):
-                source = label + printable(path)
-                yield Entry(
-                    source,
-                    source,
-                    f"{folder}/{path}",
-                    location + os.fsencode(path),
-                    _sort_key(path),
-                    mark,
-                )
+            for path, mark in walk.images(folder, local_children):
+                name, address = label + printable(path), f"{folder}/{path}"
+                yield Part(name, name, address, location + os.fsencode(path), order_of(path), mark)
 
-        return Root(label or "./", folder, entries, covers=self._covers)
+        folder, label, rest = os.path.abspath(given), _label(given), "/".join(pattern)
+        walk = Walk(self.filters, self._output, Glob(pattern) if pattern else None)
+        address = os.path.join(folder, rest) if pattern else folder
+        return Source(label + printable(rest) or "./", address, parts, walk=walk)
 
-    def _glob(self, pattern: str) -> Root:
+    def _glob(self, pattern: str) -> Source:
         parts = PurePath(pattern).parts
         fixed = next(index for index, part in enumerate(parts) if glob.has_magic(part))
-        base, rest = os.path.join(".", *parts[:fixed]), "/".join(parts[fixed:])
-        folder, label = os.path.abspath(base), _label(base)
+        base = os.path.join(".", *parts[:fixed])
+        if not os.path.isdir(base):
+            raise SetupError(
+                f"There are no images in {_shown(pattern)}. Check the path and the mount."
+            )
+        return self._folder(base, parts[fixed:])
 
-        def entries() -> Iterator[Entry]:
-            for path in sorted(glob.iglob(rest, root_dir=folder, recursive=True), key=_sort_key):
-                full = os.path.join(folder, path)
-                wanted = not (any(map(is_junk, PurePath(path).parts)) or os.path.isdir(full))
-                if (
-                    wanted
-                    and (folder == self.anchor or not full.startswith(self.walk.output + os.sep))
-                    and self.walk.takes(path)
-                ):
-                    yield self._file(
-                        full, label + printable(PurePath(path).as_posix()), _sort_key(path)
-                    )
-
-        return Root(
-            label + printable(rest), os.path.join(folder, rest), entries, covers=self._covers
-        )
-
-    def _standard_input(self) -> Root:
+    def _standard_input(self) -> Source:
         """A manifest, or the bytes of one image. It is kept in a file, since it comes only once."""
         from PIL import Image
 
@@ -173,47 +137,62 @@ class Discovery:
         Image.init()
         is_binary = b"\0" in head or head.startswith(b"GIF8")
         if is_binary and any(accepts and accepts(head) for _, accepts in Image.OPEN.values()):
-            return _single(Entry("stdin", "stdin", path, None, ""))
-        root = self._manifest("standard input", path, partial(_open_file, path), os.getcwd())
-        return Root(root.name, path, root.entries, is_listing=False, is_manifest=True)
+            return _single(Part("stdin", "stdin", path, None, ""))
+        source = self._manifest("standard input", path, self._opened(path), os.getcwd())
+        return replace(source, is_listing=False)
 
-    def _manifest(
-        self, name: str, address: str, opener: Callable[[], IO[bytes]], base: str
-    ) -> Root:
-        def entries() -> Iterator[Entry]:
-            with opener() as file:
-                for number, row in enumerate(read_manifest(file, name), 1):
-                    yield self._row(row, base, f"{name} row {number}", f"{number:012}")
+    def _manifest(self, name: str, address: str, file: IO[bytes], base: str) -> Source:
+        def parts() -> Iterator[Part]:
+            for number, row in enumerate(manifest.rows(), 1):
+                part = self._row(row, base, f"{name} row {number}", f"{number:012}")
+                if not self.filters.excludes(part.source):
+                    yield part
 
-        return Root(name, address, entries, is_manifest=True)
+        def written() -> tuple[int, int]:
+            status = os.fstat(file.fileno())
+            return status.st_size, status.st_mtime_ns
 
-    def _row(self, row: Row, base: str, label: str, order: str) -> Entry:
+        manifest, at_first = Manifest(file, name), written()
+        return Source(
+            name,
+            address,
+            parts,
+            is_manifest=True,
+            ends_line=manifest.ends_line,
+            has_changed=lambda: written() != at_first,
+        )
+
+    def _opened(self, path: str) -> IO[bytes]:
+        return self._cleanup.enter_context(open(path, "rb"))
+
+    def _row(self, row: Row, base: str, label: str, order: str) -> Part:
         written, own_id, context, task, prompt = (
             as_text(row.pop(name, None)) for name in OWN_COLUMNS
         )
-        entry = (
-            self._listed(written, base, order) if written else Entry(label, label, "", None, order)
-        )
+        # Taken for a path, an address of another kind would be stored with all of its query.
+        is_readable = "://" not in written or is_url(written) or written.startswith(_OTHER_SCHEMES)
+        part = Part(label, label, "", None, order)
+        part = self._listed(written, base, order) if written and is_readable else part
         default = self._question
         question = Question(
             (task or default.task).lower(), prompt or default.prompt, context or default.context
         )
-        return entry._replace(
-            id=own_id or entry.id,
+        return part._replace(
+            id=without_signatures(own_id) or part.id,
             has_own_id=bool(own_id),
             question=question,
             metadata=json.dumps(storable(row), ensure_ascii=False) if row else None,
         )
 
-    def _listed(self, written: str, base: str, order: str) -> Entry:
+    def _listed(self, written: str, base: str, order: str) -> Part:
         if is_url(written):
-            return Entry(url_id(written), url_source(written), written, None, order)
+            return Part(url_id(written), url_source(written), written, None, order)
         if written.startswith("file://"):
             written = unquote(urlsplit(written).path)
         if is_object(written) or is_object(base):
             relative = written.replace("\\", "/").removeprefix("./")
             address = written if is_object(written) else f"{base}/{relative}"
-            return Entry(address, address, address, None, order)
+            return Part(address, address, address, None, order)
         if "\\" in written and not os.path.exists(os.path.join(base, written)):
             written = written.replace("\\", "/")
         path = os.path.abspath(os.path.join(base, written))
@@ -223,37 +202,25 @@ class Discovery:
             )
         if PurePath(path).is_relative_to(base) and os.path.isabs(written):
             return self._file(path, path_source(path, base), order)
-        entry = self._file(path, printable("/".join(written.split("/")[-2:]).lstrip("/")), order)
-        return entry._replace(id=f"{entry.source}#{digest(written)}")
+        part = self._file(path, printable("/".join(written.split("/")[-2:]).lstrip("/")), order)
+        return part._replace(id=f"{part.source}#{digest(written)}")
 
-    def _covers(self, position: str) -> bool:
-        return self.walk.covers(position.replace("\x01", "/"))
-
-    def _file(self, path: str, source: str, order: str) -> Entry:
-        return Entry(source, source, path, self._location(path), order, local_fingerprint(path))
+    def _file(self, path: str, source: str, order: str) -> Part:
+        return Part(source, source, path, self._location(path), order, local_fingerprint(path))
 
     def _location(self, path: str) -> bytes:
         return os.fsencode(os.path.relpath(path, self.anchor))
 
 
-def _open_file(path: str) -> IO[bytes]:
-    return open(path, "rb")
-
-
-def _single(entry: Entry) -> Root:
-    address = entry.id if is_url(entry.address) else entry.address
-    return Root(entry.id, address, lambda: iter([entry]), is_listing=False)
+def _single(part: Part) -> Source:
+    address = part.id if is_url(part.address) else part.address
+    return Source(part.id, address, lambda: iter([part]), is_listing=False)
 
 
 def _label(folder: str) -> str:
     """A folder's own name starts its images' sources. That of `.` differs between checkouts."""
     name = "" if os.path.normpath(folder) == "." else os.path.basename(os.path.abspath(folder))
     return printable(name) + "/" * bool(name)
-
-
-def _sort_key(path: str) -> str:
-    """Sorts as a walk does, with a folder's contents ahead of longer names that start like it."""
-    return printable(path).replace("/", "\x01")
 
 
 def _shown(given: str) -> str:

@@ -11,6 +11,8 @@ import anyio
 import httpx
 
 from describe_batch.errors import ImageError, TransientError
+from describe_batch.text import digest
+from describe_batch.urls import url_id
 
 Resolver = Callable[[str, int], Awaitable[list[str]]]
 
@@ -58,25 +60,29 @@ class Fetcher:
     async def _follow(
         self, url: httpx.URL, validators: str | None
     ) -> tuple[bytes | None, str | None]:
-        conditions: dict[str, str] = json.loads(validators or "{}")
+        known: dict[str, str] = json.loads(validators or "{}")
         for _ in range(_MAX_REDIRECTS + 1):
+            # Validators belong to one resource. Any older one would answer "not modified" too.
+            resource = digest(url_id(str(url)))
+            conditions = known if known.get("resource") == resource else {}
             # A client for each hop, so no connection or cookie is shared between hosts. A proxy
             # from the environment would resolve the name again, so none is used.
             async with httpx.AsyncClient(
                 verify=self._tls, transport=self._transport, trust_env=False, timeout=None
             ) as client:
                 response = await self._get(client, url, conditions)
+                found = {
+                    name: response.headers[name] for name in _VALIDATORS.keys() & response.headers
+                }
                 if response.status_code == 304 and conditions:
-                    return None, validators
+                    if all(known.get(name, value) == value for name, value in found.items()):
+                        return None, validators
+                    return await self._follow(url, None)  # an older file has taken its place
                 if not response.has_redirect_location:
-                    found = {
-                        new: response.headers[old]
-                        for old, new in _VALIDATORS.items()
-                        if old in response.headers
-                    }
-                    return await self._body(response), json.dumps(found) if found else None
+                    version = json.dumps(found | {"resource": resource}, sort_keys=True)
+                    return await self._body(response), version if found else None
                 url = url.join(response.headers["location"])
-        raise ImageError("fetch_failed", f"The URL redirects more than {_MAX_REDIRECTS} times.")
+        raise TransientError("fetch_failed", f"The URL redirects more than {_MAX_REDIRECTS} times.")
 
     async def _get(
         self, client: httpx.AsyncClient, url: httpx.URL, conditions: dict[str, str]
@@ -92,7 +98,7 @@ class Fetcher:
             "Host": url.netloc.decode(),
             "User-Agent": "describe-batch",
             "Accept-Encoding": "identity",
-            **conditions,
+            **{_VALIDATORS[name]: conditions[name] for name in _VALIDATORS.keys() & conditions},
         }
         failure = httpx.ConnectError("The name has no address.")
         for address in addresses:

@@ -6,72 +6,87 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
+from typing import Literal, NamedTuple
 
-from describe_batch.sources.names import IMAGE_SUFFIXES, printable, suffix_of
-
-Listing = Iterator[tuple[str, bool, str | None]]
-"""Each child's name, whether it is a folder, and its fingerprint."""
+from describe_batch.sources.names import IMAGE_SUFFIXES, suffix_of
+from describe_batch.sources.patterns import Filters, Glob
+from describe_batch.storage import objects
+from describe_batch.text import printable
 
 _OUR_OUTPUT = {"state.db", "run.json"}
+_CLOCK_DOUBT = 2  # seconds: object stores keep modification times to the second
+
+
+class Child(NamedTuple):
+    name: str
+    kind: Literal["file", "folder", "unknown"]
+    mark: str | None = None
+    """A file's fingerprint, or what tells a folder from another that takes its place."""
 
 
 @dataclass
 class Walk:
-    """What to take, and what has been left out so far."""
+    """One way through one folder: what it takes, and what it could not see."""
 
-    include: tuple[str, ...]
-    exclude: tuple[str, ...]
+    filters: Filters
     output: str
+    glob: Glob | None = None
     skipped: Counter[str] = field(default_factory=Counter)
-    unreadable: list[str] = field(default_factory=list)
-    """Folders whose earlier rows must stay, since nobody knows what is in them now."""
+    unreadable: set[str] = field(default_factory=set)
+    unknown: set[str] = field(default_factory=set)
+    """Links that lead nowhere. Each may be a folder whose mount is lost."""
+    filled: list[tuple[str, str]] = field(default_factory=list)
+    empty: list[tuple[str, str]] = field(default_factory=list)
+    """The path and mark of each subfolder that holds something, and of each that does not."""
 
     def images(
-        self, folder: str, children: Callable[[str], Listing], below: str = ""
+        self,
+        folder: str,
+        children: Callable[[str], Iterator[Child]],
+        below: str = "",
+        folder_mark: str | None = None,
     ) -> Iterator[tuple[str, str | None]]:
         """The relative path and fingerprint of each image."""
-        for name, is_folder, mark in children(folder):
+        name = None
+        for name, kind, mark in children(folder):
             path = below + name
             if is_junk(name):
                 continue
-            if not is_folder:
-                if self.takes(path):
+            if kind == "unknown":
+                self.unknown.add(printable(path))
+            if kind != "folder":
+                if self._takes(path):
                     yield path, mark
-            elif (
-                not (self.exclude and _matches(path, self.exclude))
-                and f"{folder}/{name}" != self.output
-            ):
+            elif self._enters(path) and f"{folder}/{name}" != self.output:
                 try:
-                    yield from self.images(f"{folder}/{name}", children, f"{path}/")
+                    yield from self.images(f"{folder}/{name}", children, f"{path}/", mark)
                 except OSError:
-                    self.unreadable.append(printable(path))
+                    self.unreadable.add(printable(path))
+        if folder_mark:
+            found = self.empty if name is None else self.filled
+            found.append((printable(below[:-1]), folder_mark))
 
-    def takes(self, path: str) -> bool:
+    def _enters(self, path: str) -> bool:
+        return not self.filters.excludes(path) and (not self.glob or self.glob.may_hold(path))
+
+    def _takes(self, path: str) -> bool:
+        if self.glob and not self.glob.fits(path):
+            return False
         suffix = suffix_of(path)
         if suffix not in IMAGE_SUFFIXES:
             self.skipped[printable(suffix[:12]) or "no extension"] += 1
-        elif self._is_excluded(path):
+        elif self.filters.excludes(path) or not self.filters.includes(path):
             self.skipped["excluded"] += 1
         else:
             return True
         return False
-
-    def covers(self, path: str) -> bool:
-        is_hidden = any(path.startswith(f"{folder}/") for folder in self.unreadable)
-        return not (is_hidden or self._is_excluded(path))
-
-    def _is_excluded(self, path: str) -> bool:
-        if self.include and not _matches(path, self.include):
-            return True
-        return bool(self.exclude) and _matches(path, self.exclude)
 
 
 def is_junk(name: str) -> bool:
     return name.startswith(".") or name == "__MACOSX"
 
 
-def local_children(folder: str) -> Listing:
+def local_children(folder: str) -> Iterator[Child]:
     names = os.listdir(folder)
     if "report" in names and _OUR_OUTPUT.issubset(names):
         names.remove("report")  # the thumbnails of another output folder
@@ -81,13 +96,26 @@ def local_children(folder: str) -> Listing:
         path = f"{folder}/{name}"
         try:
             status = os.stat(path)
-        except OSError:  # a broken link: reading it will give the row its error
-            yield name, False, None
+        except OSError:
+            os.stat(f"{folder}/.")  # raises if it is the folder that cannot be entered
+            yield Child(name, "unknown")
             continue
         if not stat.S_ISDIR(status.st_mode):
-            yield name, False, fingerprint(status)
+            yield Child(name, "file", fingerprint(status))
         elif not (os.path.islink(path) and _leads_back(path, status)):
-            yield name, True, None
+            yield Child(name, "folder", f"{status.st_dev}:{status.st_ino}")
+
+
+def bucket_children(folder: str) -> Iterator[Child]:
+    listed = sorted(objects.children(folder), key=lambda found: found.key.removesuffix("/"))
+    for key, size, modified in listed:
+        if key.endswith("/"):
+            yield Child(key[:-1], "folder")
+        else:
+            is_settled = time.time() - modified > _CLOCK_DOUBT
+            yield Child(
+                key, "file", f"{size}:{round(modified * 1000)}000000" if is_settled else None
+            )
 
 
 def fingerprint(status: os.stat_result) -> str | None:
@@ -113,13 +141,3 @@ def _leads_back(link: str, target: os.stat_result) -> bool:
             return True
         link = parent
     return False
-
-
-def _matches(path: str, patterns: tuple[str, ...]) -> bool:
-    """A pattern may fit the whole path, any tail of it, or a folder on the way."""
-    parts = path.lower().split("/")
-    tails = ["/".join(parts[start:]) for start in range(len(parts))]
-    tidy = [
-        pattern.lower().removeprefix("./").removeprefix("**/").rstrip("/") for pattern in patterns
-    ]
-    return any(fnmatchcase(t, p) or fnmatchcase(t, f"{p}/*") for t in tails for p in tidy)

@@ -9,10 +9,11 @@ import anyio
 
 from describe_batch.errors import ImageError, TransientError, scrub
 from describe_batch.settings import Settings
-from describe_batch.sources import objects
 from describe_batch.sources.fetch import Fetcher, too_large
 from describe_batch.sources.folders import fingerprint
-from describe_batch.sources.names import is_object, is_url
+from describe_batch.storage import objects
+from describe_batch.storage.objects import is_object
+from describe_batch.urls import is_url
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +64,7 @@ class Loader:
             with open(path, "rb") as file:
                 return Loaded.of(file.read(), mark)
         except (FileNotFoundError, NotADirectoryError):
-            if _has_files(os.path.dirname(path)):
+            if _has_files(os.path.dirname(os.path.realpath(path))):
                 raise ImageError("file_not_found", "The file does not exist.") from None
             # It looks just like this when a volume is not mounted, so earlier text is kept.
             raise TransientError(
@@ -74,14 +75,14 @@ class Loader:
 
     def _object(self, address: str, known_version: str | None) -> Loaded | None:
         try:
-            with objects.open_object(address) as file:
-                version = objects.version_of(file)
-                if version and version == known_version:
-                    return None
-                if file.seek(0, os.SEEK_END) > self._max_bytes:
-                    raise too_large(self._max_bytes)
-                file.seek(0)
-                return Loaded.of(file.read(), None, version)
+            head = objects.head(address)
+            if head and head.version == known_version:
+                return None
+            if head and head.size > self._max_bytes:
+                raise too_large(self._max_bytes)
+            # Only a download tells a missing object from a missing bucket.
+            data, head = objects.read(address)
+            return Loaded.of(data, None, head.version)
         except FileNotFoundError:
             raise ImageError("file_not_found", "The object does not exist.") from None
         except OSError as error:

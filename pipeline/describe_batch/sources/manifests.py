@@ -5,11 +5,14 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import chain, islice
-from typing import IO, Any
+from typing import IO, Any, BinaryIO, cast
 
 from describe_batch.errors import SetupError, scrub
-from describe_batch.sources.names import IMAGE_SUFFIXES, is_url, suffix_of
+from describe_batch.sources.delimited import table_rows
+from describe_batch.sources.names import IMAGE_SUFFIXES, suffix_of
+from describe_batch.urls import is_url
 
 Row = dict[str, Any]
 """The manifest's columns, with ours under the names in `OWN_COLUMNS`."""
@@ -44,34 +47,55 @@ _PATH_COLUMNS = [
     "img",
     "link",
 ]
+_JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _PREAMBLE_LINES = 30
 
 
-def read_manifest(file: IO[bytes], name: str) -> Iterator[Row]:
+class Manifest:
     """`name` is for messages and, by its suffix, the format; without one the content decides."""
-    try:
-        if suffix_of(name) == ".parquet":
-            rows = _parquet_rows(file)
-        else:
-            rows = _text_rows(_lines(file), name)
-        yield from _with_own_columns(rows, name)
-    except UnicodeError:
-        raise SetupError(f"The manifest {name} is not readable text. Save it as UTF-8.") from None
-    except (ValueError, csv.Error, RecursionError) as error:
-        raise SetupError(
-            f"The manifest {name} is damaged: {scrub(str(error))}. Correct it."
-        ) from None
 
+    def __init__(self, file: IO[bytes], name: str) -> None:
+        self._file, self._name = file, name
+        self._is_parquet = suffix_of(name) == ".parquet"
 
-def _lines(file: IO[bytes]) -> Iterator[str]:
-    from charset_normalizer import from_bytes
+    @cached_property
+    def ends_line(self) -> bool:
+        """False if its last row could be the start of a longer one."""
+        self._file.seek(max(self._file.seek(0, io.SEEK_END) - 2, 0))
+        is_self_closing = self._is_parquet or suffix_of(self._name) in _JSON_SUFFIXES
+        return is_self_closing or self._file.read().strip(b"\0")[-1:] in b"\r\n"
 
-    buffered = io.BufferedReader(file)  # type: ignore[type-var]
-    sample = b"".join(buffered.readlines(2**20))
-    match = from_bytes(sample, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    buffered.seek(0)
-    text = io.TextIOWrapper(buffered, match.encoding if match else "utf_8", newline="")
-    return chain([text.readline().removeprefix("\ufeff")], text)
+    def rows(self) -> Iterator[Row]:
+        """One pass at a time."""
+        name = self._name
+        try:
+            rows = (
+                _parquet_rows(self._file) if self._is_parquet else _text_rows(self._lines(), name)
+            )
+            yield from _with_own_columns(rows, name)
+        except UnicodeError:
+            raise SetupError(
+                f"The manifest {name} is not readable text, or is cut short. Save it as UTF-8."
+            ) from None
+        except (ValueError, csv.Error, RecursionError) as error:
+            raise SetupError(
+                f"The manifest {name} is damaged: {scrub(str(error))}. Correct it."
+            ) from None
+
+    @cached_property
+    def _encoding(self) -> str:
+        from charset_normalizer import from_fp
+
+        self._file.seek(0)
+        known = ["utf_8", "utf_16", "cp1252"]
+        match = from_fp(cast(BinaryIO, self._file), threshold=1, cp_isolation=known).best()
+        return match.encoding if match else "utf_8"
+
+    def _lines(self) -> Iterator[str]:
+        with open(self._file.fileno(), encoding=self._encoding, newline="", closefd=False) as text:
+            text.seek(0)
+            yield text.readline().removeprefix("\ufeff")
+            yield from text
 
 
 def _parquet_rows(file: IO[bytes]) -> Iterator[Row]:
@@ -85,13 +109,13 @@ def _text_rows(lines: Iterator[str], name: str) -> Iterator[Row]:
     head = list(islice(lines, _PREAMBLE_LINES))
     lines = chain(head, lines)
     start = "".join(head).lstrip()
-    if suffix_of(name) in {".json", ".jsonl", ".ndjson"} or re.match(r'\{\s*"|\[\s*[{"\]]', start):
+    if suffix_of(name) in _JSON_SUFFIXES or re.match(r'\{\s*"|\[\s*[{"\]]', start):
         return _json_rows(lines, start)
     for number, line in enumerate(head):
         for delimiter in ",;\t|":
             header = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
             if _path_column(header) and not any(map(_is_address, header)):
-                return _table_rows(islice(lines, number + 1, None), header, delimiter)
+                return table_rows(islice(lines, number + 1, None), header, delimiter, number + 2)
     entries = (line.strip().strip('"') for line in lines)
     listed = (entry for entry in entries if entry and not entry.startswith("#"))
     first = list(islice(listed, _PREAMBLE_LINES))
@@ -100,18 +124,6 @@ def _text_rows(lines: Iterator[str], name: str) -> Iterator[Row]:
     ):
         raise _no_path_column(name)
     return ({"path": entry} for entry in chain(first, listed))
-
-
-def _table_rows(lines: Iterable[str], header: list[str], delimiter: str) -> Iterator[Row]:
-    csv.field_size_limit(2**24)
-    names = [name.strip() for name in header]
-    for cells in csv.reader(
-        lines, delimiter=delimiter, skipinitialspace=True, strict=delimiter != "\t"
-    ):
-        cells = [cell.strip() for cell in cells]
-        if any(cells) and cells != names and not (cells[0].startswith("#") and not any(cells[1:])):
-            padded = chain(cells, [""] * len(names))
-            yield {name: cell or None for name, cell in zip(names, padded, strict=False) if name}
 
 
 def _json_rows(lines: Iterator[str], start: str) -> Iterator[Row]:

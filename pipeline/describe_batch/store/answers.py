@@ -1,6 +1,7 @@
 """Answers, keyed by content and job, and what is known of each content."""
 
 import json
+from collections.abc import Collection
 from dataclasses import astuple, replace
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ class Answers:
     def __init__(self, database: Database, run: int) -> None:
         self._db, self._run = database, run
         self.stored = 0
-        """How many whole descriptions have been put."""
+        """How many whole answers have been put, not counting local transcriptions."""
         database.execute(
             "CREATE TEMP TABLE tried (sha256, job, PRIMARY KEY (sha256, job)) WITHOUT ROWID"
         )
@@ -53,10 +54,22 @@ class Answers:
             if answer.failure:
                 self._db.execute("REPLACE INTO temp.tried VALUES (?, ?)", (sha256, job.key))
             elif answer.pages is not None:
-                self.stored += job.kind == "describe"
+                self.stored += job.kind == "describe" or answer.backend != "local"
                 tiles = sha256, f"{job.key}/*"
                 self._db.execute("DELETE FROM answers WHERE sha256 = ? AND job GLOB ?", tiles)
             self._db.set("changed", 1)
+
+    def retry_failures(self, codes: Collection[str]) -> None:
+        """This run's failures of these codes were the backend's fault, not their images'."""
+        with self._db.transaction():
+            for code in codes:
+                self._db.execute(
+                    """UPDATE answers SET outcome = 'retry',
+                           body = json_set(body, '$.failure[2]', 1)
+                       WHERE (sha256, job) IN temp.tried
+                           AND json_extract(body, '$.failure[0]') = ?""",
+                    (code,),
+                )
 
     def put_facts(self, sha256: str, facts: ImageFacts) -> None:
         self._db.execute(

@@ -71,10 +71,13 @@ _DELETE_CHUNKS = (
 
 def changed_chunks(database: Database, since: int) -> Iterator[tuple[str, str | None, str | None]]:
     """Text and metadata are None for a deleted chunk. An empty index has nothing to delete."""
-    query = (
-        "SELECT id, text, metadata FROM chunks WHERE changed_in > ?1 AND (text NOT NULL OR ?1 > 0)"
+    database.execute(
+        f"""CREATE TEMP TABLE feed AS SELECT id, text, metadata FROM chunks
+            WHERE changed_in > {since:d} AND (text NOT NULL OR {since:d} > 0)"""
     )
-    yield from database.execute(query, (since,))
+    # However slowly the copy is read, no run has to keep the old pages for it.
+    database.connection.commit()
+    yield from database.execute("SELECT * FROM temp.feed")
 
 
 def count_chunks(database: Database) -> int:

@@ -7,7 +7,7 @@ from dataclasses import astuple
 from typing import NamedTuple
 
 from describe_batch.errors import SetupError
-from describe_batch.records import Entry, Failure
+from describe_batch.records import Failure, Part
 from describe_batch.store.database import Database
 
 
@@ -38,7 +38,7 @@ class Known(NamedTuple):
 
 
 class Task(NamedTuple):
-    entry: Entry
+    part: Part
     sha256: str | None
     """As last seen; it is current if `is_unchanged`."""
     version: str | None
@@ -129,7 +129,8 @@ class Inputs:
 
     def add_root(self, name: str, location: bytes | None) -> None:
         self._db.execute(
-            """INSERT INTO roots VALUES (?1, (SELECT coalesce(max(place), 0) + 1 FROM roots), ?2)
+            """INSERT INTO roots (name, place, location)
+               VALUES (?1, (SELECT coalesce(max(place), 0) + 1 FROM roots), ?2)
                ON CONFLICT (name) DO UPDATE SET location = ?2 WHERE location IS NOT ?2""",
             (name, location),
         )
@@ -159,22 +160,51 @@ class Inputs:
         count: int = self._db.value("SELECT count(*) FROM inputs")
         return count
 
-    def unseen(self, root: str) -> Iterator[str]:
-        """The position of each of a root's rows that this run has not come across."""
-        query = "SELECT position FROM inputs WHERE root = ? AND id NOT IN (SELECT id FROM seen)"
-        return (position for (position,) in self._db.execute(query, (root,)))
+    def unseen(self, root: str) -> Iterator[tuple[str, str]]:
+        """The position and source of each of a root's rows that this run has not come across."""
+        query = (
+            "SELECT position, source FROM inputs WHERE root = ? AND id NOT IN (SELECT id FROM seen)"
+        )
+        return self._db.execute(query, (root,))
 
-    def drop_unseen(self, root: str | None, is_gone: Callable[[str], bool]) -> int:
-        """Drop unseen rows of one root, or of all. `is_gone` is given each row's position."""
-        self._db.connection.create_function("is_gone", 1, is_gone)
+    def last_if_unseen(self, root: str) -> str | None:
+        """The id of the row that ended a root, if this run has not come across it."""
+        id: str | None = self._db.value(
+            """SELECT id FROM inputs WHERE root = ?1 AND id NOT IN (SELECT id FROM seen)
+               AND position = (SELECT max(position) FROM inputs WHERE root = ?1)""",
+            root,
+        )
+        return id
+
+    def drop_unseen(self, root: str | None, is_gone: Callable[[str, str], bool]) -> int:
+        """Drop unseen rows of one root, or of all. `is_gone` is given a position and a source."""
+        self._db.connection.create_function("is_gone", 2, is_gone)
         where = "root = ? AND" if root else "? IS NULL AND"
         with self._db.transaction():
-            query = f"""DELETE FROM inputs
-                        WHERE {where} id NOT IN (SELECT id FROM seen) AND is_gone(position)"""
+            query = f"""DELETE FROM inputs WHERE {where} id NOT IN (SELECT id FROM seen)
+                        AND is_gone(position, source)"""
             dropped = self._db.execute(query, (root,)).rowcount
             if dropped:
                 self._db.set("changed", 1)
         return dropped
+
+    def ended_line(self, root: str) -> bool:
+        return bool(self._db.value("SELECT ends_line FROM roots WHERE name = ?", root))
+
+    def note_ending(self, root: str, ends_line: bool) -> None:
+        self._db.execute("UPDATE roots SET ends_line = ? WHERE name = ?", (ends_line, root))
+
+    def note_folders(self, root: str, marks: Sequence[tuple[str, str]]) -> None:
+        self._db.executemany(
+            """INSERT INTO folders VALUES (?1, ?2, ?3)
+               ON CONFLICT DO UPDATE SET identity = ?3 WHERE identity != ?3""",
+            [(root, *mark) for mark in marks],
+        )
+
+    def folder_mark(self, root: str, path: str) -> str | None:
+        query = "SELECT identity FROM folders WHERE root = ? AND path = ?"
+        mark: str | None = self._db.value(query, root, path)
+        return mark
 
     def duplicates(self) -> int:
         query = "SELECT count(sha256) - count(DISTINCT sha256) FROM seen JOIN inputs USING (id)"

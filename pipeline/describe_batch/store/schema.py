@@ -1,7 +1,8 @@
 """The tables. Append a migration to change them; never edit one that has been released."""
 
-MIGRATIONS = [
-    """
+from describe_batch.store.database import Database
+
+_FORMAT_1 = """
     CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
     INSERT INTO meta VALUES ('store_id', lower(hex(randomblob(16)))), ('changed', 1);
 
@@ -45,5 +46,42 @@ MIGRATIONS = [
     CREATE INDEX chunks_of_document ON chunks (document, position);
 
     CREATE TABLE runs (number INTEGER PRIMARY KEY, summary TEXT NOT NULL);
-    """,
-]
+"""
+
+_FORMAT_2 = """
+    -- A checksum of the chunks as the run left them, which tells two runs of one number apart.
+    ALTER TABLE runs ADD COLUMN chunks_mark TEXT;
+
+    -- One row for each process that has paid for calls, whether or not its run was ever recorded.
+    CREATE TABLE spending (process TEXT PRIMARY KEY, cost_usd REAL) WITHOUT ROWID;
+    -- Format 1 left killed runs out of its total, but their answers still say what they cost.
+    INSERT INTO spending SELECT 'format 1',
+        iif(of_answers > coalesce(of_runs, 0) + 1e-9, of_answers, of_runs)
+    FROM (SELECT sum(json_extract(summary, '$.cost_usd')) AS of_runs FROM runs),
+         (SELECT sum(json_extract(body, '$.usage[3]')) AS of_answers FROM answers
+          WHERE job NOT GLOB '*/*');
+
+    -- Whether a manifest ended with a line break, when it was last read to its end.
+    ALTER TABLE roots ADD COLUMN ends_line INTEGER;
+
+    -- The device and inode of each subfolder, when it last held anything.
+    CREATE TABLE folders (root TEXT, path TEXT, identity TEXT, PRIMARY KEY (root, path))
+    WITHOUT ROWID;
+"""
+
+
+def _to_format_1(database: Database) -> None:
+    _run(database, _FORMAT_1)
+
+
+def _to_format_2(database: Database) -> None:
+    _run(database, _FORMAT_2)
+
+
+def _run(database: Database, script: str) -> None:
+    # `executescript` would commit the transaction that makes a migration whole or nothing.
+    for statement in script.split(";\n"):
+        database.execute(statement)
+
+
+MIGRATIONS = [_to_format_1, _to_format_2]

@@ -15,8 +15,8 @@ from describe_batch.records import Question
 from describe_batch.runs.local import LocalImage, LocalRunner
 from describe_batch.settings import BackendEntry, Settings
 from describe_batch.sources.load import Loaded
-from describe_batch.sources.names import url_source
 from describe_batch.tools.session import describing_with, session
+from describe_batch.urls import url_source
 
 
 @dataclass(frozen=True, kw_only=True)

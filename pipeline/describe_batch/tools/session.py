@@ -15,7 +15,8 @@ from describe_batch.records import Answer, Question
 from describe_batch.runs.local import LocalImage
 from describe_batch.settings import Settings, cache_folder
 from describe_batch.store.answers import Answers
-from describe_batch.store.database import sharing
+from describe_batch.store.file import sharing
+from describe_batch.store.history import Ledger
 from describe_batch.text import digest
 
 VISION_ROLE = "vision"
@@ -45,7 +46,7 @@ async def session(settings: Settings, cached: bool = True) -> AsyncIterator[Sess
     servers = digest([remote.entry.base_url for remote in plan.remotes.values()])
     try:
         with sharing(cache_folder() / "answers" / servers if cached else None) as database:
-            yield Session(plan, Calls(settings), Answers(database, 0))
+            yield Session(plan, Calls(settings, Ledger(database)), Answers(database, 0))
     finally:
         with anyio.CancelScope(shield=True):
             await plan.aclose()

@@ -9,6 +9,7 @@ import anyio
 
 from describe_batch.errors import ImageError, SetupError
 from describe_batch.images.decode import Picture
+from describe_batch.images.guard import cropped
 from describe_batch.languages import language_name
 from describe_batch.providers.choice import LOCAL
 from describe_batch.records import Answer, Question
@@ -201,8 +202,7 @@ def _cut(picture: Picture, x: float, y: float, width: float, height: float) -> b
     left, top = min(int(x * page.width), page.width - 1), min(int(y * page.height), page.height - 1)
     right = left + max(int(width * page.width + 1e-6), 1)
     bottom = top + max(int(height * page.height + 1e-6), 1)
-    region = page.crop((left, top, min(right, page.width), min(bottom, page.height)))
-    region.info = {}
+    region = cropped(page, (left, top, min(right, page.width), min(bottom, page.height)))
     file = io.BytesIO()
     region.save(file, "PNG", compress_level=3)
     return file.getvalue()

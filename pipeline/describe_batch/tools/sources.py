@@ -12,7 +12,8 @@ from describe_batch.errors import ImageError
 from describe_batch.settings import Settings
 from describe_batch.sources.fetch import too_large
 from describe_batch.sources.load import Loaded, Loader
-from describe_batch.sources.names import is_url, printable, url_source
+from describe_batch.text import printable
+from describe_batch.urls import is_url, url_source
 
 Source = str | bytes | os.PathLike[str]
 

@@ -14,11 +14,12 @@ from urllib.parse import quote
 
 from describe_batch.cores import usable_cores
 from describe_batch.errors import NOTES
+from describe_batch.outputs.drafts import replacing
 from describe_batch.outputs.report.thumbnails import write_thumbnail
 from describe_batch.outputs.rows import compose
-from describe_batch.outputs.tables import replacing
-from describe_batch.sources.names import is_object
+from describe_batch.storage.objects import is_object
 from describe_batch.store.database import Database
+from describe_batch.store.history import last_run
 from describe_batch.store.rows import count_distinct, is_first_copy, other_sources, stored_inputs
 from describe_batch.store.tally import tally
 
@@ -41,7 +42,7 @@ def write_report(database: Database, output: Path, images: Path | None) -> Path:
     folder = output / "report"
     (folder / "thumbnails").mkdir(parents=True, exist_ok=True)
     statuses, causes = tally(database)
-    run = database.last_run()
+    run = last_run(database)
     cards = _cards(database, run["run"], output, images)
     page_count = math.ceil(count_distinct(database) / PAGE_ROWS) or 1
     pages = [_page_name(number) for number in range(page_count)]

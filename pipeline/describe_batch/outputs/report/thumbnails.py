@@ -5,9 +5,10 @@ from pathlib import Path
 
 from describe_batch.errors import ImageError
 from describe_batch.images.decode import Picture
-from describe_batch.outputs.tables import replacing
+from describe_batch.images.guard import cropped
+from describe_batch.outputs.drafts import replacing
 from describe_batch.settings import Settings
-from describe_batch.sources.objects import open_object
+from describe_batch.storage import objects
 
 _SIZE = (560, 560)
 
@@ -15,13 +16,12 @@ _SIZE = (560, 560)
 def write_thumbnail(original: Path | str, sha256: str, target: Path) -> bool:
     """False if the original is gone, unreadable, or no longer what was described."""
     try:
-        with original.open("rb") if isinstance(original, Path) else open_object(original) as file:
-            data = file.read()
+        data = original.read_bytes() if isinstance(original, Path) else objects.read(original)[0]
         if hashlib.sha256(data).hexdigest() != sha256:
             return False
         page = next(Picture(data, Settings()).pages())
         top_of_a_long_page = (0, 0, page.width, min(page.height, 2 * page.width))
-        page = page.crop(top_of_a_long_page)
+        page = cropped(page, top_of_a_long_page)
         page.thumbnail(_SIZE)
         with replacing(target) as file:
             page.save(file, "JPEG", quality=78)

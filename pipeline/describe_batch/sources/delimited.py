@@ -1,0 +1,64 @@
+"""Read the rows of a CSV or TSV file, and never let a stray quotation mark swallow some."""
+
+import csv
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from describe_batch.sources.names import IMAGE_SUFFIXES, suffix_of
+
+_LONGEST_CELL = 2**24
+
+
+def table_rows(
+    lines: Iterable[str], header: list[str], delimiter: str, first_line: int
+) -> Iterator[dict[str, str | None]]:
+    """Raises a `ValueError` that names the line where a bad row starts."""
+    names = [name.strip() for name in header]
+    for record in _records(lines, delimiter, len(names), first_line):
+        cells = [cell.strip() for cell in record]
+        if any(cells) and cells != names and not (cells[0].startswith("#") and not any(cells[1:])):
+            padded = chain(cells, [""] * len(names))
+            yield {name: cell or None for name, cell in zip(names, padded, strict=False) if name}
+
+
+def _records(lines: Iterable[str], delimiter: str, width: int, number: int) -> Iterator[list[str]]:
+    taken: list[str] = []
+
+    def noted() -> Iterator[str]:
+        for line in lines:
+            taken.append(line)
+            yield line
+
+    # Most programs quote nothing in a TSV, so there a mark within one line is just a character.
+    reader = csv.reader(
+        noted(), delimiter=delimiter, skipinitialspace=True, strict=delimiter != "\t"
+    )
+    while True:
+        host_limit = csv.field_size_limit(_LONGEST_CELL)  # it is one setting for the whole process
+        try:
+            if (record := next(reader, None)) is None:
+                return
+            if len(taken) > 1:
+                _check_several_lines(taken, delimiter, width)
+        except csv.Error:
+            raise ValueError(
+                f"line {number} has a quotation mark that is not closed within its cell"
+            ) from None
+        finally:
+            csv.field_size_limit(host_limit)
+        yield record
+        number += len(taken)
+        taken.clear()
+
+
+def _check_several_lines(lines: list[str], delimiter: str, width: int) -> None:
+    """Raises unless they are one row, with line breaks inside a properly quoted cell."""
+    next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
+    whole_rows = [
+        cells
+        for line in lines
+        if len(cells := line.split(delimiter)) == width
+        and any(suffix_of(cell.strip().partition("?")[0]) in IMAGE_SUFFIXES for cell in cells)
+    ]
+    if len(whole_rows) == len(lines):
+        raise csv.Error

@@ -1,0 +1,1 @@
+"""Buckets: s3:// and gs:// addresses, reached with each cloud's usual credentials."""

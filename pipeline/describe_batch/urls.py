@@ -1,0 +1,64 @@
+"""Name a URL without whatever grants access to it."""
+
+import re
+
+from describe_batch.text import digest, printable
+
+_SIGNING = (
+    r"x-(?:amz|goog|oss|ms)-[\w.-]*|[\w.-]*(?:signature|token|secret|password|credential"
+    r"|accesskeyid|api[-_]?key)|sig|hmac|jwt|auth|expires|googleaccessid|key-pair-id|policy"
+)
+_ALWAYS_SIGNING = re.compile(_SIGNING.replace(r"[\w.-]*", ".*"), re.IGNORECASE)
+_AZURE_SIGNING = re.compile(r"s(v|s|rt|p|e|t|pr|r|i|ip|koid|ktid|kt|ke|ks|kv)")
+_URL_IN_TEXT = re.compile(r"\b[a-z][a-z\d+]{1,20}:(?:\\?/){2}[^\s<>\"']*[^\s<>\"'.,;:!?)\]]", re.I)
+# As HTML and JSON escape a query, in a fragment, and in a URL inside another's query.
+_SIGNED_PAIR = re.compile(
+    rf"(?:&amp;|\\u0026|%26|%3F|[?&#;])(?:{_SIGNING})(?:=|%3D)(?:(?!%26|\\u0026)[^&#])*", re.I
+)
+_LOGIN = re.compile(r"(?<=://)[^/?#]*@")
+
+
+def is_url(address: str) -> bool:
+    return address[:8].lower().startswith(("http://", "https://"))
+
+
+def url_source(url: str) -> str:
+    """Without credentials, query and fragment."""
+    return printable(_LOGIN.sub("", url, count=1).split("?")[0].split("#")[0])
+
+
+def url_id(url: str) -> str:
+    """The same under a new signature, but different for any other change to the query."""
+    unsigned = sorted(_unsigned_query(url))
+    return f"{url_source(url)}#{digest(unsigned)}" if unsigned else url_source(url)
+
+
+def without_signatures(text: str) -> str:
+    """Each URL in the text loses its credentials and the signed part of its query."""
+    if "://" not in text and ":\\/" not in text:
+        return text
+    if is_url(text) and len(text.split()) == 1:
+        return _unsigned(text)
+    return _URL_IN_TEXT.sub(
+        lambda url: (
+            _unsigned(url[0]) if _SIGNED_PAIR.search(url[0]) or _LOGIN.search(url[0]) else url[0]
+        ),
+        text,
+    )
+
+
+def _unsigned(url: str) -> str:
+    query, (_, mark, fragment) = "&".join(_unsigned_query(url)), url.partition("#")
+    return _SIGNED_PAIR.sub("", url_source(url) + "?" * bool(query) + query + mark + fragment)
+
+
+def _unsigned_query(url: str) -> list[str]:
+    pairs = list(filter(None, url.partition("#")[0].partition("?")[2].split("&")))
+    names = [pair.partition("=")[0] for pair in pairs]
+    return [
+        pair
+        for pair, name in zip(pairs, names, strict=True)
+        if not (
+            _ALWAYS_SIGNING.fullmatch(name) or ("sig" in names and _AZURE_SIGNING.fullmatch(name))
+        )
+    ]
