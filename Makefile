@@ -5,7 +5,7 @@ PINNED := --quiet --disable-pip-version-check --constraint constraints.txt
 export ORT_DISABLE_TELEMETRY := 1
 
 .DEFAULT_GOAL := help
-.PHONY: help install demo nightly index test check test-examples test-cluster test-live \
+.PHONY: help install demo nightly index test check test-histories test-examples test-cluster test-live \
 	bench bench-scale bench-retrieval bench-ray
 
 help: ## List these targets
@@ -34,6 +34,9 @@ check: .venv/.has-lint .venv/.has-test ## Lint, check types and check the layers
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+test-histories: .venv/.has-test ## Run the stateful property test over many more histories
+	HISTORIES=300x60 $(BIN)/pytest tests/test_any_history.py
 
 test-examples: .venv/.has-test .venv/.has-examples ## Test the indexer, and the report in Chromium
 	$(BIN)/pytest tests/examples

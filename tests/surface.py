@@ -33,7 +33,8 @@ def _public(name):
     if inspect.isfunction(value) or dataclasses.is_dataclass(value):
         found["arguments"] = _arguments(value)
     if inspect.isclass(value):
-        members = {*dir(value), *getattr(value, "__annotations__", ())} - {*dir(dict)}
+        fields = [name for base in value.__mro__ for name in inspect.get_annotations(base)]
+        members = {*dir(value), *fields} - {*dir(dict)}
         found["members"] = {member: True for member in sorted(members) if member[0] != "_"}
         found["bases"] = {base.__name__: True for base in value.__mro__ if base is not value}
     else:

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from describe_batch import Reply, SetupError
-from describe_batch.providers.judge import judge
+from describe_batch.answering.judge import judge
 from helpers import DATA, describe, drawn, many, only_row, run, save, table
 from provider import GOOD, Raw, Say, error
 

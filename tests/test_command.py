@@ -113,17 +113,24 @@ def test_a_wheel_runs_the_job_outside_the_checkout(provider):
 
 
 def test_the_public_names_are_these():
-    promised = """Backend BackendEntry BackendError BackendInfo DescribeBatchError EncodedImage
-        Envelope FolderStatus Hit ImageError Progress Reply Request Settings SetupError Summary
-        TransientError aask acompare acrop aextract_text ainline ainspect arun ask changes
+    promised = """Backend BackendEntry BackendError BackendInfo Block DescribeBatchError
+        EncodedImage Envelope FolderStatus Hit ImageError Line Page Progress Reply Request Settings
+        SetupError Summary TransientError Word
+        aask acompare acrop aextract_text ainline ainspect arun ask changes
         check_backend compare crop drop_unused extract_text inline inspect list_backends
-        load_settings report results run search status"""
+        load_settings reading report results run search status"""
     assert sorted(describe_batch.__all__) == promised.split()
 
 
 def test_the_manual_has_every_flag_column_and_error_code():
     manual = "".join(path.read_text("utf-8") for path in (ROOT / "docs").glob("*.md"))
-    names = [*map(flag, options.ALL), *NOTES, *COLUMNS["results"], *COLUMNS["failures"]]
+    names = [
+        *map(flag, options.ALL),
+        *NOTES,
+        *COLUMNS["results"],
+        *COLUMNS["failures"],
+        *COLUMNS["blocks"],
+    ]
     assert [name for name in names if f"`{name}" not in manual] == []
 
 

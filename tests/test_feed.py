@@ -13,13 +13,19 @@ import pytest
 
 import describe_batch
 from describe_batch import Settings
-from describe_batch.outputs.chunks import split
+from describe_batch.document.model import Page
+from describe_batch.document.parse import parsed, unparsed
+from describe_batch.document.pieces import pieces_of
 from helpers import cli, describe, many, only_row, save, table
 from provider import STALL, Say, error
 
 
 def changes(since):
     return list(describe_batch.changes(since, "out"))
+
+
+def split(text, size):
+    return [piece.text for piece in pieces_of(Page(1, ()), parsed(unparsed(text)), size, None)]
 
 
 def test_metadata_is_flat_non_null_and_bounded(provider):
@@ -48,9 +54,10 @@ def test_metadata_is_flat_non_null_and_bounded(provider):
 
 def test_a_split_table_repeats_its_header_under_the_heading():
     header, rows = "| Key | Total |\n| --- | --- |", [f"| inv_{n:04} | {n}.00 |" for n in range(60)]
-    chunks = split("\n".join(["Invoices\n", header, *rows]), "Invoices", 300)
+    chunks = split("\n".join(["# Invoices\n", header, *rows]), 300)
     assert all(
-        len(chunk) <= 300 and chunk.startswith(f"Invoices\n\n{header}\n| inv_") for chunk in chunks
+        len(chunk) <= 300 and chunk.startswith(f"# Invoices\n\n{header}\n| inv_")
+        for chunk in chunks
     )
     assert [line for chunk in chunks for line in chunk.splitlines() if "inv_" in line] == rows
 
@@ -60,7 +67,7 @@ def test_splitting_loses_nothing_and_keeps_to_the_size(seed):
     dice = Random(seed)
     pieces = ["word ", "A sentence. ", "\n", "\n\n", "x" * 250, "中文。", "    code\n"]
     text, size = "".join(dice.choices(pieces, k=300)), dice.randint(100, 600)
-    chunks = split(text, "", size)
+    chunks = split(text, size)
     assert max(map(len, chunks)) <= size
     assert "".join("".join(chunks).split()) == "".join(text.split())
 

@@ -3,12 +3,14 @@
 import importlib
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import describe_batch
-from helpers import DATA, run, table
+from helpers import DATA, chunks_by_id, python, run, table
 from surface import surface
 
 FIXTURE = DATA / "format-1"
@@ -86,3 +88,72 @@ def test_an_upgrade_bills_nobody_and_changes_no_row_or_chunk(
     assert table("chunks") == table("chunks", FIXTURE / "out")
     assert list(describe_batch.changes(LAST_RUN, "out")) == []
     assert describe_batch.status("out").total_cost_usd == pytest.approx(RECORDED["total_cost_usd"])
+
+
+def test_reading_a_released_folder_does_not_upgrade_it(released_folder):
+    assert describe_batch.reading("local/table.png", "out")[0].blocks[0].kind == "table"
+    assert Path("out/state.db").read_bytes() == (FIXTURE / "out" / "state.db").read_bytes()
+
+
+@pytest.mark.parametrize("redo", ["refresh", "reread"])
+def test_old_readings_are_stale_until_they_are_read_again_for_free(released_folder, provider, redo):
+    run_each_input(provider)
+    stale = {row["id"] for row in table() if row["stale"]}
+    assert stale == {row["id"] for row in table() if row["text"] and row["ocr_backend"] == "local"}
+    assert table("blocks") == []
+    descriptions = [row["description"] for row in table() if row["backend"] == "openai"]
+
+    run_each_input(provider, **{redo: True})
+    assert (provider.seen, [row["id"] for row in table() if row["stale"]]) == ([], [])
+    assert descriptions == [row["description"] for row in table() if row["backend"] == "openai"]
+    read = {block["sha256"] for block in table("blocks")}
+    assert read == {row["sha256"] for row in table() if row["id"] in stale}
+    assert all("box" in c["metadata"] for c in table("chunks") if c["metadata"]["sha256"] in read)
+
+
+def test_a_rename_after_the_upgrade_changes_only_the_chunks_labels(released_folder):
+    run("local")
+    before = chunks_by_id()
+    Path("local/table.png").rename("local/renamed.png")
+    run("local")
+    changed = list(describe_batch.changes(LAST_RUN, "out"))
+    assert {change["metadata"]["source"] for change in changed} == {"local/renamed.png"}
+    assert [change["text"] for change in changed] == [before[c["id"]]["text"] for c in changed]
+
+
+def test_the_upgrade_survives_a_kill_at_any_point(released_folder, provider):
+    script = """
+        import os, shutil, sqlite3
+        from pathlib import Path
+        from describe_batch.store.file import writing
+
+        def dying_after(steps, connect=sqlite3.connect):
+            def step():
+                steps.pop() if steps else os.kill(os.getpid(), 9)
+
+            def connected(*arguments, **options):
+                connection = connect(*arguments, **options)
+                connection.set_trace_callback(lambda statement: step())
+                connection.set_progress_handler(step, 400)
+                return connection
+
+            return connected
+
+        for count in range(1000):
+            shutil.copytree("out", folder := Path(f"killed-{count}"))
+            if not os.fork():
+                sqlite3.connect = dying_after([None] * count)
+                with writing(folder):
+                    pass
+                os._exit(0)
+            if not os.wait()[1]:
+                break
+    """
+    assert python(script).stderr == ""
+    formats = set()
+    for folder in Path().glob("killed-*"):
+        with closing(sqlite3.connect(folder / "state.db")) as state:
+            formats.add(state.execute("PRAGMA user_version").fetchone()[0])
+        assert run("paid", folder, **provider.options()).calls == 0
+        assert table("chunks", folder) == table("chunks")
+    assert formats == {1, 2}

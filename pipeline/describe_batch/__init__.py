@@ -6,6 +6,7 @@ from describe_batch.api import (
     arun,
     changes,
     drop_unused,
+    reading,
     report,
     results,
     run,
@@ -13,6 +14,7 @@ from describe_batch.api import (
     status,
 )
 from describe_batch.config import load_settings
+from describe_batch.document.model import Block, Line, Page, Word
 from describe_batch.errors import (
     BackendError,
     DescribeBatchError,
@@ -45,12 +47,15 @@ __all__ = [
     "BackendEntry",
     "BackendError",
     "BackendInfo",
+    "Block",
     "DescribeBatchError",
     "EncodedImage",
     "Envelope",
     "FolderStatus",
     "Hit",
     "ImageError",
+    "Line",
+    "Page",
     "Progress",
     "Reply",
     "Request",
@@ -58,6 +63,7 @@ __all__ = [
     "SetupError",
     "Summary",
     "TransientError",
+    "Word",
     "aask",
     "acompare",
     "acrop",
@@ -76,6 +82,7 @@ __all__ = [
     "inspect",
     "list_backends",
     "load_settings",
+    "reading",
     "report",
     "results",
     "run",

@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from describe_batch.document.model import Page
+from describe_batch.document.parse import parsed
 from describe_batch.errors import SetupError
 from describe_batch.outputs import feed
 from describe_batch.outputs.report import write_report
@@ -20,6 +22,7 @@ from describe_batch.storage import objects
 from describe_batch.storage.objects import is_object
 from describe_batch.store import history, index
 from describe_batch.store.answers import unused_answers
+from describe_batch.store.rows import transcription_of
 from describe_batch.store.tally import tally
 from describe_batch.synchronous import result_of
 from describe_batch.text import clean
@@ -96,6 +99,15 @@ def results(output: Place = DEFAULT_OUTPUT) -> Iterator[dict[str, Any]]:
             yield from map(json.loads, io.TextIOWrapper(file, "utf-8", newline="\n"))
     except FileNotFoundError:
         raise SetupError("There are no results there. Run describe-batch first.") from None
+
+
+def reading(image: str, output: Place = DEFAULT_OUTPUT) -> tuple[Page, ...]:
+    """The stored transcription of the row with this `id`, `source` or `sha256`, as data."""
+    with opened_to_read(os.fspath(output)) as database:
+        answer = transcription_of(database, clean(image))
+    if not answer or answer.pages is None:
+        raise SetupError("No row of that id, source or hash has a transcription. See the results.")
+    return tuple(map(parsed, answer.pages))
 
 
 def changes(since: int | str, output: Place = DEFAULT_OUTPUT) -> Iterator[dict[str, Any]]:

@@ -101,14 +101,21 @@ def _refuse_unknown(names: Collection[str], known: Collection[str], where: str) 
             raise SetupError(f"{where}: there is no setting named {name}. {advice}")
 
 
+def kind_of(name: str, hint: Any) -> Any:
+    """The type that a setting is written as."""
+    if name in ("deadline", "max_failures"):  # such as 50m and 2%
+        return str
+    if get_origin(hint) in (Union, types.UnionType):
+        hint = get_args(hint)[0]
+    return get_origin(hint) or hint
+
+
 def _converted(value: Any, hint: Any, name: str, where: str) -> Any:
     if name == "deadline":
         return _duration(str(value))
     if name == "max_failures":
         return str(value)
-    if get_origin(hint) in (Union, types.UnionType):
-        hint = get_args(hint)[0]
-    kind = get_origin(hint) or hint
+    kind = kind_of(name, hint)
     try:
         if kind is tuple:
             return tuple(

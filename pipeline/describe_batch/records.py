@@ -3,10 +3,18 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
+
+from describe_batch.document.model import Notice, Page, text_of
 from describe_batch.errors import ImageError, TransientError
 
 AnswerKind = Literal["ocr", "describe"]
 Status = Literal["ok", "partial", "empty", "failed", "pending"]
+Outcome = Literal["good", "partial", "failed", "retry"]
+
+LOCAL = "local"
+# These depend on limits that the user may have raised, and cost nothing to check again.
+_ALWAYS_RETRIED = {"too_large"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,29 +26,6 @@ class ImageFacts:
     size_bytes: int
 
 
-@dataclass(frozen=True, slots=True)
-class TextBlock:
-    kind: str
-    text: str
-    confidence: float
-    box: tuple[float, float, float, float]
-    """Left, top, right and bottom, as shares of the upright page."""
-    page: int
-
-
-@dataclass(frozen=True, slots=True)
-class Transcript:
-    """What the local reader found in an image."""
-
-    pages: tuple[str, ...]
-    heading: str
-    summary: str
-    warnings: tuple[str, ...]
-    incomplete: bool
-    """Whether some lines could not be read."""
-    blocks: tuple[TextBlock, ...]
-
-
 class Question(NamedTuple):
     """What the user asks about an image."""
 
@@ -49,8 +34,19 @@ class Question(NamedTuple):
     context: str | None = None
 
 
+class Job(NamedTuple):
+    """One thing to be done for any content: to transcribe it, or to describe it in some way."""
+
+    key: str
+    """A digest of what the user chose that changes the answer, and of nothing else."""
+    kind: AnswerKind
+    question: str
+    """A digest, or empty where the question makes no difference."""
+    task: str | None = None
+
+
 class Part(NamedTuple):
-    """One image as an input names it."""
+    """One picture of a source. A file is one part; a folder or manifest yields many."""
 
     id: str
     source: str
@@ -67,8 +63,7 @@ class Part(NamedTuple):
     has_own_id: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Usage:
+class Usage(Struct, frozen=True, array_like=True):
     """What calls took. None is unknown."""
 
     attempts: int = 0
@@ -90,8 +85,7 @@ def _known_sum(a: int | None, b: int | None) -> int | None:
     return None if a is None and b is None else (a or 0) + (b or 0)
 
 
-@dataclass(frozen=True, slots=True)
-class Failure:
+class Failure(Struct, frozen=True, array_like=True):
     code: str
     message: str
     retryable: bool = False
@@ -101,24 +95,33 @@ class Failure:
         return cls(error.code, error.message, isinstance(error, TransientError))
 
 
-@dataclass(frozen=True, slots=True)
-class Answer:
+class Answer(Struct, frozen=True, omit_defaults=True):
     """The state of one job on one content. Text and failure together mean a partial answer."""
 
-    pages: tuple[str, ...] | None = None
-    """None until something has answered; blank if there was nothing to say."""
+    pages: tuple[Page, ...] | None = None
+    """None until something has answered; without blocks if there was nothing to say."""
     failure: Failure | None = None
     backend: str | None = None
     model: str | None = None
     revision: str = ""
-    """Of our prompts or OCR engine when it was made."""
+    """Of our reader or our prompts, whichever made it."""
     usage: Usage = Usage()
-    warnings: tuple[str, ...] = ()
-    heading: str = ""
-    summary: str = ""
-    """The local reader's measured description."""
+    warnings: tuple[Notice, ...] = ()
     stale: bool = False
+    """Whether it stands in for a newer answer that failed."""
 
     @property
     def text(self) -> str:
-        return "\n\n".join(filter(None, self.pages or ()))
+        return text_of(self.pages or ())
+
+    @property
+    def has_text(self) -> bool:
+        return any(page.blocks for page in self.pages or ())
+
+    @property
+    def outcome(self) -> Outcome:
+        if not self.failure:
+            return "retry" if self.pages is None else "good"
+        if self.failure.retryable or self.failure.code in _ALWAYS_RETRIED:
+            return "retry"
+        return "partial" if self.has_text else "failed"

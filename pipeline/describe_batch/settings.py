@@ -1,17 +1,42 @@
-"""Everything a user can choose, as frozen values."""
+"""Everything a user can choose. Each field is also a flag, a variable and a key of the file.
+
+The fields are grouped by who needs them, and a part of the program takes only its own group.
+"""
 
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from numbers import Real
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from describe_batch.errors import SetupError
 from describe_batch.protocol import Backend
 
+_T = TypeVar("_T")
+
 TASKS = ("general", "qa", "ui", "chart", "document", "object", "screenshot", "code_screenshot")
+_POSITIVE = 0.001
+
+
+class Option(NamedTuple):
+    """How a field is offered on the command line, and what it may hold."""
+
+    help: str
+    metavar: str | None
+    least: float | None
+    choices: tuple[str, ...]
+
+
+def _option(
+    default: _T,
+    help: str,
+    metavar: str | None = None,
+    least: float | None = None,
+    choices: tuple[str, ...] = (),
+) -> _T:
+    return field(default=default, metadata={"option": Option(help, metavar, least, choices)})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,81 +61,149 @@ class BackendEntry:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
-    """A field for each flag of `describe-batch run`. `load_settings` adds environment and file."""
-
-    mode: Literal["both", "describe", "ocr"] = "both"
-    backend: str | Backend = "local"
-    model: str | None = None
-    base_url: str | None = None
-    api_key_env: str | None = None
-    ocr_backend: str | Backend = "local"
+class BackendSettings:
+    mode: Literal["both", "describe", "ocr"] = _option(
+        "both", "Describe, transcribe, or both.", choices=("both", "describe", "ocr")
+    )
+    backend: str | Backend = _option(
+        "local", "Who describes; see `describe-batch backends`.", "NAME"
+    )
+    model: str | None = _option(None, "The backend's model.", "ID")
+    base_url: str | None = _option(None, "The backend's address.", "URL")
+    api_key_env: str | None = _option(None, "The variable that holds its key.", "VAR")
+    ocr_backend: str | Backend = _option("local", "Who transcribes.", "NAME")
     fallback: tuple[str, ...] = ()
     ocr_fallback: tuple[str, ...] = ()
     backends: Mapping[str, BackendEntry] = field(default_factory=dict)
+    max_tokens: int | None = _option(
+        None, "The longest answer; one that is cut off gets three times as much.", "N", 1
+    )
+    price_in: float | None = _option(None, "Per million input tokens.", "USD", 0)
+    price_out: float | None = _option(None, "Per million output tokens.", "USD", 0)
+    no_upload: bool = _option(False, "Refuse any backend off this machine.")
+    block_images: bool = False
 
-    task: str = "general"
-    prompt: str | None = None
-    context: str | None = None
-    language: str | None = None
-    max_tokens: int | None = None
-    prompts_dir: str | None = None
 
-    concurrency: int | None = None
-    timeout: float = 120
-    retries: int = 3
-    rpm: float | None = None
-    tpm: float | None = None
-    max_cost: float | None = None
-    price_in: float | None = None
-    price_out: float | None = None
-    deadline: float | None = None
+@dataclass(frozen=True, kw_only=True)
+class QuestionSettings:
+    task: str = _option("general", f"What to attend to: {', '.join(TASKS)}.", "NAME", choices=TASKS)
+    prompt: str | None = _option(None, "Your own request, in place of a description.", "TEXT|@FILE")
+    context: str | None = _option(None, "What the images are about.", "TEXT")
+    language: str | None = _option(None, "The description's language.", "NAME")
+    prompts_dir: str | None = _option(None, "A folder of files that replace our prompts.", "DIR")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Timeout:
+    timeout: float = _option(120, "For one whole attempt.", "SECONDS", _POSITIVE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CallSettings(_Timeout):
+    concurrency: int | None = _option(
+        None, "Calls at once (8), and the most cores for OCR (all).", "N", 1
+    )
+    retries: int = _option(3, "After a passing fault.", "N", 0)
+    rpm: float | None = _option(None, "Requests per minute.", "N", _POSITIVE)
+    tpm: float | None = _option(None, "Tokens per minute.", "N", 1)
+    max_cost: float | None = _option(None, "A hard cap on this run's cost.", "USD", 0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RedoSettings:
+    retry_failed: bool = _option(False, "Also retry permanent failures, such as refusals.")
+    refresh: bool = _option(False, "Redo answers made by an older prompt or reader.")
+    reread: bool = _option(False, "Redo only what an older local reader made, which is free.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunSettings:
+    deadline: float | None = _option(
+        None, "Be done, export included, within this time (50m).", "DURATION", _POSITIVE
+    )
     """In seconds."""
-
-    dry_run: bool = False
-    retry_failed: bool = False
-    refresh: bool = False
-    prune: bool = False
-    accept_state: bool = False
-    max_failures: int | str = 0
+    dry_run: bool = _option(False, "Count and estimate; send and store nothing.")
+    prune: bool = _option(False, "Drop every row that these inputs do not have.")
+    accept_state: bool = _option(False, "Go on from a lost, damaged or older state.db.")
+    max_failures: int | str = _option(0, "Failed rows allowed before exit 1.", "N|PERCENT")
     """A count, or a share such as "2%"."""
-    no_upload: bool = False
-    runner: Literal["local", "ray"] = "local"
-    gpu: bool = False
-    line_cache: int = 20_000
-    chunk_size: int = 800
+    runner: Literal["local", "ray"] = _option(
+        "local", "Where the work runs.", choices=("local", "ray")
+    )
+    chunk_size: int = _option(800, "The longest chunk.", "CHARS", 100)
 
-    include: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
-    allow_private_urls: bool = False
-    max_file_mb: float = 256
-    max_megapixels: float = 256
-    max_pages: int = 1000
-    max_frames: int = 8
+    def allowed_failures(self, inputs: int) -> float:
+        limit = str(self.max_failures)
+        return float(limit[:-1]) * inputs / 100 if limit.endswith("%") else int(limit)
 
-    # For the single-image tools and the chat fallback only:
+
+@dataclass(frozen=True, kw_only=True)
+class ReaderSettings:
+    gpu: bool = _option(False, "Run OCR on a GPU build of ONNX Runtime.")
+    line_cache: int = _option(20_000, "Lines whose reading is kept for reuse.", "N", 0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceSettings(QuestionSettings):
+    include: tuple[str, ...] = _option((), "Take only matching files; repeatable.", "PATTERN")
+    exclude: tuple[str, ...] = _option(
+        (), "Leave out matching files and folders; repeatable.", "PATTERN"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoadSettings(_Timeout):
+    allow_private_urls: bool = _option(False, "Fetch images from private addresses too.")
+    max_file_mb: float = _option(256, "Refuse larger files.", "N", _POSITIVE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImageLimits:
+    max_megapixels: float = _option(256, "Refuse larger images.", "N", _POSITIVE)
+    max_pages: int = _option(1000, "Refuse files with more pages or frames.", "N", 1)
+    max_frames: int = _option(8, "Distinct frames read of an animation.", "N", 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolSettings(LoadSettings):
+    """For the single-image tools and the chat fallback only."""
+
     allowed_paths: tuple[str, ...] | None = None
     """The folders that a tool may read files from; None is any."""
     max_compared: int = 4
     describe_images: bool = True
-    block_images: bool = False
+
+
+# A dataclass lists its last base's fields first, and `--help` follows that order.
+@dataclass(frozen=True, kw_only=True)
+class Settings(
+    ToolSettings,
+    ImageLimits,
+    ReaderSettings,
+    RunSettings,
+    RedoSettings,
+    CallSettings,
+    SourceSettings,
+    BackendSettings,
+):
+    """A field for each flag of `describe-batch run`. `load_settings` adds environment and file."""
 
     def __post_init__(self) -> None:
-        for name, choices in _CHOICES.items():
-            if getattr(self, name) not in choices:
-                raise SetupError(f"{flag(name)} must be one of: {', '.join(choices)}.")
-        for name, least in _AT_LEAST.items():
+        for name, (_, _, least, choices) in OPTIONS.items():
             value = getattr(self, name)
-            if value is not None and not (isinstance(value, Real) and float(value) >= least):
+            if choices and value not in choices:
+                raise SetupError(f"{flag(name)} must be one of: {', '.join(choices)}.")
+            if least is None or value is None:
+                continue
+            if not (isinstance(value, Real) and float(value) >= least):
                 raise SetupError(f"{flag(name)} must be at least {least:g}, not {value!r}.")
         if not re.fullmatch(r"\d+|\d+(\.\d+)?%", str(self.max_failures)):
             raise SetupError("--max-failures takes a count or a share, such as 20 or 0.5%.")
         if (self.price_in is None) != (self.price_out is None):
             raise SetupError("Give both --price-in and --price-out, in USD per million tokens.")
 
-    def allowed_failures(self, inputs: int) -> float:
-        limit = str(self.max_failures)
-        return float(limit[:-1]) * inputs / 100 if limit.endswith("%") else int(limit)
+
+OPTIONS: dict[str, Option] = {f.name: f.metadata["option"] for f in fields(Settings) if f.metadata}
 
 
 def cache_folder() -> Path:
@@ -120,12 +213,3 @@ def cache_folder() -> Path:
 
 def flag(field_name: str) -> str:
     return f"--{field_name.replace('_', '-')}"
-
-
-_CHOICES = {"mode": ("both", "describe", "ocr"), "runner": ("local", "ray"), "task": TASKS}
-_AT_LEAST: dict[str, float] = {
-    **dict.fromkeys(["retries", "max_cost", "price_in", "price_out", "line_cache"], 0),
-    **dict.fromkeys(["timeout", "rpm", "deadline", "max_file_mb", "max_megapixels"], 0.001),
-    **dict.fromkeys(["concurrency", "max_tokens", "tpm", "max_pages", "max_frames"], 1),
-    "chunk_size": 100,
-}

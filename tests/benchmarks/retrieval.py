@@ -15,7 +15,9 @@ from statistics import fmean
 import numpy as np
 
 from describe_batch import Settings
-from describe_batch.outputs.chunks import split
+from describe_batch.document.model import Page
+from describe_batch.document.parse import parsed, unparsed
+from describe_batch.document.pieces import pieces_of
 from measuring import COMMAND, HERE, measured, print_header, print_row, read_jsonl
 from ocr import peer
 
@@ -52,8 +54,12 @@ def queries_of(truths):
     return identifiers, meanings
 
 
+def split(text):
+    return [piece.text for piece in pieces_of(Page(1, ()), parsed(unparsed(text)), SIZE, None)]
+
+
 def plain_chunks(texts):
-    return [(file, piece) for file, text in texts.items() for piece in split(text, "", SIZE)]
+    return [(file, piece) for file, text in texts.items() for piece in split(text)]
 
 
 def our_chunks(images):
@@ -64,15 +70,9 @@ def our_chunks(images):
     return {
         "describe-batch": [(Path(c["metadata"]["source"]).name, c["text"]) for c in chunks],
         "With the local description": [
-            (Path(row["source"]).name, piece)
-            for row in rows
-            for piece in split(row["text"] or "", heading_in(row["description"] or ""), SIZE)
+            (Path(row["source"]).name, piece) for row in rows for piece in split(row["text"] or "")
         ],
     }
-
-
-def heading_in(description):
-    return found[1] if (found := re.search(r'headed "(.*?)"\.', description)) else ""
 
 
 def by_vector(texts, queries):

@@ -31,6 +31,7 @@ def many_images(scratch, count, distinct=None):
         f"{first.seconds:.0f}",
         f"{first.seconds / count * 1000:.2f}",
         f"{first.peak_mib:.0f}",
+        f"{(scratch / 'out' / 'state.db').stat().st_size / count:.0f}",
         f"{seen['first'] - first.started:.1f}",
         f"{rerun.seconds:.1f}",
         f"{walk.seconds:.2f}",
@@ -56,7 +57,7 @@ def huge_images(scratch):
 
 
 if __name__ == "__main__":
-    first_run = ["Seconds", "ms each", "Peak MiB", "First call at (s)"]
+    first_run = ["Seconds", "ms each", "Peak MiB", "State, bytes each", "First call at (s)"]
     print_header("Inputs", *first_run, "Rerun (s)", "Bare walk (s)", "Rerun / walk")
     for size in sys.argv[1:]:
         with tempfile.TemporaryDirectory() as scratch:

@@ -17,7 +17,8 @@ def in_front_of(port, interfere):
             action = interfere(self)
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             if isinstance(action, tuple):
-                return self.answer(action[0], {"Content-Length": 0, **action[1]}.items(), b"")
+                self.answer(action[0], {"Content-Length": 0, **action[1]}.items(), b"")
+                return
             server = http.client.HTTPConnection("127.0.0.1", port, timeout=30)
             server.request(self.command, self.path, body, dict(self.headers))
             reply = server.getresponse()

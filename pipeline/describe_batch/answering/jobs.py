@@ -1,37 +1,31 @@
-"""Answer the jobs of one image, going down the chain of backends, and record what comes of it."""
+"""Answer the jobs of one image, going down each job's chain, and record what comes of it."""
 
-from dataclasses import replace
-from pathlib import PurePath
+from collections.abc import Sequence
 
+from msgspec.structs import replace
+
+from describe_batch.answering.image import HeldImage
+from describe_batch.answering.local_step import LocalStep, SkippedLocalStep
+from describe_batch.answering.model_step import ModelStep
 from describe_batch.answering.plan import Plan
-from describe_batch.answering.runner import HeldImage
-from describe_batch.answering.tiled import TiledCalls, Work
+from describe_batch.answering.send import Sender
+from describe_batch.answering.step import Case, Step
 from describe_batch.calls.budget import Meter
-from describe_batch.calls.calls import Calls
-from describe_batch.errors import (
-    BackendError,
-    DescribeBatchError,
-    ImageError,
-    Stopped,
-    TransientError,
-    scrub,
-)
-from describe_batch.providers.choice import LOCAL
-from describe_batch.providers.judge import judge, near_misses
-from describe_batch.records import Answer, AnswerKind, Failure, Question, Usage
-from describe_batch.store.answers import Answers, Job, outcome_of
-
-_LITTLE_TEXT_WORDS = 8
+from describe_batch.errors import BackendError, ImageError, Stopped
+from describe_batch.providers.choice import Chain, Remote
+from describe_batch.records import LOCAL, Answer, AnswerKind, Failure, Job, Question, Usage
+from describe_batch.standing import READER_REVISION, Standing, standing_of
+from describe_batch.store.answers import Answers
 
 
 class Jobs:
-    def __init__(self, plan: Plan, answers: Answers, calls: Calls) -> None:
-        self._plan, self._answers = plan, answers
-        self._tiled = TiledCalls(plan, answers, calls)
+    def __init__(self, plan: Plan, answers: Answers, sender: Sender) -> None:
+        self._plan, self._answers, self._sender = plan, answers, sender
+        self._steps = {kind: self._steps_of(chain) for kind, chain in plan.chains.items()}
 
     def are_settled(self, sha256: str, question: Question) -> bool:
         jobs = self._plan.jobs(question).values()
-        return all(self._is_settled(sha256, job, self._answers.get(sha256, job)) for job in jobs)
+        return all(self._standing(sha256, job).is_settled for job in jobs)
 
     async def answer(self, image: HeldImage, question: Question) -> dict[AnswerKind, Answer]:
         """Raises `Stopped` if no backend is left to ask; every other outcome is an answer."""
@@ -40,110 +34,77 @@ class Jobs:
             found[kind] = await self._settle(image, job, question, found.get("ocr"))
         return found
 
-    def _is_settled(self, sha256: str, job: Job, answer: Answer | None) -> bool:
-        if answer is None:
-            return False
-        settled = self._plan.is_settled(job, outcome_of(answer), answer.revision)
-        return settled or self._answers.has_failed_in_this_run(sha256, job)
+    def _steps_of(self, chain: Chain) -> list[Step]:
+        plan, steps = self._plan, list[Step]()
+        for link in chain:
+            if isinstance(link, Remote):
+                steps.append(
+                    ModelStep(link, plan.prompts, self._sender, self._answers, plan.settings)
+                )
+            elif plan.settings.dry_run and link is chain[-1]:
+                steps.append(SkippedLocalStep())
+            else:
+                steps.append(LocalStep(None if plan.settings.dry_run else link.captions))
+        return steps
+
+    def _standing(self, sha256: str, job: Job) -> Standing:
+        outcome, revision = self._answers.state_of(sha256, job)
+        if outcome not in (None, "good") and self._answers.has_failed_in_this_run(sha256, job):
+            return Standing.CURRENT
+        return standing_of(outcome, revision, job.task, self._plan.settings)
 
     async def _settle(
-        self, image: HeldImage, job: Job, question: Question, ocr: Answer | None
+        self, image: HeldImage, job: Job, question: Question, transcription: Answer | None
     ) -> Answer:
-        sha256 = image.identity.sha256
+        sha256, steps = image.identity.sha256, self._steps[job.kind]
         earlier = self._answers.get(sha256, job)
-        if earlier and self._is_settled(sha256, job, earlier):
+        standing = self._standing(sha256, job) if earlier else Standing.REDO
+        if standing is Standing.REREAD:
+            steps = [step for step in steps if step.name == LOCAL]
+        if earlier and (standing.is_settled or not steps):
             return earlier
         paid_before = earlier.usage if earlier else Usage()
-        meter = Meter(paid_before)
+        meter, failed_before = Meter(paid_before), bool(earlier and earlier.failure)
         try:
             self._answers.put_facts(sha256, await image.facts())
-            answer = await self._down_the_chain(
-                Work(image, job, question, ocr, meter, bool(earlier and earlier.failure))
-            )
+            case = Case(image, job, question, transcription, meter, failed_before)
+            answer = await _down_the_chain(steps, case)
         except ImageError as error:
-            answer = Answer(failure=Failure.of(error))
+            answer = Answer(failure=Failure.of(error), revision=READER_REVISION)
         except BaseException:
-            if meter.usage != paid_before:  # what was paid stays counted
-                self._answers.put(sha256, job, replace(earlier or Answer(), usage=meter.usage))
+            if meter.usage != paid_before:
+                self._answers.put_usage(sha256, job, meter.usage)
             raise
-        answer = replace(answer, usage=meter.usage, revision=job.revision)
-        if (
-            answer.failure
-            and earlier
-            and earlier.text
-            and (earlier.stale or not (earlier.failure and answer.text))
-        ):
-            is_older = earlier.stale or not earlier.failure
-            answer = replace(earlier, failure=answer.failure, usage=meter.usage, stale=is_older)
+        answer = replace(_no_worse_than(earlier, answer), usage=meter.usage)
         self._answers.put(sha256, job, answer)
         return answer
 
-    async def _down_the_chain(self, work: Work) -> Answer:
-        best: Answer | None = None
-        stops: list[Stopped] = []
-        for remote in self._plan.chains[work.job.kind]:
-            name = remote.backend.name if remote else LOCAL
-            try:
-                answer = await (self._tiled.answer(work, remote) if remote else self._locally(work))
-            except BackendError as error:
-                stops.append(Stopped(error.code, f"{name}: {error.message}"))
-                continue
-            if work.ocr and remote and answer.text:
-                answer = replace(
-                    answer, warnings=(*answer.warnings, *near_misses(answer.text, work.ocr.text))
-                )
-            if not answer.failure:
-                return answer
-            best = best if best and best.text else answer
-        if not best or not best.failure:
-            raise stops[0]
-        # A backend that was out of reach tonight may answer tomorrow.
-        return replace(best, failure=replace(best.failure, retryable=True)) if stops else best
 
-    async def _locally(self, work: Work) -> Answer:
+async def _down_the_chain(steps: Sequence[Step], case: Case) -> Answer:
+    best: Answer | None = None
+    stops: list[Stopped] = []
+    for step in steps:
         try:
-            return await (
-                self._transcribed(work.image) if work.job.kind == "ocr" else self._described(work)
-            )
-        except DescribeBatchError:
-            raise
-        except Exception as error:  # no image may stop the others
-            raise TransientError(
-                "internal_error", scrub(f"{type(error).__name__}: {error}")
-            ) from error
-
-    async def _transcribed(self, image: HeldImage) -> Answer:
-        read = await image.transcribe()
-        is_partial = read.incomplete and any(read.pages)
-        failure = Failure("unreadable_text", "Some lines could not be read, and are left out.")
-        return Answer(
-            read.pages,
-            failure if is_partial else None,
-            LOCAL,
-            warnings=read.warnings,
-            heading=read.heading,
-            summary=read.summary,
-        )
-
-    async def _described(self, work: Work) -> Answer:
-        read = self._answers.get(work.image.identity.sha256, self._plan.local_ocr)
-        if not read or read.pages is None or read.revision != work.job.revision:
-            read = await self._transcribed(work.image)
-        answer = Answer(
-            (read.summary,), backend=LOCAL, warnings=read.warnings, heading=read.heading
-        )
-        model = self._plan.caption_model
-        has_little_text = len(read.text.split()) <= _LITTLE_TEXT_WORDS and len(read.text) < 80
-        if not (model and has_little_text) or any(
-            w.startswith("unreadable_script") for w in read.warnings
-        ):
+            answer = await step.answer(case)
+        except BackendError as error:
+            stops.append(Stopped(error.code, f"{step.name}: {error.message}"))
+            continue
+        if not answer.failure:
             return answer
-        reply = await work.image.caption(model)
-        if reply is None or (verdict := judge(reply, "describe")).fault:
-            return answer
-        return replace(
-            answer,
-            pages=(f"Caption by a small model: {verdict.text}",),
-            model=PurePath(model).name if PurePath(model).is_absolute() else model,
-            warnings=(*read.warnings, "small_model_caption: the caption may be vague or wrong"),
-        )
+        best = best if best and best.has_text else answer
+    if not best or not best.failure:
+        raise stops[0]
+    # A backend that was out of reach tonight may answer tomorrow.
+    return replace(best, failure=replace(best.failure, retryable=True)) if stops else best
+
+
+def _no_worse_than(earlier: Answer | None, answer: Answer) -> Answer:
+    """A failure never takes the place of whole text. It is noted beside it."""
+    if not (answer.failure and earlier and earlier.has_text):
+        return answer
+    was_whole = earlier.stale or not earlier.failure
+    # A newer reader that leaves lines out has found what the older one garbled or missed.
+    is_better_reading = answer.failure.code == "unreadable_text" and earlier.backend == LOCAL
+    if is_better_reading or (answer.has_text and not was_whole):
+        return answer
+    return replace(earlier, failure=answer.failure, stale=was_whole)

@@ -1,18 +1,18 @@
 """Work out the jobs that the settings call for, and the key of each."""
 
-from functools import cached_property, lru_cache
+from collections.abc import Iterator
+from functools import lru_cache
 
-from describe_batch import reader
 from describe_batch.errors import SetupError
 from describe_batch.languages import language_name
-from describe_batch.providers.caption import caption_model
-from describe_batch.providers.choice import Remote, choose
+from describe_batch.providers.choice import Local, Remote, choose
 from describe_batch.providers.http import HttpBackend
 from describe_batch.providers.prompts import Prompts
-from describe_batch.records import AnswerKind, Question
-from describe_batch.settings import TASKS, Settings
-from describe_batch.store.answers import Job
+from describe_batch.records import LOCAL, AnswerKind, Job, Question
+from describe_batch.settings import Settings
 from describe_batch.text import digest
+
+_FRAMES_OF_FORMAT_1 = 8
 
 
 class Plan:
@@ -20,24 +20,15 @@ class Plan:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.chains = choose(settings)
-        self.prompts = Prompts(
-            settings.prompts_dir, settings.language and language_name(settings.language)
-        )
+        self.chains = choose(settings, needs_keys=not settings.dry_run)
+        language = settings.language and language_name(settings.language)
+        self.prompts = Prompts(settings.prompts_dir, language)
         self.question = Question(settings.task, settings.prompt, settings.context)
-        self.remotes = {
-            remote.backend.name: remote
-            for chain in self.chains.values()
-            for remote in chain
-            if remote
-        }
-        captions = None in self.chains.get("describe", ())
-        self.caption_model = (
-            caption_model(None if self.remotes else settings.model) if captions else None
-        )
+        links = [link for chain in self.chains.values() for link in chain]
+        self.remotes = {link.name: link for link in links if isinstance(link, Remote)}
         # A change of the default would otherwise be a change of key.
-        self._frames = {"max_frames": settings.max_frames} if settings.max_frames != 8 else {}
-        self.local_ocr = Job(digest("ocr", "local", self._frames), "ocr", "", reader.REVISION)
+        is_chosen = settings.max_frames != _FRAMES_OF_FORMAT_1
+        self._frames = {"max_frames": settings.max_frames} if is_chosen else {}
         self.jobs = lru_cache(1024)(self._jobs)
         for name, remote in self.remotes.items():
             if settings.max_cost is not None and not remote.price:
@@ -46,26 +37,28 @@ class Plan:
                     f"{name}. Give --price-in and --price-out, in USD per million tokens."
                 )
 
-    @cached_property
-    def notes(self) -> list[str]:
+    @property
+    def paid_jobs(self) -> int:
+        return sum(isinstance(chain[0], Remote) for chain in self.chains.values())
+
+    def notes(self) -> Iterator[str]:
+        describers = self.chains.get("describe", ())
         asks_more = self.question != Question() or self.prompts.language not in (None, "English")
-        if asks_more and self.chains.get("describe") == (None,):
-            return [
+        if asks_more and [link.name for link in describers] == [LOCAL]:
+            yield (
                 "The local backend ignores --task, --prompt, --context and --language; "
                 "they need a vision model."
-            ]
-        return []
-
-    @cached_property
-    def revisions(self) -> set[str]:
-        """Every revision that an answer made today could have. Any other is stale."""
-        describing = {self._describe_revision(task) for task in TASKS}
-        return {reader.REVISION, self.prompts.revision(None), *describing}
-
-    def is_settled(self, job: Job, outcome: str | None, revision: str | None) -> bool:
-        if outcome == "good":
-            return revision == job.revision or not self.settings.refresh
-        return outcome == "failed" and not self.settings.retry_failed
+            )
+        for link in describers:
+            if (
+                isinstance(link, Local)
+                and link.captions
+                and link.captions.model != self.settings.model
+            ):
+                yield (
+                    f"Pictures are captioned by {link.captions.model}, as transformers is "
+                    "installed; --model none turns that off."
+                )
 
     async def aclose(self) -> None:
         for remote in self.remotes.values():
@@ -81,25 +74,18 @@ class Plan:
             for kind, chain in self.chains.items()
         }
 
-    def _ocr_job(self, remote: Remote | None) -> Job:
-        if not remote:
-            return self.local_ocr
-        key = digest("ocr", remote.identity, self.prompts.overrides(None), self._frames)
-        return Job(key, "ocr", "", self.prompts.revision(None))
-
-    def _describe_job(self, remote: Remote | None, question: Question) -> Job:
-        if not remote:
-            return Job(
-                digest("describe", "local", self.caption_model, self._frames),
-                "describe",
-                "",
-                reader.REVISION,
-            )
-        overrides = self.prompts.overrides(question.task)
-        key = digest(
-            "describe", remote.identity, question, self.prompts.language, overrides, self._frames
+    def _ocr_job(self, first: Remote | Local) -> Job:
+        chosen = (
+            (first.identity, self.prompts.overrides(None))
+            if isinstance(first, Remote)
+            else (LOCAL,)
         )
-        return Job(key, "describe", digest(question), self._describe_revision(question.task))
+        return Job(digest("ocr", *chosen, self._frames), "ocr", "")
 
-    def _describe_revision(self, task: str) -> str:
-        return f"{self.prompts.revision(task)}/{reader.REVISION}"
+    def _describe_job(self, first: Remote | Local, question: Question) -> Job:
+        if isinstance(first, Local):
+            key = digest("describe", LOCAL, first.captions and first.captions.model, self._frames)
+            return Job(key, "describe", "", question.task)
+        overrides, language = self.prompts.overrides(question.task), self.prompts.language
+        key = digest("describe", first.identity, question, language, overrides, self._frames)
+        return Job(key, "describe", digest(question), question.task)

@@ -44,6 +44,9 @@ def summary_lines(summary: Summary, output: str) -> Iterator[str]:
     if s.dry_run:
         yield f"Dry run: {s.images:,} images, {shared}. Nothing was sent or stored."
         yield f"  {calls}, about {tokens}; estimated cost {cost}"
+        if s.failed:
+            yield f"  {s.failed:,} of them would fail, and cost nothing:"
+            yield from cause_lines(s.failures_by_cause)
     else:
         statuses = {
             name: getattr(s, name) for name in ("ok", "partial", "empty", "failed", "pending")
@@ -62,7 +65,7 @@ def summary_lines(summary: Summary, output: str) -> Iterator[str]:
         yield f"  Left {s.other_rows:,} rows of other inputs alone; --prune drops them."
     yield from (f"  {note}" for note in s.notes)
     if not s.dry_run:
-        yield f"Files in {output.rstrip('/')}/: results, failures and chunks (.parquet, .jsonl)"
+        yield f"Files in {output.rstrip('/')}/: results, failures, chunks, blocks"
 
 
 def cause_lines(causes: Mapping[str, int]) -> Iterator[str]:

@@ -13,7 +13,7 @@ from describe_batch.outputs.tables import json_line
 
 
 def print_json(value: object) -> None:
-    sys.stdout.buffer.write(json_line(value).encode())
+    sys.stdout.buffer.write(json_line(value))
 
 
 @click.command(context_settings={"ignore_unknown_options": True})

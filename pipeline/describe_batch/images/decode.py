@@ -6,16 +6,17 @@ from contextlib import AbstractContextManager, contextmanager
 
 from PIL import Image, ImageOps
 
+from describe_batch.document.model import Notice
 from describe_batch.errors import ImageError, TransientError, scrub
 from describe_batch.images.colour import flatten, is_opaque
 from describe_batch.images.frames import distinct_frames
 from describe_batch.images.guard import opened, room_for
 from describe_batch.images.svg import is_svg, rasterise
 from describe_batch.records import ImageFacts
-from describe_batch.settings import Settings
+from describe_batch.settings import ImageLimits
 
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
-_ANIMATED = {"GIF", "PNG", "WEBP", "AVIF"}
+ANIMATED_FORMATS = {"GIF", "PNG", "WEBP", "AVIF"}
 _HEIC_BRANDS = {b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1"}
 _TIFF_SUBFILE_TYPE, _ORIENTATION = 254, 274
 _HARMLESS_INFO = frozenset(
@@ -41,9 +42,9 @@ _HARMLESS_INFO = frozenset(
 class Picture:
     """An image file whose header has been read and checked. Pixels are decoded page by page."""
 
-    def __init__(self, data: bytes, limits: Settings) -> None:
+    def __init__(self, data: bytes, limits: ImageLimits) -> None:
         self.data = data
-        self.warnings: list[str] = []
+        self.warnings: list[Notice] = []
         self.is_opaque = False
         """Known once a page has been decoded."""
         self._limits = limits
@@ -65,13 +66,16 @@ class Picture:
 
     @property
     def is_animation(self) -> bool:
-        return self.facts.format in _ANIMATED and self.facts.pages > 1
+        return self.facts.format in ANIMATED_FORMATS and self.facts.pages > 1
 
-    def pages(self) -> Iterator[Image.Image]:
-        """Every page of a document, or a sample of an animation's distinct frames."""
+    def first_page(self) -> Image.Image:
+        return next(self.pages())[1]
+
+    def pages(self) -> Iterator[tuple[int, Image.Image]]:
+        """Every page of a document, or a sample of an animation's distinct frames, numbered."""
         with _as_image_error():
             image = self._open()
-            for index in self._page_indexes(image):
+            for count, index in enumerate(self._page_indexes(image), 1):
                 with self._room():
                     image.seek(index)
                 self._check_pixels(image)
@@ -82,7 +86,7 @@ class Picture:
                 self.has_metadata |= not _HARMLESS_INFO.issuperset(image.info)
                 self.is_opaque = not image.has_transparency_data or is_opaque(image)
                 ImageOps.exif_transpose(page, in_place=True)
-                yield flatten(page)
+                yield index + 1 if self.is_animation else count, flatten(page)
 
     def _room(self) -> AbstractContextManager[None]:
         return room_for(self.facts.width * self.facts.height * self.is_animation)
@@ -93,7 +97,7 @@ class Picture:
                 chosen, distinct = distinct_frames(image, self.facts.pages, self._limits.max_frames)
             if len(chosen) < distinct:
                 self.warnings = [
-                    f"frames_skipped: read {len(chosen)} of {distinct} distinct frames"
+                    Notice("frames_skipped", f"read {len(chosen)} of {distinct} distinct frames")
                 ]
             yield from chosen
             return
@@ -120,7 +124,7 @@ class Picture:
 
     def _count_pages(self, image: Image.Image) -> int:
         # The further frames of a camera JPEG or HEIC are previews and depth maps, not pages.
-        if image.format not in {"TIFF", *_ANIMATED}:
+        if image.format not in {"TIFF", *ANIMATED_FORMATS}:
             return 1
         pages: int = getattr(image, "n_frames", 1)
         if pages > self._limits.max_pages:

@@ -8,6 +8,7 @@ from typing import cast
 
 from PIL import Image, ImageChops
 
+from describe_batch.document.model import WHOLE_PAGE, Box
 from describe_batch.errors import ImageError
 from describe_batch.images.colour import is_blank
 from describe_batch.images.decode import Picture
@@ -33,12 +34,18 @@ class UploadLimits:
 class Tile:
     """Where one request's image comes from."""
 
-    page: int
-    top: float
-    bottom: float
-    """As shares of the page's height."""
+    page_index: int
+    """Among the pages that are read."""
+    page_number: int
+    box: Box
     width: int
     height: int
+
+    @property
+    def name(self) -> str:
+        """Stored keys depend on it: never change it."""
+        place = f"page={self.page_index}, top={self.box.top}, bottom={self.box.bottom}"
+        return f"Tile({place}, width={self.width}, height={self.height})"
 
 
 def as_it_is(picture: Picture, limits: UploadLimits) -> tuple[Tile, EncodedImage] | None:
@@ -55,7 +62,7 @@ def as_it_is(picture: Picture, limits: UploadLimits) -> tuple[Tile, EncodedImage
 def tiles_of(picture: Picture, limits: UploadLimits) -> list[tuple[Tile, EncodedImage]]:
     """Everything that is not blank, in reading order."""
     tiles = []
-    for number, page in enumerate(picture.pages()):
+    for index, (number, page) in enumerate(picture.pages()):
         if is_blank(page):
             continue
         if _fits(picture, limits) and _needs_no_change(picture):
@@ -74,14 +81,14 @@ def tiles_of(picture: Picture, limits: UploadLimits) -> list[tuple[Tile, Encoded
             )
             if not is_blank(part):
                 image = encode(part, limits.max_bytes, lossless)
-                top, bottom = box[1] / page.height, box[3] / page.height
-                tiles.append((Tile(number, top, bottom, image.width, image.height), image))
+                shares = Box(*(edge / side for edge, side in zip(box, page.size * 2, strict=True)))
+                tiles.append((Tile(index, number, shares, image.width, image.height), image))
     return tiles
 
 
 def whole(picture: Picture, limits: UploadLimits) -> EncodedImage:
     """The first page as one image, however small that makes it."""
-    page = next(picture.pages())
+    page = picture.first_page()
     page.thumbnail((limits.max_side, limits.max_side), Image.Resampling.LANCZOS)
     return encode(page, limits.max_bytes, _is_rendered(page))
 
@@ -117,7 +124,7 @@ def halved(image: EncodedImage, times: int) -> EncodedImage:
 def _original(picture: Picture) -> tuple[Tile, EncodedImage]:
     facts = picture.facts
     image = EncodedImage(picture.data, f"image/{facts.format.lower()}", facts.width, facts.height)
-    return Tile(0, 0, 1, facts.width, facts.height), image
+    return Tile(0, 1, WHOLE_PAGE, facts.width, facts.height), image
 
 
 def _fits(picture: Picture, limits: UploadLimits) -> bool:

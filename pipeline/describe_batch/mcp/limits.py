@@ -6,7 +6,7 @@ from importlib.metadata import version
 from typing import Any
 
 from describe_batch.errors import SetupError
-from describe_batch.providers.choice import LOCAL
+from describe_batch.records import LOCAL
 from describe_batch.settings import TASKS, Settings
 from describe_batch.tools.capability import list_backends
 from describe_batch.tools.session import VISION_ROLE, for_looking

@@ -1,116 +1,130 @@
-"""Cut an image's text into pieces that an embedder can take and that make sense alone."""
+"""An input's chunks: where its text is cut, and the metadata that each piece carries."""
 
 import json
-import re
 import uuid
 from collections.abc import Iterator
 from typing import Any
 
-from describe_batch.outputs.rows import Composed
-from describe_batch.store.index import ChunkRow
+from describe_batch.document.model import Page, text_of
+from describe_batch.document.parse import parsed
+from describe_batch.document.pieces import Piece, pieces_of
+from describe_batch.images.decode import ANIMATED_FORMATS
+from describe_batch.outputs.rows import Composed, Shown
+from describe_batch.records import LOCAL
+from describe_batch.store.answers import whole_answer
+from describe_batch.store.database import Database
+from describe_batch.store.index import ChunkRow, Index
 from describe_batch.store.rows import StoredInput
+from describe_batch.text import digest
 
 _NAMESPACE = uuid.UUID("6f1d3c0e-5b7a-4d52-9c1e-2a8f4e7b9d30")
-_TABLE_HEAD = re.compile(r"\|.*\|\n\|[ :|-]+\|\n")
-_BREAKS = [
-    re.compile(pattern) for pattern in (r"(?<=\n)", r"(?<=[.!?;] )|(?<=[。！？；])", r"(?<= )", "")
-]
 _MAX_COLUMNS, _MAX_VALUE_CHARS, _MAX_METADATA_BYTES = 32, 512, 8192
+_OURS_ALONE = {"source", "input_id", "sha256", "copies", "page", "position"}
 
 
-def document_key(stored: StoredInput) -> str:
-    return f"{stored.sha256}/{stored.question}"
+class Chunker:
+    """Text is cut again only when it has changed, so a new way of cutting changes no chunk."""
+
+    def __init__(self, database: Database, index: Index, size: int) -> None:
+        self._db, self._index, self._size = database, index, size
+
+    def update(self, stored: StoredInput, composed: Composed) -> None:
+        key = f"{stored.sha256}/{stored.question}"
+        if not (composed.result["text"] and self._index.claim(key)):
+            return
+        labels = _labels(stored, composed)
+        makers = [shown.answer.revision for shown in composed.shown.values()]
+        cut = digest(composed.result["text"], makers, self._size, "box" in labels)
+        version, before = f"{cut}/{digest(labels)}", self._index.digest_of(key) or ""
+        if before == version:
+            return
+        if before and before == self._version_in_format_1(stored, composed):
+            self._index.set_digest(key, version)
+            return
+        indexed = _indexed(composed)
+        if before.startswith(f"{cut}/"):
+            placed = [(text, json.loads(old)) for _, text, old in self._index.chunks_of(key)]
+        else:
+            placed = [(piece.text, _place(piece)) for piece in self._pieces(stored, indexed)]
+        chunks = [_chunk(key, number, *piece, labels) for number, piece in enumerate(placed)]
+        text = "\n\n".join(text_of(s.answer.pages or ()) for s in indexed if s)
+        self._index.put(key, version, stored.id, text, chunks)
+
+    def _pieces(self, stored: StoredInput, indexed: list[Shown | None]) -> Iterator[Piece]:
+        described, transcribed = (self._pages(stored, shown) for shown in indexed)
+        is_animation = stored.facts and stored.facts.format in ANIMATED_FORMATS
+        seen = set[str]() if is_animation else None
+        for number in sorted({*described, *transcribed}):
+            blank = Page(number, ())
+            pair = described.get(number, blank), transcribed.get(number, blank)
+            yield from pieces_of(*pair, self._size, seen)
+
+    def _pages(self, stored: StoredInput, shown: Shown | None) -> dict[int, Page]:
+        answer = shown.answer if shown else None
+        # Only a block that has to be split needs the boxes of its lines.
+        if shown and len(shown.answer.text) > self._size // 2:
+            answer = whole_answer(self._db, str(stored.sha256), shown.key)
+        return {page.number: parsed(page) for page in (answer and answer.pages) or ()}
+
+    def _version_in_format_1(self, stored: StoredInput, composed: Composed) -> str | None:
+        pages = (page for shown in composed.shown.values() for page in shown.answer.pages or ())
+        if any(block.kind != "unparsed" for page in pages for block in page.blocks):
+            return None
+        labels = stored.id, stored.source, stored.metadata, stored.copies
+        return digest(composed.result["text"], *labels, self._size)
 
 
-def indexed_pages(composed: Composed) -> list[str]:
-    ocr, description = composed.shown.get("ocr"), composed.shown.get("describe")
-    pages = list(ocr.pages or () if ocr else ())
-    # The local summary only restates the transcription, and beside it lowers recall.
-    if description and description.text and not (ocr and ocr.summary == description.text):
-        pages[:1] = ["\n\n".join([description.text, *pages[:1]])]
-    return pages
+def _indexed(composed: Composed) -> list[Shown | None]:
+    """The description and the transcription."""
+    described, transcribed = composed.shown.get("describe"), composed.shown.get("ocr")
+    # The local description only restates the local reading, and beside it lowers recall.
+    is_measured = described and described.answer.backend == LOCAL and not described.answer.model
+    is_read = transcribed and transcribed.answer.backend == LOCAL and transcribed.answer.has_text
+    return [None if is_measured and is_read else described, transcribed]
 
 
-def chunks_of(stored: StoredInput, composed: Composed, size: int) -> list[ChunkRow]:
-    ocr, description = composed.shown.get("ocr"), composed.shown.get("describe")
-    heading = next((a.heading for a in (ocr, description) if a and a.heading), "")[: size // 4]
-    pieces = [
-        (page, piece)
-        for page, text in enumerate(indexed_pages(composed), 1)
-        if text
-        for piece in split(text, heading, size)
-    ]
-    shared = {
+def _labels(stored: StoredInput, composed: Composed) -> dict[str, Any]:
+    """A fault that leaves the text as it was leaves these as they were, too."""
+    answers = [shown.answer for shown in composed.shown.values()]
+    lacks_a_job = any(
+        job.answer and job.answer.failure and kind not in composed.shown
+        for kind, job in stored.jobs.items()
+    )
+    is_partial = lacks_a_job or any(answer.failure and not answer.stale for answer in answers)
+    codes = {warning.code for answer in answers for warning in answer.warnings}
+    return {
         "source": _scalar(stored.source),
         "input_id": _scalar(stored.id),
         "sha256": stored.sha256,
         "copies": stored.copies,
-    }
-    columns = _columns(stored.metadata, reserved={*shared, "page", "position"})
-    return [
-        (
-            str(uuid.uuid5(_NAMESPACE, f"{document_key(stored)}/{position}")),
-            text,
-            json.dumps(shared | {"page": page, "position": position} | columns, ensure_ascii=False),
-        )
-        for position, (page, text) in enumerate(pieces)
-    ]
+        "read_status": "partial" if is_partial else "ok",
+        "read_warnings": ",".join(sorted(codes)),
+    } | _columns(stored.metadata)
 
 
-def split(text: str, heading: str, size: int) -> list[str]:
-    """At most `size` characters each, broken between blocks where that is possible."""
-    if len(text) <= size and heading in text:
-        return [text] if text.strip() else []
-    room = size - len(heading) - 2 * bool(heading)
-    blocks = [
-        piece
-        for block in re.split(r"\n{2,}", text)
-        if block.strip()
-        for piece in _block_pieces(block, room)
-    ]
-    packed = [
-        piece.strip("\n") for piece in _packed([f"{block}\n\n" for block in blocks], room + 2)
-    ]
-    return [piece if heading in piece else f"{heading}\n\n{piece}" for piece in packed]
+def _place(piece: Piece) -> dict[str, Any]:
+    box = piece.box and ",".join(f"{edge:.5f}".rstrip("0").rstrip(".") for edge in piece.box)
+    return {"page": piece.page} | ({"box": box} if box else {})
 
 
-def _block_pieces(block: str, room: int) -> list[str]:
-    table = _TABLE_HEAD.match(block)
-    head = table[0] if table and len(block) > room and len(table[0]) < 0.7 * room else ""
-    pieces = _fitted(block[len(head) :], room - len(head))
-    return [head + piece.rstrip() for piece in pieces if piece.strip()]
+def _chunk(
+    key: str, position: int, text: str, place: dict[str, Any], labels: dict[str, Any]
+) -> ChunkRow:
+    kept = {name: place[name] for name in ("page", "box") if name in place and name not in labels}
+    metadata = json.dumps(labels | kept | {"position": position}, ensure_ascii=False)
+    return str(uuid.uuid5(_NAMESPACE, f"{key}/{position}")), text, metadata
 
 
-def _fitted(text: str, room: int, level: int = 0) -> Iterator[str]:
-    """Break at lines, else at sentences, else at words, else anywhere."""
-    if len(text.rstrip("\n")) <= room:
-        yield text
-        return
-    parts = [p for part in _BREAKS[level].split(text) for p in _fitted(part, room, level + 1)]
-    yield from _packed(parts, room)
-
-
-def _packed(parts: list[str], room: int) -> Iterator[str]:
-    piece = ""
-    for part in parts:
-        if piece and len(piece) + len(part) > room:
-            yield piece
-            piece = ""
-        piece += part
-    if piece:
-        yield piece
-
-
-def _columns(metadata: str | None, reserved: set[str]) -> dict[str, Any]:
+def _columns(metadata: str | None) -> dict[str, Any]:
     """A manifest's columns as every vector store takes them: flat, scalar, non-null, bounded."""
     columns: dict[str, Any] = {}
     spent = 0
-    for name, value in json.loads(metadata or "{}").items():
+    for name, value in json.loads(metadata).items() if metadata else ():
         name = name.lstrip("$#")[:64]
         if name and value is not None and len(columns) < _MAX_COLUMNS:
             spent += len(json.dumps([name, _scalar(value)]))
             if spent <= _MAX_METADATA_BYTES:
-                columns[f"manifest_{name}" if name in reserved else name] = _scalar(value)
+                columns[f"manifest_{name}" if name in _OURS_ALONE else name] = _scalar(value)
     return columns
 
 

@@ -2,67 +2,49 @@
 
 import hashlib
 import json
-from collections.abc import Set
+from collections.abc import Iterator
 from typing import Any
 
-from describe_batch.outputs.chunks import chunks_of, document_key, indexed_pages
+from describe_batch.outputs.chunks import Chunker
 from describe_batch.outputs.drafts import RUN_FILE, Drafts
-from describe_batch.outputs.rows import SCHEMA_VERSION, compose
-from describe_batch.outputs.tables import TABLE_FILES, table_writer
+from describe_batch.outputs.rows import SCHEMA_VERSION, Composed, compose
+from describe_batch.outputs.tables import COLUMNS, TABLE_FILES, table_writer
+from describe_batch.records import LOCAL
+from describe_batch.settings import TASKS
+from describe_batch.standing import READER_REVISION, prompts_revision
 from describe_batch.store import history
 from describe_batch.store.database import Database
 from describe_batch.store.index import Index
-from describe_batch.store.rows import set_status, stored_inputs
+from describe_batch.store.rows import StoredInput, set_status, stored_inputs
 from describe_batch.text import digest
 
 
-def export(
-    database: Database,
-    drafts: Drafts,
-    run: int,
-    revisions: Set[str],
-    chunk_size: int,
-    all_hashed: bool,
-) -> None:
+def export(database: Database, drafts: Drafts, run: int, chunk_size: int, all_hashed: bool) -> None:
     """Call it in the transaction that records the run, so the feed and the run number agree.
 
     Unless `all_hashed`, content that seems gone may only have moved to a path not yet read.
     """
-    made_with = digest(SCHEMA_VERSION, chunk_size, sorted(revisions))
-    if not database.get("changed") and database.get("exported") == digest(
-        made_with, _sizes(drafts)
-    ):
+    revisions = READER_REVISION, [prompts_revision(task) for task in (None, *TASKS)]
+    made_with = digest(SCHEMA_VERSION, list(COLUMNS.values()), chunk_size, revisions)
+    if not database.get("changed") and database.get("exported") == _tables_mark(drafts, made_with):
         return
     index = Index(database, run)
+    chunker = Chunker(database, index, chunk_size)
     with (
         table_writer(drafts, "results") as add_result,
         table_writer(drafts, "failures") as add_failure,
+        table_writer(drafts, "blocks") as add_block,
     ):
         for stored in stored_inputs(database, run):
-            composed = compose(stored, revisions)
-            row = composed.result
-            add_result(row)
+            composed = compose(stored)
+            add_result(row := composed.result)
             if composed.failure:
                 add_failure(composed.failure)
+            for block in _blocks(stored, composed):
+                add_block(block)
             if stored.exported_as != (row["status"], row["error_code"]):
                 set_status(database, stored.id, row["status"], row["error_code"])
-            if row["text"] and index.claim(key := document_key(stored)):
-                version = digest(
-                    row["text"],
-                    stored.id,
-                    stored.source,
-                    stored.metadata,
-                    stored.copies,
-                    chunk_size,
-                )
-                if index.digest_of(key) != version:
-                    index.put(
-                        key,
-                        version,
-                        stored.id,
-                        "\n\n".join(indexed_pages(composed)),
-                        chunks_of(stored, composed, chunk_size),
-                    )
+            chunker.update(stored, composed)
     if all_hashed:
         index.drop_the_rest()
     else:
@@ -73,7 +55,12 @@ def export(
     with drafts.latest("chunks.jsonl").open("rb") as file:
         database.set("chunks_mark", hashlib.file_digest(file, "sha256").hexdigest()[:12])
     database.set("changed", int(not all_hashed))
-    database.set("exported", digest(made_with, _sizes(drafts)))
+    database.set("exported", _tables_mark(drafts, made_with))
+
+
+def distrust_tables(database: Database) -> None:
+    """Have the next export write them all, as those that are there may be another state's."""
+    database.set("exported", None)
 
 
 def record_run(database: Database, drafts: Drafts, summary: dict[str, Any]) -> None:
@@ -82,7 +69,32 @@ def record_run(database: Database, drafts: Drafts, summary: dict[str, Any]) -> N
         file.write(json.dumps(summary, indent=2).encode() + b"\n")
 
 
-def _sizes(drafts: Drafts) -> list[int | None]:
+def note_failures(database: Database, run: int) -> None:
+    """All that a dry run exports: which inputs would fail without any call."""
+    for stored in stored_inputs(database, run):
+        row = compose(stored).result
+        if row["status"] == "failed" or stored.exported_as[0] == "failed":
+            status = "failed" if row["status"] == "failed" else "pending"
+            set_status(database, stored.id, status, row["error_code"])
+
+
+def _blocks(stored: StoredInput, composed: Composed) -> Iterator[dict[str, Any]]:
+    shown = composed.shown.get("ocr")
+    if shown and shown.answer.backend == LOCAL and stored.jobs["ocr"].is_first_use:
+        pages = shown.answer.pages or ()
+        placed = ((page.number, block) for page in pages for block in page.blocks if block.box)
+        for position, (page, block) in enumerate(placed):
+            yield {
+                "sha256": stored.sha256,
+                "page": page,
+                "position": position,
+                "kind": block.kind,
+                "text": block.text,
+                "box": block.box,
+            }
+
+
+def _tables_mark(drafts: Drafts, made_with: str) -> str:
     """Enough to notice a table that has been removed or cut short."""
     paths = map(drafts.latest, TABLE_FILES)
-    return [path.stat().st_size if path.exists() else None for path in paths]
+    return digest(made_with, [path.stat().st_size if path.exists() else None for path in paths])

@@ -1,11 +1,13 @@
 """Compose an input's result row from the state of its jobs."""
 
-from collections.abc import Set
-from dataclasses import replace
 from typing import Any, NamedTuple
 
+from msgspec.structs import astuple
+
 from describe_batch.errors import NOTES
-from describe_batch.records import Answer, AnswerKind, Failure, Status, Usage
+from describe_batch.records import LOCAL, Answer, AnswerKind, Failure, Status, Usage
+from describe_batch.settings import RedoSettings
+from describe_batch.standing import Standing, standing_of
 from describe_batch.store.rows import JobState, StoredInput
 
 SCHEMA_VERSION = 1
@@ -15,30 +17,42 @@ _NO_TEXT_NOTE = (
 )
 _BLANK_NOTE = "The image is blank, or has nothing that this mode reports."
 _PENDING_NOTE = "Not reached yet. Run the same command again."
+_NOTHING_REDONE = RedoSettings()
 _DECODING = {"empty_file", "unsupported_format", "missing_extra", "corrupt_image", "too_large"}
+
+
+class Shown(NamedTuple):
+    """An answer whose text is in the row, and the key that it is stored under."""
+
+    key: str
+    answer: Answer
+    is_stand_in: bool = False
 
 
 class Composed(NamedTuple):
     result: dict[str, Any]
     failure: dict[str, Any] | None
-    shown: dict[AnswerKind, Answer]
-    """The answers whose text is in the row."""
+    shown: dict[AnswerKind, Shown]
 
 
-def compose(stored: StoredInput, current_revisions: Set[str] | None) -> Composed:
-    """Without `current_revisions`, no answer is stale for its age alone."""
-    shown = {kind: answer for kind, job in stored.jobs.items() if (answer := _shown(job))}
+def compose(stored: StoredInput) -> Composed:
+    shown = {kind: found for kind, job in stored.jobs.items() if (found := _shown(job))}
     stage, failure = _first_failure(stored)
     status = _status(stored, shown, failure)
     shown = shown if status in ("ok", "partial") else {}
+    failure = failure if status != "empty" else None
     ocr, description = (
-        shown[kind].text or None if kind in shown else None for kind in ("ocr", "describe")
+        shown[kind].answer.text or None if kind in shown else None for kind in ("ocr", "describe")
     )
-    tried = {kind: shown.get(kind) or job.answer or Answer() for kind, job in stored.jobs.items()}
+    tried = {
+        kind: shown[kind].answer if kind in shown else job.answer or Answer()
+        for kind, job in stored.jobs.items()
+    }
     describer = tried.get("describe", Answer())
-    usage = sum(map(_usage, stored.jobs.values()), Usage())
+    usage = sum((_usage(job, shown.get(kind)) for kind, job in stored.jobs.items()), Usage())
     outdated = any(
-        a.stale or a.revision not in (current_revisions or {a.revision}) for a in shown.values()
+        _is_stale(found, stored.task if kind == "describe" else None)
+        for kind, found in shown.items()
     )
     facts = stored.facts
     result = {
@@ -64,7 +78,9 @@ def compose(stored: StoredInput, current_revisions: Set[str] | None) -> Composed
         "cost_usd": usage.cost_usd,
         "attempts": usage.attempts,
         "stale": bool(shown) and (outdated or stored.failure is not None),
-        "warnings": list(dict.fromkeys(w for answer in tried.values() for w in answer.warnings)),
+        "warnings": list(
+            dict.fromkeys(str(w) for answer in tried.values() for w in answer.warnings)
+        ),
         "error_code": failure and failure.code,
         "error_message": failure and failure.message,
         "note": _note(status, failure, list(tried.values())),
@@ -75,12 +91,17 @@ def compose(stored: StoredInput, current_revisions: Set[str] | None) -> Composed
     return Composed(result, result | {"stage": stage, "retryable": failure.retryable}, shown)
 
 
-def _shown(job: JobState) -> Answer | None:
+def _shown(job: JobState) -> Shown | None:
     """A whole earlier answer is worth more than a new one that is cut off or lacks a tile."""
     answer, stand_in = job.answer, job.stand_in
-    if stand_in and not (answer and answer.text and stand_in.failure):
-        return stand_in
-    return answer if answer and answer.pages is not None else None
+    if stand_in and not (answer and answer.has_text and stand_in.failure):
+        return Shown(str(job.stand_in_key), stand_in, is_stand_in=True)
+    return Shown(job.key, answer) if answer and answer.pages is not None else None
+
+
+def _is_stale(shown: Shown, task: str | None) -> bool:
+    standing = standing_of("good", shown.answer.revision, task, _NOTHING_REDONE)
+    return shown.is_stand_in or shown.answer.stale or standing is Standing.STALE
 
 
 def _first_failure(stored: StoredInput) -> tuple[str | None, Failure | None]:
@@ -92,34 +113,33 @@ def _first_failure(stored: StoredInput) -> tuple[str | None, Failure | None]:
     return None, None
 
 
-def _status(
-    stored: StoredInput, shown: dict[AnswerKind, Answer], failure: Failure | None
-) -> Status:
-    has_text = any(answer.text for answer in shown.values())
-    if failure:
+def _status(stored: StoredInput, shown: dict[AnswerKind, Shown], failure: Failure | None) -> Status:
+    has_text = any(found.answer.has_text for found in shown.values())
+    # With no line legible, a foreign script cannot be told from a picture's texture.
+    if failure and (has_text or failure.code != "unreadable_text"):
         return "partial" if has_text else "failed"
     if len(shown) == len(stored.jobs) and has_text:
         return "ok"
     if any(job.answer is None or job.answer.pages is None for job in stored.jobs.values()):
         # Text that was in the index stays there while a redo waits for its turn.
-        return "ok" if any(answer.stale for answer in shown.values()) else "pending"
+        return "ok" if any(s.is_stand_in or s.answer.stale for s in shown.values()) else "pending"
     return "empty"
 
 
-def _usage(job: JobState) -> Usage:
-    answer = job.answer or job.stand_in
-    usage = answer.usage if answer else Usage()
-    if job.is_first_use:
-        return usage
-    known = {name: 0 for name in Usage.__slots__ if getattr(usage, name) is not None}
-    return replace(usage, **known)
+def _usage(job: JobState, shown: Shown | None) -> Usage:
+    usage = job.answer.usage if job.answer else Usage()
+    if shown and shown.key != job.key:
+        usage += shown.answer.usage
+    return usage if job.is_first_use else Usage(*(n and 0 for n in astuple(usage)))
 
 
 def _note(status: Status, failure: Failure | None, answers: list[Answer]) -> str | None:
     if failure:
         return NOTES.get(failure.code, "See the error message.")
-    if status == "empty" and any("unreadable_script" in str(a.warnings) for a in answers):
+    if status == "empty" and any(
+        w.code == "unreadable_script" for a in answers for w in a.warnings
+    ):
         return NOTES["unreadable_text"]
     if status == "empty":
-        return _NO_TEXT_NOTE if answers[-1].backend == "local" else _BLANK_NOTE
+        return _NO_TEXT_NOTE if answers[-1].backend == LOCAL else _BLANK_NOTE
     return _PENDING_NOTE if status == "pending" else None

@@ -1,9 +1,10 @@
 """Write a table as Parquet and JSONL at once."""
 
-import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
+
+import msgspec
 
 from describe_batch.outputs.drafts import Drafts
 from describe_batch.outputs.rows import SCHEMA_VERSION
@@ -21,9 +22,13 @@ COLUMNS = {
         "error_code", "error_message", "retryable", "attempts", "note",
     ],
     "chunks": ["id", "text", "metadata"],
+    "blocks": ["sha256", "page", "position", "kind", "text", "box"],
 }  # fmt: skip
 TABLE_FILES = [f"{table}.{suffix}" for table in COLUMNS for suffix in ("parquet", "jsonl")]
-_INTEGERS = "schema_version width height pages size_bytes input_tokens output_tokens attempts"
+_INTEGERS = [
+    "schema_version", "width", "height", "pages", "size_bytes",
+    "input_tokens", "output_tokens", "attempts", "page", "position",
+]  # fmt: skip
 _GROUP_ROWS, _GROUP_BYTES = 5000, 8 * 2**20
 
 
@@ -33,27 +38,32 @@ def table_writer(drafts: Drafts, table: str) -> Iterator[Callable[[dict[str, Any
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 
-    types = dict.fromkeys(_INTEGERS.split(), pa.int64())
+    types = dict.fromkeys(_INTEGERS, pa.int64())
     types |= {"stale": pa.bool_(), "retryable": pa.bool_()}
-    types |= {"cost_usd": pa.float64(), "warnings": pa.list_(pa.string())}
+    types |= {
+        "cost_usd": pa.float64(),
+        "warnings": pa.list_(pa.string()),
+        "box": pa.list_(pa.float64()),
+    }
     fields = [(name, types.get(name, pa.string())) for name in COLUMNS[table]]
     schema = pa.schema(fields, {"schema_version": str(SCHEMA_VERSION)})
     group: list[dict[str, Any]] = []
-    flushed_at = 0
+    held_bytes = 0
 
     def flush() -> None:
-        nonlocal flushed_at
+        nonlocal held_bytes
         parquet.write_table(pa.Table.from_pylist(group, schema))
         group.clear()
-        flushed_at = jsonl.tell()
+        held_bytes = 0
 
     def write(row: dict[str, Any]) -> None:
+        nonlocal held_bytes
         nested = {name: row[name] for name in COLUMNS[table]}
         if "metadata" in nested:
-            nested["metadata"] = json.loads(row["metadata"] or "{}")
-        jsonl.write(json_line(nested).encode())
+            nested["metadata"] = msgspec.Raw(row["metadata"] or "{}")
+        held_bytes += jsonl.write(json_line(nested))
         group.append(row)
-        if len(group) >= _GROUP_ROWS or jsonl.tell() - flushed_at > _GROUP_BYTES:
+        if len(group) >= _GROUP_ROWS or held_bytes > _GROUP_BYTES:
             flush()
 
     with (
@@ -66,10 +76,10 @@ def table_writer(drafts: Drafts, table: str) -> Iterator[Callable[[dict[str, Any
             flush()
 
 
-def json_line(value: Any) -> str:
+def json_line(value: Any) -> bytes:
     """Readable in any script, yet one line to readers that also split at Unicode's line breaks."""
-    line = json.dumps(value, ensure_ascii=False)
+    line = msgspec.json.format(msgspec.json.encode(value), indent=0)
     if not line.isascii():
         for separator in "\u0085\u2028\u2029":
-            line = line.replace(separator, f"\\u{ord(separator):04x}")
-    return line + "\n"
+            line = line.replace(separator.encode(), b"\\u%04x" % ord(separator))
+    return line + b"\n"

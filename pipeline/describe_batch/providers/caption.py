@@ -2,7 +2,7 @@
 
 import os
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, NamedTuple
 
 from PIL import Image
 
@@ -17,15 +17,22 @@ _NOT_NAMED = "with --no-upload it is downloaded only if --model names it. Or pas
 _PACKAGES = ("transformers", "torch", "num2words")
 
 
-def caption_model(chosen: str | None) -> str | None:
-    """The model that captions, if any: the extra turns it on, and `--model none` off."""
+class Captions(NamedTuple):
+    model: str
+    may_download: bool
+
+
+def captions_for(chosen: str | None, no_upload: bool) -> Captions | None:
+    """The extra turns them on, and `--model none` off."""
     installed = all(map(find_spec, _PACKAGES))
     if chosen and chosen != "none" and not installed:
         raise SetupError(
             "With the local backend, --model names a caption model and needs the caption extra: "
             "pip install '.[caption]'. For a server's model, add --backend."
         )
-    return (chosen or DEFAULT_MODEL) if installed and chosen != "none" else None
+    if not installed or chosen == "none":
+        return None
+    return Captions(chosen or DEFAULT_MODEL, may_download=bool(chosen) or not no_upload)
 
 
 class Captioner:

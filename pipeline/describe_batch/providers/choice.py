@@ -4,20 +4,20 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from describe_batch.errors import SetupError
 from describe_batch.images.upload import UploadLimits
 from describe_batch.protocol import Backend
+from describe_batch.providers.caption import Captions, captions_for
 from describe_batch.providers.http import HttpBackend
 from describe_batch.providers.prices import FlatPrice, ListedPrice, Price
 from describe_batch.providers.providers import OUTPUT_LIMITS, PROVIDERS
 from describe_batch.providers.tokens import InputTokens, input_tokens
-from describe_batch.records import AnswerKind
-from describe_batch.settings import BackendEntry, Settings
+from describe_batch.records import LOCAL, AnswerKind
+from describe_batch.settings import BackendEntry, BackendSettings
 from describe_batch.text import digest
 
-LOCAL = "local"
 _ROOM = {"describe": 1024, "ocr": 4096}
 _ALIASES = {
     "llama.cpp": "llamacpp",
@@ -33,6 +33,10 @@ class Remote:
 
     backend: Backend
     entry: BackendEntry
+
+    @property
+    def name(self) -> str:
+        return self.backend.name
 
     @property
     def identity(self) -> Mapping[str, Any]:
@@ -82,11 +86,18 @@ class Remote:
         return None
 
 
-Chain = tuple[Remote | None, ...]
-"""Who to ask, in order. None is the local backend."""
+class Local(NamedTuple):
+    """The reader on this machine."""
+
+    captions: Captions | None = None
+    name: str = LOCAL
 
 
-def choose(settings: Settings) -> dict[AnswerKind, Chain]:
+Chain = tuple[Remote | Local, ...]
+"""Who to ask, in order."""
+
+
+def choose(settings: BackendSettings, needs_keys: bool) -> dict[AnswerKind, Chain]:
     """The chain for each kind of job that the mode calls for."""
     # --model and its kin go to the describer, or to the transcriber if only that one is remote.
     flagged = (
@@ -102,20 +113,26 @@ def choose(settings: Settings) -> dict[AnswerKind, Chain]:
         wanted["ocr"] = [settings.ocr_backend, *settings.ocr_fallback]
     if settings.mode != "ocr":
         wanted["describe"] = [settings.backend, *settings.fallback]
-    made: dict[object, Remote | None] = {}
-    for names in wanted.values():
-        for name in names:
-            if _handle(name) not in made:
-                made[_handle(name)] = resolve(name, settings, with_flags=name == flagged)
+    named = {_handle(name): name for names in wanted.values() for name in names}
+    made: dict[object, Remote | Local] = {
+        handle: _remote(name, settings, name == flagged, needs_keys)
+        for handle, name in named.items()
+        if name != LOCAL
+    }
+    # --model names a caption model only where it can mean no other.
+    captions = LOCAL in wanted.get("describe", ()) and captions_for(
+        None if made else settings.model, settings.no_upload
+    )
+    made[LOCAL] = Local(captions or None)
     return {
         kind: tuple(made[handle] for handle in dict.fromkeys(map(_handle, names)))
         for kind, names in wanted.items()
     }
 
 
-def resolve(name: str | Backend, settings: Settings, with_flags: bool = False) -> Remote | None:
-    if name == LOCAL:
-        return None
+def _remote(
+    name: str | Backend, settings: BackendSettings, with_flags: bool, needs_key: bool
+) -> Remote:
     entry = (
         entry_named(name, settings, with_flags)
         if isinstance(name, str)
@@ -123,9 +140,7 @@ def resolve(name: str | Backend, settings: Settings, with_flags: bool = False) -
     )
     if entry.price_in is None:
         entry = replace(entry, price_in=settings.price_in, price_out=settings.price_out)
-    backend = (
-        HttpBackend(name, entry, needs_key=not settings.dry_run) if isinstance(name, str) else name
-    )
+    backend = HttpBackend(name, entry, needs_key) if isinstance(name, str) else name
     if settings.block_images:
         raise SetupError(f"block_images is on, so the backend {backend.name} may not be used.")
     if settings.no_upload and not getattr(backend, "is_local", False):
@@ -136,7 +151,7 @@ def resolve(name: str | Backend, settings: Settings, with_flags: bool = False) -
     return Remote(backend, entry)
 
 
-def entry_named(name: str, settings: Settings, with_flags: bool = False) -> BackendEntry:
+def entry_named(name: str, settings: BackendSettings, with_flags: bool = False) -> BackendEntry:
     entry = settings.backends.get(name) or BackendEntry(provider=name)
     provider = _ALIASES.get(entry.provider.lower(), entry.provider.lower())
     if provider not in PROVIDERS and entry.provider == name and entry.base_url:
@@ -150,7 +165,7 @@ def entry_named(name: str, settings: Settings, with_flags: bool = False) -> Back
     return _with_flags(entry, settings) if with_flags else entry
 
 
-def _with_flags(entry: BackendEntry, settings: Settings) -> BackendEntry:
+def _with_flags(entry: BackendEntry, settings: BackendSettings) -> BackendEntry:
     if settings.base_url not in (None, entry.base_url):
         entry = replace(entry, api_key_env=None)  # it was meant for the entry's own address
     flags = ("model", "base_url", "api_key_env", "max_tokens", "price_in", "price_out")

@@ -1,5 +1,6 @@
 """Build prompts from the files in `prompts/`, and from the user's files of the same names."""
 
+from importlib.resources import files
 from pathlib import Path
 from string import Template
 
@@ -16,9 +17,7 @@ _USED_TO_TRANSCRIBE = {"system", "transcribe", "part"}
 
 class Prompts:
     def __init__(self, overrides: str | None, language: str | None) -> None:
-        package = Path(__file__).parents[1]
-        # A wheel carries the folder inside the package; a checkout has it at the top.
-        ours = _texts(package / "prompts") or _texts(package.parents[1] / "prompts")
+        ours = _texts(Path(str(files("describe_batch") / "prompts")))
         theirs = _texts(Path(overrides)) if overrides else {}
         self._theirs = {name: text for name, text in theirs.items() if name in ours}
         if overrides and not self._theirs:

@@ -25,6 +25,14 @@ class Crop:
     """Where the ink is on the page."""
     surroundings: MatLike
     """The untouched pixels, with a margin, for a second opinion."""
+    to_page: tuple[tuple[float, ...], ...]
+    """The affine map from the ink's pixels to the page's."""
+
+    def box_of(self, start: float, stop: float) -> Box:
+        """Where some of the ink's columns are on the page."""
+        corners = [(x, y) for x in (start, stop) for y in (1, len(self.ink) - 1)]
+        xs, ys = ([a * x + b * y + c for x, y in corners] for a, b, c in self.to_page)
+        return Box(min(xs), min(ys), max(xs), max(ys))
 
 
 def cut_out(page: MatLike, streak: Streak, beyond: float = 1.5) -> list[Crop]:
@@ -148,4 +156,5 @@ def _crop(patch: MatLike, ink: MatLike, solid: MatLike, columns: slice, to_page:
         surroundings=patch[
             max(top - margin, 0) : bottom + margin, max(left - margin, 0) : right + margin
         ],
+        to_page=tuple((a, b, c + a * (left - 1) + b * (top - 1)) for a, b, c in to_page.tolist()),
     )

@@ -30,7 +30,7 @@ class PageText:
     ruling: Ruling
     size: tuple[int, int]
     original_size: tuple[int, int]
-    to_original: MatLike
+    to_original: MatLike | None = None
     """The homography from the spans' boxes back to the page as it was given."""
 
 
@@ -62,7 +62,7 @@ class LineReader:
             checkpoint()
             for crop in cut_out(page, streak):
                 _add(spans, self._recogniser.read(crop, on_texture=True))
-        return PageText(_without_icons(spans), sheet.ruling(), size, size, np.eye(3))
+        return PageText(_without_icons(spans), sheet.ruling(), size, size)
 
     def _read_plain_lines(
         self, sheet: Sheet, checkpoint: Callable[[], None]

@@ -24,6 +24,12 @@ def widest_gap(ink: MatLike, start: int, stop: int) -> tuple[int, int]:
     return start + left, start + right
 
 
+def gap_between(ink: MatLike, last: float, first: float) -> tuple[int, int]:
+    """The blank columns between one word's last character and the next one's first."""
+    start = min(max(round(last), 0), ink.shape[1] - 1)
+    return widest_gap(ink, start, max(round(first), start) + 1)
+
+
 def has_more_than(
     ink: MatLike, rise: int, text: str, left: float, right: float, beyond_doubt: bool
 ) -> bool:

@@ -1,16 +1,15 @@
 """The one entry to the local reader."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import cv2
 import numpy as np
 
+from describe_batch.document.model import Page, Reading
 from describe_batch.images.decode import Picture
 from describe_batch.reader.lines import LineReader
 from describe_batch.reader.networks import Networks
 from describe_batch.reader.transcript import transcribe
-from describe_batch.records import Transcript
 
 
 class Reader:
@@ -20,13 +19,15 @@ class Reader:
         cv2.setNumThreads(1)
         self._lines = LineReader(Networks(gpu), cache_lines)
 
-    def read(self, picture: Picture, checkpoint: Callable[[], None]) -> Transcript:
-        arrays = map(np.asarray, picture.pages())
-        transcript = transcribe([self._lines.read(page, checkpoint) for page in arrays])
+    def read(self, picture: Picture, checkpoint: Callable[[], None]) -> Reading:
+        reading = transcribe(
+            (number, self._lines.read(np.asarray(page), checkpoint))
+            for number, page in picture.pages()
+        )
+        pages = reading.pages
         if picture.is_animation:
-            distinct = [
-                text if text not in transcript.pages[:n] else ""
-                for n, text in enumerate(transcript.pages)
-            ]
-            transcript = replace(transcript, pages=tuple(distinct))
-        return replace(transcript, warnings=(*picture.warnings, *transcript.warnings))
+            first_with_text = {page.text: page.number for page in reversed(pages)}
+            pages = tuple(
+                p if first_with_text[p.text] == p.number else Page(p.number, ()) for p in pages
+            )
+        return Reading(pages, (*picture.warnings, *reading.warnings), reading.is_incomplete)

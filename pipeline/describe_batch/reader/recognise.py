@@ -2,10 +2,10 @@
 
 import hashlib
 import threading
-from collections import OrderedDict
 from dataclasses import replace
 
 import cv2
+from cachetools import LRUCache
 from cv2.typing import MatLike
 
 from describe_batch.reader import marks, spelling
@@ -14,6 +14,7 @@ from describe_batch.reader.networks import Networks
 from describe_batch.reader.pitch import on_grid
 from describe_batch.reader.proofread import DOUBTFUL, HOPELESS, SURE_OF_WORD, Proofreader
 from describe_batch.reader.shapes import Box, Span
+from describe_batch.reader.tokens import tokens_of
 from describe_batch.reader.words import (
     ALONE,
     CLOSE_LOOK,
@@ -34,9 +35,8 @@ class Recogniser:
         self._quick = WordReader(networks.quick, networks.characters)
         self._exact = WordReader(networks.exact, networks.characters)
         self._proofreader = Proofreader(self._quick, self._exact)
-        self._cache_lines = cache_lines
         # A reading depends on the key's pixels alone, so the order of a batch cannot change it.
-        self._cache: OrderedDict[bytes, tuple[int, list[Word]]] = OrderedDict()
+        self._cache: LRUCache[bytes, tuple[int, list[Word]]] = LRUCache(max(cache_lines, 1))
         self._lock = threading.Lock()
 
     def read(self, crop: Crop, on_texture: bool = False) -> Span:
@@ -53,11 +53,12 @@ class Recogniser:
             # Layout compares letter sizes, so a word without tall letters counts as if it had them.
             rise = crop.rise * (1.35 if spelling.is_all_short(text) else 1)
             box = Box(box.left, box.top + crop.rise - rise, box.right, box.top + crop.rise)
+        text = spelling.mend(text)
         return Span(
             box,
-            spelling.mend(text),
+            text,
+            tokens_of(text, words, crop, indent),
             confidence_of(words),
-            tuple(spelling.mend(word.text) for word in words if word.certainty < DOUBTFUL),
             marks.stroke_width(ink),
             pitch,
             marks.unread_letters(ink, crop.rise, [(word.left, word.right) for word in words]),
@@ -73,13 +74,10 @@ class Recogniser:
         key = hashlib.blake2b(crop.ink.tobytes(), digest_size=16, salt=shape).digest()
         with self._lock:
             if key in self._cache:
-                self._cache.move_to_end(key)
                 return self._cache[key]
         reading = self._afresh(crop.ink, crop.rise)
         with self._lock:
             self._cache[key] = reading
-            if len(self._cache) > self._cache_lines:
-                self._cache.popitem(last=False)
         return reading
 
     def _afresh(self, ink: MatLike, rise: int) -> tuple[int, list[Word]]:

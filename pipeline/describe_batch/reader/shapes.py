@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,15 +42,27 @@ class Box:
         )
 
 
-@dataclass(frozen=True, slots=True)
+class Token(NamedTuple):
+    """A word on the page."""
+
+    text: str
+    box: Box
+    doubt: float = 0
+    spaces: int = 1
+
+
+def text_of_tokens(tokens: Iterable[Token]) -> str:
+    return "".join(" " * token.spaces + token.text for token in tokens).lstrip(" ")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Span:
     """A run of text with no wide gap in it. Its box goes from the capitals' top to the baseline."""
 
     box: Box
     text: str
+    tokens: tuple[Token, ...]
     confidence: float = 1.0
-    doubtful: tuple[str, ...] = ()
-    """The words that a second reading did not settle."""
     stroke: float = 0.0
     """Mean stroke width in pixels, which tells bold from regular."""
     pitch: float | None = None

@@ -1,14 +1,17 @@
 """Assemble the pages of an image into its transcription, with warnings and true boxes."""
 
 import re
+from collections.abc import Iterable, Iterator
 
+from describe_batch.document import model
+from describe_batch.document.markdown import written
+from describe_batch.document.model import Line, Notice, Page, Reading, Word
 from describe_batch.reader.layout.blocks import Block
+from describe_batch.reader.layout.headings import with_headings
 from describe_batch.reader.layout.panels import lay_out
 from describe_batch.reader.lines import PageText
-from describe_batch.reader.shapes import Span
+from describe_batch.reader.shapes import Span, Token
 from describe_batch.reader.straighten import moved
-from describe_batch.reader.summary import heading_of, summarise
-from describe_batch.records import TextBlock, Transcript
 
 _LEGIBLE = 0.8
 _SHOWN_DOUBTS = 12
@@ -19,43 +22,32 @@ _JUMBLED_WORD = re.compile(
 )
 
 
-def transcribe(pages: list[PageText]) -> Transcript:
-    laid_out, left_out = [], 0
-    for page in pages:
+def transcribe(pages: Iterable[tuple[int, PageText]]) -> Reading:
+    done, left_out = [], 0
+    for number, page in pages:
         foreign = _foreign_spans(page.spans)
         left_out += _lines_lost(page.spans, foreign)
-        laid_out.append(lay_out(_legible(page.spans, foreign), page.ruling))
-    texts = [_page_text(blocks) for blocks in laid_out]
+        blocks = with_headings(lay_out(_legible(page.spans, foreign), page.ruling))
+        done.append(Page(number, tuple(_written(blocks, page))))
     warnings = []
     if left_out:
-        warnings.append(
-            f"unreadable_script: left out text from {left_out} line(s), illegible or in a script "
+        detail = (
+            f"left out text from {left_out} line(s), illegible or in a script "
             "that the local model cannot read, such as Cyrillic, Arabic, Hangul or Thai"
         )
-    spans = [span for blocks in laid_out for block in blocks for span in block.spans]
-    doubts = list(dict.fromkeys(word for span in spans for word in span.doubtful if len(word) > 1))
-    if doubts:
+        warnings.append(Notice("unreadable_script", detail))
+    doubted = (word for page in done for block in page.blocks for word in block.doubtful_words)
+    if doubts := [word for word in dict.fromkeys(doubted) if len(word) > 1]:
         more = f" and {len(doubts) - _SHOWN_DOUBTS} more" * (len(doubts) > _SHOWN_DOUBTS)
-        warnings.append(f"doubtful_text: {' '.join(doubts[:_SHOWN_DOUBTS])}{more}")
-    first = next((n for n, blocks in enumerate(laid_out) if blocks), 0)
-    return Transcript(
-        pages=tuple(texts),
-        heading=heading_of(laid_out[first]),
-        summary=summarise(laid_out[first], pages[first].size, len(pages)),
-        warnings=tuple(warnings),
-        incomplete=left_out > 0,
-        blocks=tuple(
-            _placed(block, page, number)
-            for number, (page, blocks) in enumerate(zip(pages, laid_out, strict=True), 1)
-            for block in blocks
-        ),
-    )
+        warnings.append(Notice("doubtful_text", " ".join(doubts[:_SHOWN_DOUBTS]) + more))
+    return Reading(tuple(done), tuple(warnings), is_incomplete=left_out > 0)
 
 
 def _foreign_spans(spans: list[Span]) -> set[Span]:
     def jumbled(span: Span) -> bool:
         words = [word for word in span.text.split() if word.strip(".,:!?").isalnum()]
-        odd = [word for word in words if _JUMBLED_WORD.search(word) or word in span.doubtful]
+        doubted = {token.text for token in span.tokens if token.doubt > 0.5}
+        odd = [word for word in words if _JUMBLED_WORD.search(word) or word in doubted]
         return span.confidence < 0.95 and len(odd) >= max(0.5 * len(span.text.split()), 1)
 
     illegible = {
@@ -85,29 +77,29 @@ def _legible(spans: list[Span], foreign: set[Span]) -> list[Span]:
     return kept if any(len(span.text) > 1 or span.text.isdigit() for span in kept) else []
 
 
-def _page_text(blocks: list[Block]) -> str:
-    text = ""
+def _written(blocks: list[Block], page: PageText) -> Iterator[model.Block]:
     for previous, block in zip([None, *blocks], blocks, strict=False):
-        if previous:
-            # Menu entries and fields read as a list; anything longer is a paragraph of its own.
-            both_fields = previous.kind == block.kind == "fields"
-            both_short = all(
-                b.kind == "text" and len(b.text.split()) < 4 for b in (previous, block)
-            )
-            text += "\n" if both_fields or (both_short and _stacked(previous, block)) else "\n\n"
-        text += block.text
-    return text
+        lines = [
+            Line(tuple(tuple(_word(token, page) for token in cell) for cell in cells))
+            for cells in block.lines
+        ]
+        is_listed = previous and _read_as_a_list(previous, block)
+        yield written(block.kind, lines, before="\n" if is_listed else "\n\n")
 
 
-def _stacked(above: Block, below: Block) -> bool:
-    return 0 < below.box.top - above.box.bottom < 4 * below.spans[0].box.height
+def _read_as_a_list(above: Block, below: Block) -> bool:
+    """As menu entries and fields do; anything longer is a paragraph of its own."""
+    both_short = all(
+        b.kind in ("text", "heading") and sum(len(s.tokens) for s in b.spans) < 4
+        for b in (above, below)
+    )
+    is_stacked = 0 < below.box.top - above.box.bottom < 4 * below.spans[0].box.height
+    return above.kind == below.kind == "fields" or (both_short and is_stacked)
 
 
-def _placed(block: Block, page: PageText, number: int) -> TextBlock:
-    box = moved(block.box, page.to_original)
+def _word(token: Token, page: PageText) -> Word:
+    box = token.box if page.to_original is None else moved(token.box, page.to_original)
     width, height = page.original_size
-    descent = 0.3 * block.spans[-1].box.height
-    edges = box.left / width, box.top / height, box.right / width, (box.bottom + descent) / height
-    left, top, right, bottom = (round(min(max(edge, 0), 1), 4) for edge in edges)
-    confidence = round(min(span.confidence for span in block.spans), 3)
-    return TextBlock(block.kind, block.text, confidence, (left, top, right, bottom), number)
+    edges = box.left / width, box.top / height, box.right / width, box.bottom / height
+    shares = model.Box(*(round(min(max(edge, 0), 1), 5) for edge in edges))
+    return Word(token.text, shares, round(token.doubt, 2), token.spaces)

@@ -9,19 +9,19 @@ from dataclasses import asdict, replace
 
 import anyio
 
-from describe_batch.answering.estimate import Estimates
+from describe_batch.answering.image import Runner
 from describe_batch.answering.jobs import Jobs
 from describe_batch.answering.plan import Plan
-from describe_batch.answering.runner import Runner
+from describe_batch.answering.send import CountingSender, LiveSender
 from describe_batch.calls.calls import Calls
 from describe_batch.errors import SetupError, Stopped, scrub
 from describe_batch.outputs.drafts import Drafts
-from describe_batch.outputs.export import export, record_run
+from describe_batch.outputs.export import export, note_failures, record_run
 from describe_batch.records import Part
 from describe_batch.runs.folder import OutputFolder, opened_for_a_dry_run, opened_for_a_run
 from describe_batch.runs.local import LocalRunner
 from describe_batch.runs.register import Register
-from describe_batch.runs.schedule import Pipeline
+from describe_batch.runs.schedule import Schedule
 from describe_batch.runs.signals import EXIT_CODES, Signals
 from describe_batch.runs.summary import Progress, Summary
 from describe_batch.settings import Settings
@@ -88,10 +88,14 @@ class _Batch:
         self._folder, self._signals, self._started = folder, signals, started
         self._db = database = folder.database
         self._number, self._ledger = history.next_run(database), history.Ledger(database)
-        self._inputs, self._calls = Inputs(database), Calls(plan.settings, self._ledger)
+        self._inputs, self._calls = Inputs(database), Calls(plan.settings, self._ledger.record)
         self._answers = Answers(database, self._number)
-        jobs = (Estimates if plan.settings.dry_run else Jobs)(plan, self._answers, self._calls)
-        self._pipeline = Pipeline(plan, self._inputs, jobs, self._calls)
+        counting, live = (
+            CountingSender(self._calls.budget.total),
+            LiveSender(self._calls, self._ledger),
+        )
+        jobs = Jobs(plan, self._answers, counting if plan.settings.dry_run else live)
+        self._schedule = Schedule(plan, self._inputs, jobs, self._calls)
         self.register = Register(database, self._inputs, plan, discovery)
         self._stop: Stopped | None = Stopped("interrupted", "The run was cancelled.")
 
@@ -100,25 +104,25 @@ class _Batch:
         sources: list[tuple[Source, Iterator[Part]]],
         on_progress: OnProgress | None,
     ) -> None:
-        register, pipeline = self.register, self._pipeline
+        register, schedule = self.register, self._schedule
         self._walks = [source.walk for source, _ in sources if source.walk]
 
         def report() -> None:
             if on_progress:
-                done = register.found - register.queued + pipeline.done
+                done = register.found - register.queued + schedule.done
                 on_progress(
                     Progress(
-                        found=register.found, done=done, is_total_known=pipeline.is_queue_complete
+                        found=register.found, done=done, is_total_known=schedule.is_queue_complete
                     )
                 )
 
         def queued() -> None:
-            pipeline.more_queued.notify()
+            schedule.more_queued.notify()
             report()
 
         async def discover() -> None:
             await register.run(sources, queued)
-            pipeline.is_queue_complete = True
+            schedule.is_queue_complete = True
             queued()
 
         try:
@@ -126,7 +130,7 @@ class _Batch:
                 group.start_soon(self._watch)
                 self._signals.defer()
                 group.start_soon(discover)
-                await pipeline.run(runner, report)
+                await schedule.run(runner, report)
                 group.cancel_scope.cancel()
             self._stop = self._calls.stopped
         except ExceptionGroup as errors:
@@ -157,6 +161,8 @@ class _Batch:
 
     def conclude(self) -> Summary:
         if self._settings.dry_run:
+            with self._db.transaction():
+                note_failures(self._db, self._number)
             return self._summary()
         # A wrong key or path leaves the last good export as it is.
         is_fruitless = self._stop and self._stop.is_setup_fault and not self._answers.stored
@@ -165,19 +171,12 @@ class _Batch:
         if is_fruitless and 0 < history.position(self._db).run == self._number - 1:
             return self._summary()
         all_hashed = (
-            self._pipeline.is_queue_complete and self._pipeline.hashed == self.register.queued
+            self._schedule.is_queue_complete and self._schedule.hashed == self.register.queued
         )
         drafts = Drafts(self._folder.path, self._number)
         with self._db.durable_transaction():
             try:
-                export(
-                    self._db,
-                    drafts,
-                    self._number,
-                    self._plan.revisions,
-                    self._settings.chunk_size,
-                    all_hashed,
-                )
+                export(self._db, drafts, self._number, self._settings.chunk_size, all_hashed)
                 self._stop = self._stop or self._signals.received
                 summary = self._summary()
                 if not summary.calls:
@@ -193,9 +192,8 @@ class _Batch:
         counts, causes = tally(self._db, this_run_only=True)
         images, duplicates = counts.total(), self._inputs.duplicates()
         unreached = 0 if self._settings.dry_run else counts["pending"]
-        reused = max(images - duplicates - self._pipeline.worked - unreached, 0)
+        reused = max(images - duplicates - self._schedule.worked - unreached, 0)
         usage, stop = self._calls.budget.total.usage, self._stop
-        paid_jobs = sum(bool(chain[0]) for chain in self._plan.chains.values())
         return Summary(
             run=self._number,
             store_id=self._db.get("store_id"),
@@ -216,7 +214,7 @@ class _Batch:
             other_rows=self._inputs.count() - images,
             skipped=dict(sum((walk.skipped for walk in self._walks), Counter()).most_common()),
             calls=usage.attempts,
-            calls_saved=(duplicates + reused) * paid_jobs,
+            calls_saved=(duplicates + reused) * self._plan.paid_jobs,
             input_tokens=usage.input_tokens,
             output_tokens=usage.output_tokens,
             cost_usd=usage.cost_usd if usage.attempts else 0,
@@ -230,7 +228,7 @@ class _Batch:
         return int(not self._settings.dry_run and failed > self._settings.allowed_failures(images))
 
     def _notes(self) -> Iterator[str]:
-        yield from self._plan.notes
+        yield from self._plan.notes()
         yield from self.register.removal.notes
         if not self._stop:
             for name, error in self._calls.stopped_backends().items():

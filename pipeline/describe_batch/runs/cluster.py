@@ -16,14 +16,16 @@ from typing import Any
 
 import anyio
 
+from describe_batch.answering.image import Identity
 from describe_batch.answering.plan import Plan
-from describe_batch.answering.runner import Identity
 from describe_batch.cores import usable_cores
+from describe_batch.document.model import Notice, Reading
 from describe_batch.errors import DescribeBatchError, SetupError, TransientError, scrub
 from describe_batch.images.upload import Tile, UploadLimits
 from describe_batch.protocol import Reply, Request
+from describe_batch.providers.caption import Captions
 from describe_batch.providers.choice import Remote
-from describe_batch.records import ImageFacts, Transcript
+from describe_batch.records import ImageFacts
 from describe_batch.runs.local import LocalImage, LocalRunner
 from describe_batch.settings import Settings
 
@@ -94,16 +96,16 @@ class _RemoteImage:
         facts: ImageFacts = await self.call("facts")
         return facts
 
-    async def transcribe(self) -> Transcript:
-        transcript: Transcript = await self.call("transcribe")
-        return transcript
+    async def read(self) -> Reading:
+        reading: Reading = await self.call("read")
+        return reading
 
-    async def caption(self, model: str) -> Reply | None:
-        reply: Reply | None = await self.call("caption", model)
+    async def caption(self, captions: Captions) -> Reply | None:
+        reply: Reply | None = await self.call("caption", captions)
         return reply
 
-    async def tiles(self, limits: UploadLimits) -> tuple[list[Tile], list[str]]:
-        tiles: tuple[list[Tile], list[str]] = await self.call("tiles", limits)
+    async def tiles(self, limits: UploadLimits) -> tuple[list[Tile], list[Notice]]:
+        tiles: tuple[list[Tile], list[Notice]] = await self.call("tiles", limits)
         return tiles
 
     async def send(

@@ -11,6 +11,7 @@ import filelock
 
 from describe_batch.errors import FOLDER_IN_USE, SetupError
 from describe_batch.outputs.drafts import RUN_FILE, Drafts
+from describe_batch.outputs.export import distrust_tables
 from describe_batch.outputs.tables import TABLE_FILES
 from describe_batch.runs import lineage
 from describe_batch.runs.mirror import Mirror, download, working_copy
@@ -93,7 +94,7 @@ def _ready(folder: Path, accept_state: bool) -> Iterator[Database]:
             Drafts(folder, history.position(database).run).put_in_place()
         witness = lineage.witness_in(folder)
         if not witness or witness.position != history.position(database):
-            database.set("changed", 1)  # whatever tables are there, they are not this state's
+            distrust_tables(database)
         for leftover in folder.glob(".*.tmp"):
             if leftover.name[1:].startswith((RUN_FILE, *TABLE_FILES)):
                 leftover.unlink(missing_ok=True)

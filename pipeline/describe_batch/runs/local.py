@@ -10,15 +10,16 @@ from typing import TYPE_CHECKING, TypeVar
 
 import anyio
 
-from describe_batch.answering.runner import Identity
+from describe_batch.answering.image import Identity
 from describe_batch.cores import usable_cores
+from describe_batch.document.model import Notice, Reading
 from describe_batch.images.colour import is_blank
 from describe_batch.images.decode import Picture
 from describe_batch.images.upload import Tile, UploadLimits, as_it_is, halved, tiles_of
 from describe_batch.protocol import EncodedImage, Reply, Request
-from describe_batch.providers.caption import Captioner
+from describe_batch.providers.caption import Captioner, Captions
 from describe_batch.providers.choice import Remote
-from describe_batch.records import ImageFacts, Transcript
+from describe_batch.records import ImageFacts
 from describe_batch.settings import Settings
 from describe_batch.sources.load import Loaded, Loader
 from describe_batch.waiting import Capacity
@@ -69,7 +70,7 @@ class LocalImage:
         self.size = len(loaded.data)
         self._data, self._runner = loaded.data, runner
         self._tiles: dict[UploadLimits, list[tuple[Tile, EncodedImage]]] = {}
-        self._transcript: Transcript | None = None
+        self._reading: Reading | None = None
         self._counted_bytes = 0
 
     @cached_property
@@ -85,28 +86,26 @@ class LocalImage:
             )
         return self.picture.facts
 
-    async def transcribe(self) -> Transcript:
-        def read() -> Transcript:
+    async def read(self) -> Reading:
+        def read() -> Reading:
             with _models_lock:
                 reader = _reader(self._runner.settings.gpu, self._runner.settings.line_cache)
             return reader.read(self.picture, anyio.from_thread.check_cancelled)
 
         await self.facts()
-        self._transcript = self._transcript or await self._runner.decoding(self.picture, read)
-        return self._transcript
+        self._reading = self._reading or await self._runner.decoding(self.picture, read)
+        return self._reading
 
-    async def caption(self, model: str) -> Reply | None:
+    async def caption(self, captions: Captions) -> Reply | None:
         def look() -> Reply | None:
-            page = next(self.picture.pages())
-            settings = self._runner.settings
-            may_download = settings.model == model or not settings.no_upload
+            page = self.picture.first_page()
             with _caption_lock:
-                return None if is_blank(page) else _captioner(model, may_download).caption(page)
+                return None if is_blank(page) else _captioner(*captions).caption(page)
 
         await self.facts()
         return await self._runner.decoding(self.picture, look)
 
-    async def tiles(self, limits: UploadLimits) -> tuple[list[Tile], list[str]]:
+    async def tiles(self, limits: UploadLimits) -> tuple[list[Tile], list[Notice]]:
         return [tile for tile, _ in await self.encoded(limits)], self.picture.warnings
 
     async def encoded(self, limits: UploadLimits) -> list[tuple[Tile, EncodedImage]]:

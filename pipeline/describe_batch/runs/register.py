@@ -10,14 +10,14 @@ import anyio
 
 from describe_batch.answering.plan import Plan
 from describe_batch.errors import SetupError
-from describe_batch.records import Part, Question
+from describe_batch.records import Job, Part, Question
 from describe_batch.runs.removal import Removal
 from describe_batch.settings import TASKS
 from describe_batch.sources.discover import Discovery
 from describe_batch.sources.source import Source
-from describe_batch.store.answers import Job
+from describe_batch.standing import standing_of
 from describe_batch.store.database import Database
-from describe_batch.store.inputs import Inputs, Known, Placement, Task, refuse_repeated_ids
+from describe_batch.store.inputs import Inputs, Known, Placement, Queued, refuse_repeated_ids
 from describe_batch.text import digest
 from describe_batch.urls import is_url, without_signatures
 
@@ -94,23 +94,23 @@ class Register:
         if not self._inputs.mark_seen([(part.id, _address(part)) for part in batch]):
             batch = [new for part in batch if (new := self._told_apart(source, part))]
         known = self._inputs.known([part.id for part in batch])
-        tasks = []
+        waiting = []
         for part in batch:
             was = known.get(part.id)
             part = _with_question_to_ask(part, was)
             columns, jobs = self._columns(part.question or self._plan.question)
             self._place(source, part, was, columns)
             if was is None:
-                tasks.append(Task(part, None, None, False))
+                waiting.append(Queued(part, None, None, False))
                 continue
             is_unchanged = (
                 bool(part.fingerprint) and part.fingerprint == was.fingerprint and not was.failure
             )
             if not (is_unchanged and was.placement[4:] == columns and self._is_settled(jobs, was)):
-                tasks.append(Task(part, was.sha256, was.version, is_unchanged))
-        self._inputs.queue(tasks)
+                waiting.append(Queued(part, was.sha256, was.version, is_unchanged))
+        self._inputs.queue(waiting)
         self.found += len(batch)
-        self.queued += len(tasks)
+        self.queued += len(waiting)
 
     def _place(
         self, source: Source, part: Part, was: Known | None, columns: tuple[str | None, ...]
@@ -127,11 +127,8 @@ class Register:
                 source.is_listing or source.is_manifest
             ):  # naming one file leaves it in its folder
                 placement = *was.placement[:2], part.source, was.placement[3], *columns
-        if not was or was.placement != placement:
-            self._db.set("changed", 1)
-        elif was.location == part.location:
-            return
-        self._inputs.place(part.id, Placement._make(placement), part.location)
+        if not was or (was.placement, was.location) != (placement, part.location):
+            self._inputs.place(part.id, Placement._make(placement), part.location)
 
     def _has_gone(self, location: bytes | None) -> bool:
         return bool(location and not (self._output / os.fsdecode(location)).exists())
@@ -145,9 +142,9 @@ class Register:
         return (task, digest(question), *(job and job.key for job in ordered)), ordered
 
     def _is_settled(self, jobs: list[Job | None], was: Known) -> bool:
-        (ocr, describe), settled = jobs, self._plan.is_settled
-        return (not ocr or settled(ocr, *was.answers[:2])) and (
-            not describe or settled(describe, *was.answers[2:])
+        (ocr, describe), states, wanted = jobs, was.answers, self._plan.settings
+        return (not ocr or standing_of(states[0], states[1], None, wanted).is_settled) and (
+            not describe or standing_of(states[2], states[3], describe.task, wanted).is_settled
         )
 
     def _told_apart(self, source: Source, part: Part) -> Part | None:

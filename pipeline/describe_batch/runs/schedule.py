@@ -6,20 +6,20 @@ from weakref import WeakValueDictionary
 import anyio
 from anyio.abc import ObjectReceiveStream
 
+from describe_batch.answering.image import HeldImage, Runner
 from describe_batch.answering.jobs import Jobs
 from describe_batch.answering.plan import Plan
-from describe_batch.answering.runner import HeldImage, Runner
 from describe_batch.calls.calls import DEFAULT_CONCURRENCY, Calls
 from describe_batch.errors import ImageError, Stopped, TransientError
 from describe_batch.records import Failure, Question
 from describe_batch.settings import TASKS
-from describe_batch.store.inputs import Inputs, Task
+from describe_batch.store.inputs import Inputs, Queued
 from describe_batch.waiting import Signal
 
 _OUR_OWN_LIMITS = {"too_large", "url_refused"}
 
 
-class Pipeline:
+class Schedule:
     def __init__(self, plan: Plan, inputs: Inputs, jobs: Jobs, calls: Calls) -> None:
         self.done = self.worked = self.hashed = 0
         self.more_queued = Signal()
@@ -29,9 +29,9 @@ class Pipeline:
         self._locks: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
 
     async def run(self, runner: Runner, on_done: Callable[[], None]) -> None:
-        async def work(tasks: ObjectReceiveStream[Task]) -> None:
-            async for task in tasks:
-                await self._process(runner, task)
+        async def work(waiting: ObjectReceiveStream[Queued]) -> None:
+            async for queued in waiting:
+                await self._process(runner, queued)
                 self.done += 1
                 on_done()
 
@@ -39,35 +39,37 @@ class Pipeline:
         calls = (
             (self._plan.settings.concurrency or DEFAULT_CONCURRENCY) if self._plan.remotes else 0
         )
-        sender, receiver = anyio.create_memory_object_stream[Task](64)
+        sender, receiver = anyio.create_memory_object_stream[Queued](64)
         with receiver:
             async with anyio.create_task_group() as group:
                 for _ in range(calls + calls // 4 + 2 * runner.cores):
                     group.start_soon(work, receiver)
                 with sender:
-                    while (tasks := self._inputs.take(200)) or not self.is_queue_complete:
-                        for task in tasks:
-                            await sender.send(task)
-                        if not tasks:
+                    while (waiting := self._inputs.take(200)) or not self.is_queue_complete:
+                        for queued in waiting:
+                            await sender.send(queued)
+                        if not waiting:
                             await self.more_queued.wait()
 
-    async def _process(self, runner: Runner, task: Task) -> None:
-        part = task.part
+    async def _process(self, runner: Runner, queued: Queued) -> None:
+        part = queued.part
         question = part.question or self._plan.question
         try:
             if not part.address or "\0" in part.address:
                 raise ImageError("invalid_row", "The row names no image.")
             if question.task not in TASKS:
                 raise ImageError("invalid_row", f"The task must be one of: {', '.join(TASKS)}.")
-            is_settled = bool(task.sha256) and self._jobs.are_settled(str(task.sha256), question)
-            if task.is_unchanged and (is_settled or self._calls.stopped):
+            is_settled = bool(queued.sha256) and self._jobs.are_settled(
+                str(queued.sha256), question
+            )
+            if queued.is_unchanged and (is_settled or self._calls.stopped):
                 self.hashed += 1
                 return
             if self._calls.stopped and "://" in part.address:
                 return  # files are still hashed, as a copy may have its answer; downloads can wait
-            async with runner.open(part.address, task.version if is_settled else None) as image:
+            async with runner.open(part.address, queued.version if is_settled else None) as image:
                 sha256, fingerprint, version = (
-                    image.identity if image else (task.sha256, None, task.version)
+                    image.identity if image else (queued.sha256, None, queued.version)
                 )
                 self._inputs.set_content(part.id, sha256, fingerprint or part.fingerprint, version)
                 self.hashed += 1
@@ -76,7 +78,7 @@ class Pipeline:
         except ImageError as error:
             # These say nothing about the content, so what was known of it is kept.
             is_passing = isinstance(error, TransientError) or error.code in _OUR_OWN_LIMITS
-            sha256, version = (task.sha256, task.version) if is_passing else (None, None)
+            sha256, version = (queued.sha256, queued.version) if is_passing else (None, None)
             self._inputs.set_content(part.id, sha256, None, version, Failure.of(error))
             self.hashed += 1
             self.worked += 1

@@ -15,7 +15,7 @@ from urllib.parse import unquote, urlsplit
 
 from describe_batch.errors import SetupError, scrub
 from describe_batch.records import Part, Question
-from describe_batch.settings import Settings
+from describe_batch.settings import SourceSettings
 from describe_batch.sources.cells import as_text, storable
 from describe_batch.sources.folders import Walk, bucket_children, local_children, local_fingerprint
 from describe_batch.sources.manifests import MANIFEST_SUFFIXES, OWN_COLUMNS, Manifest, Row
@@ -37,7 +37,7 @@ _NOT_TAKEN = {
 
 
 class Discovery:
-    def __init__(self, settings: Settings, output: str, cleanup: ExitStack) -> None:
+    def __init__(self, settings: SourceSettings, output: str, cleanup: ExitStack) -> None:
         self.anchor = os.path.abspath("." if is_object(output) else output)
         """What stored locations are relative to."""
         self._question = Question(settings.task, settings.prompt, settings.context)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import anyio
 
 from describe_batch.errors import ImageError, TransientError, scrub
-from describe_batch.settings import Settings
+from describe_batch.settings import LoadSettings
 from describe_batch.sources.fetch import Fetcher, too_large
 from describe_batch.sources.folders import fingerprint
 from describe_batch.storage import objects
@@ -32,7 +32,7 @@ class Loaded:
 
 
 class Loader:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: LoadSettings) -> None:
         self._max_bytes = int(settings.max_file_mb * 2**20)
         self._fetcher = Fetcher(self._max_bytes, settings.timeout, settings.allow_private_urls)
 

@@ -1,22 +1,11 @@
 """Answers, keyed by content and job, and what is known of each content."""
 
-import json
 from collections.abc import Collection
-from dataclasses import astuple, replace
-from typing import NamedTuple
+from dataclasses import astuple
 
-from describe_batch.records import Answer, AnswerKind, Failure, ImageFacts, Usage
+from describe_batch.records import LOCAL, Answer, AnswerKind, ImageFacts, Job, Outcome, Usage
+from describe_batch.store.bodies import decode_answer, encode, encode_answer
 from describe_batch.store.database import Database
-
-# These depend on limits that the user may have raised, and cost nothing to check again.
-_ALWAYS_RETRIED = {"too_large"}
-
-
-class Job(NamedTuple):
-    key: str
-    kind: AnswerKind
-    question: str
-    revision: str
 
 
 class Answers:
@@ -29,8 +18,13 @@ class Answers:
         )
 
     def get(self, sha256: str, job: Job) -> Answer | None:
-        query = "SELECT body FROM answers WHERE sha256 = ? AND job = ?"
-        return decode(self._db.value(query, sha256, job.key))
+        return whole_answer(self._db, sha256, job.key)
+
+    def state_of(self, sha256: str, job: Job) -> tuple[Outcome | None, str | None]:
+        """An answer's outcome and revision."""
+        query = "SELECT outcome, revision FROM answers WHERE sha256 = ? AND job = ?"
+        rows = self._db.execute(query, (sha256, job.key)).fetchall()
+        return rows[0] if rows else (None, None)
 
     def has_failed_in_this_run(self, sha256: str, job: Job) -> bool:
         query = "SELECT 1 FROM temp.tried WHERE sha256 = ? AND job = ?"
@@ -38,26 +32,25 @@ class Answers:
 
     def put(self, sha256: str, job: Job, answer: Answer) -> None:
         with self._db.transaction():
-            self._db.execute(
-                "REPLACE INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                (
-                    sha256,
-                    job.key,
-                    job.kind,
-                    job.question,
-                    self._run,
-                    outcome_of(answer),
-                    answer.revision,
-                    _encode(answer),
-                ),
-            )
+            self._insert("REPLACE", sha256, job, answer)
             if answer.failure:
                 self._db.execute("REPLACE INTO temp.tried VALUES (?, ?)", (sha256, job.key))
             elif answer.pages is not None:
-                self.stored += job.kind == "describe" or answer.backend != "local"
-                tiles = sha256, f"{job.key}/*"
-                self._db.execute("DELETE FROM answers WHERE sha256 = ? AND job GLOB ?", tiles)
-            self._db.set("changed", 1)
+                self.stored += job.kind == "describe" or answer.backend != LOCAL
+                self._db.execute(
+                    "DELETE FROM answers WHERE sha256 = ?1 AND job > ?2 || '/' AND job < ?2 || '0'",
+                    (sha256, job.key),
+                )
+
+    def put_usage(self, sha256: str, job: Job, usage: Usage) -> None:
+        """Keep what an unfinished job has cost, and leave any earlier answer as it is."""
+        with self._db.transaction():
+            self._insert("INSERT OR IGNORE", sha256, job, Answer())
+            self._db.execute(
+                """UPDATE answers SET body = json_set(body, '$.usage', json(?))
+                   WHERE sha256 = ? AND job = ?""",
+                (encode(usage), sha256, job.key),
+            )
 
     def retry_failures(self, codes: Collection[str]) -> None:
         """This run's failures of these codes were the backend's fault, not their images'."""
@@ -65,7 +58,7 @@ class Answers:
             for code in codes:
                 self._db.execute(
                     """UPDATE answers SET outcome = 'retry',
-                           body = json_set(body, '$.failure[2]', 1)
+                           body = json_set(body, '$.failure[2]', json('true'))
                        WHERE (sha256, job) IN temp.tried
                            AND json_extract(body, '$.failure[0]') = ?""",
                     (code,),
@@ -76,27 +69,34 @@ class Answers:
             "REPLACE INTO contents VALUES (?, ?, ?, ?, ?, ?)", (sha256, *astuple(facts))
         )
 
+    def _insert(self, verb: str, sha256: str, job: Job, answer: Answer) -> None:
+        head = sha256, job.key, job.kind, job.question, self._run, answer.outcome, answer.revision
+        self._db.execute(
+            f"{verb} INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (*head, *encode_answer(answer)),
+        )
 
-def outcome_of(answer: Answer) -> str:
-    failure = answer.failure
-    if not failure:
-        return "retry" if answer.pages is None else "good"
-    return "retry" if failure.retryable or failure.code in _ALWAYS_RETRIED else "failed"
+
+def whole_answer(database: Database, sha256: str, key: str) -> Answer | None:
+    """With its words."""
+    query = "SELECT body, words FROM answers WHERE sha256 = ? AND job = ?"
+    rows = database.execute(query, (sha256, key)).fetchall()
+    return decode_answer(*rows[0]) if rows else None
 
 
 def earlier_answer(
     database: Database, sha256: str, kind: AnswerKind, question: str, run: int
-) -> Answer | None:
-    """The best stand-in for a job that has no text: a good answer from before, for these bytes."""
-    body = database.value(
-        """SELECT body FROM answers
+) -> tuple[str, Answer] | None:
+    """The best stand-in for a job without whole text, and its key: an answer for the same bytes."""
+    rows = database.execute(
+        """SELECT job, body FROM answers
            WHERE sha256 = ? AND kind = ? AND json_extract(body, '$.pages') IS NOT NULL
              AND job NOT GLOB '*/*' AND (question = ?3 OR run < ?4)
            ORDER BY outcome = 'good' DESC, question = ?3 DESC, run DESC LIMIT 1""",
-        *(sha256, kind, question, run),
-    )
-    answer = decode(body)
-    return replace(answer, stale=True) if answer and answer.text else None
+        (sha256, kind, question, run),
+    ).fetchall()
+    found = [(key, decode_answer(body)) for key, body in rows]
+    return found[0] if found and found[0][1].has_text else None
 
 
 def unused_answers(database: Database, drop: bool) -> int:
@@ -121,26 +121,3 @@ def unused_answers(database: Database, drop: bool) -> int:
         database.execute("DELETE FROM contents WHERE sha256 NOT IN (SELECT sha256 FROM used)")
     database.execute("DROP TABLE used")
     return count
-
-
-def decode(body: str | None) -> Answer | None:
-    if body is None:
-        return None
-    fields = json.loads(body)
-    fields["usage"] = Usage(*fields["usage"])
-    fields["failure"] = decode_failure(fields["failure"])
-    fields["pages"] = None if fields["pages"] is None else tuple(fields["pages"])
-    fields["warnings"] = tuple(fields["warnings"])
-    return Answer(**fields)
-
-
-def decode_failure(fields: list[str] | None) -> Failure | None:
-    return Failure(fields[0], fields[1], bool(fields[2])) if fields else None
-
-
-def _encode(answer: Answer) -> str:
-    fields = {name: getattr(answer, name) for name in Answer.__slots__}
-    usage = answer.usage
-    fields["usage"] = usage.attempts, usage.input_tokens, usage.output_tokens, usage.cost_usd
-    fields["failure"] = answer.failure and astuple(answer.failure)
-    return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))

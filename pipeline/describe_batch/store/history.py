@@ -48,7 +48,6 @@ def give_up(database: Database, lost: Position) -> None:
     with database.durable_transaction():
         database.set("store_id", secrets.token_hex(16))
         database.set("given_up", json.dumps(lost))
-        database.set("changed", 1)
 
 
 def position_given_up(database: Database) -> Position | None:
@@ -81,7 +80,6 @@ def take_unpublished(database: Database, other: Path, after_run: int) -> None:
                WHERE sha256 IN (SELECT sha256 FROM other.answers WHERE run > ?)""",
             (after_run,),
         )
-        database.set("changed", 1)
     database.execute("DETACH other")
 
 
@@ -90,12 +88,16 @@ class Ledger:
 
     def __init__(self, database: Database) -> None:
         self._db, self._process = database, secrets.token_hex(8)
+        self._more_room: dict[str, bool] = {}
 
     def record(self, cost_so_far: float) -> None:
         self._db.execute("REPLACE INTO spending VALUES (?, ?)", (self._process, cost_so_far))
 
     def needs_more_room(self, asker: str) -> bool:
-        return bool(self._db.get(f"more_room {asker}"))
+        if asker not in self._more_room:
+            self._more_room[asker] = bool(self._db.get(f"more_room {asker}"))
+        return self._more_room[asker]
 
     def note_more_room(self, asker: str) -> None:
+        self._more_room[asker] = True
         self._db.set(f"more_room {asker}", 1)

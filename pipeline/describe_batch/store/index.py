@@ -29,6 +29,13 @@ class Index:
         digest: str | None = self._db.value("SELECT digest FROM documents WHERE key = ?", key)
         return digest
 
+    def chunks_of(self, key: str) -> list[ChunkRow]:
+        query = "SELECT id, text, metadata FROM chunks WHERE document = ? AND text NOT NULL"
+        return self._db.execute(f"{query} ORDER BY position", (key,)).fetchall()
+
+    def set_digest(self, key: str, digest: str) -> None:
+        self._db.execute("UPDATE documents SET digest = ? WHERE key = ?", (digest, key))
+
     def put(
         self, key: str, digest: str, input_id: str, text: str, chunks: Sequence[ChunkRow]
     ) -> None:

@@ -1,13 +1,12 @@
 """Which images there are: what this run has seen, what is left to do, and what has gone."""
 
-import json
 import pickle
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import astuple
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from describe_batch.errors import SetupError
 from describe_batch.records import Failure, Part
+from describe_batch.store.bodies import encode
 from describe_batch.store.database import Database
 
 
@@ -33,11 +32,13 @@ class Known(NamedTuple):
     version: str | None
     sha256: str | None
     failure: str | None
-    answers: tuple[str | None, ...]
+    answers: tuple[Any, ...]
     """The outcome and revision of its transcription, then of its description."""
 
 
-class Task(NamedTuple):
+class Queued(NamedTuple):
+    """A part that needs work."""
+
     part: Part
     sha256: str | None
     """As last seen; it is current if `is_unchanged`."""
@@ -103,25 +104,17 @@ class Inputs:
         version: str | None,
         failure: Failure | None = None,
     ) -> None:
-        encoded = failure and json.dumps(astuple(failure))
-        with self._db.transaction():
-            before = self._db.execute(
-                "SELECT sha256, failure FROM inputs WHERE id = ?", (id,)
-            ).fetchall()
-            if before != [(sha256, encoded)]:
-                self._db.set("changed", 1)
-            self._db.execute(
-                """UPDATE inputs SET sha256 = ?, fingerprint = ?, version = ?, failure = ?
-                   WHERE id = ?""",
-                (sha256, fingerprint, version, encoded, id),
-            )
+        self._db.execute(
+            "UPDATE inputs SET sha256 = ?, fingerprint = ?, version = ?, failure = ? WHERE id = ?",
+            (sha256, fingerprint, version, failure and encode(failure), id),
+        )
 
-    def queue(self, tasks: Sequence[Task]) -> None:
+    def queue(self, tasks: Sequence[Queued]) -> None:
         self._db.executemany(
             "INSERT INTO todo VALUES (?)", [(pickle.dumps(task),) for task in tasks]
         )
 
-    def take(self, count: int) -> list[Task]:
+    def take(self, count: int) -> list[Queued]:
         query = "SELECT task FROM todo WHERE rowid > ? ORDER BY rowid LIMIT ?"
         rows = self._db.execute(query, (self._taken, count)).fetchall()
         self._taken += len(rows)
@@ -144,7 +137,6 @@ class Inputs:
                     "UPDATE roots SET place = ? WHERE name = ?",
                     zip(sorted(places), names, strict=True),
                 )
-                self._db.set("changed", 1)
 
     def root_sample(self, name: str) -> tuple[bytes | None, list[str]]:
         """Where a root was, and the sources of some of its images."""
@@ -180,13 +172,9 @@ class Inputs:
         """Drop unseen rows of one root, or of all. `is_gone` is given a position and a source."""
         self._db.connection.create_function("is_gone", 2, is_gone)
         where = "root = ? AND" if root else "? IS NULL AND"
-        with self._db.transaction():
-            query = f"""DELETE FROM inputs WHERE {where} id NOT IN (SELECT id FROM seen)
-                        AND is_gone(position, source)"""
-            dropped = self._db.execute(query, (root,)).rowcount
-            if dropped:
-                self._db.set("changed", 1)
-        return dropped
+        query = f"""DELETE FROM inputs WHERE {where} id NOT IN (SELECT id FROM seen)
+                    AND is_gone(position, source)"""
+        return self._db.execute(query, (root,)).rowcount
 
     def ended_line(self, root: str) -> bool:
         return bool(self._db.value("SELECT ends_line FROM roots WHERE name = ?", root))

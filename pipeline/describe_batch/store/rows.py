@@ -1,22 +1,27 @@
 """Every input in order, with all that is known of it."""
 
-import json
 import sqlite3
+import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from describe_batch.records import Answer, AnswerKind, Failure, ImageFacts
-from describe_batch.store.answers import decode, decode_failure, earlier_answer
+from describe_batch.store.answers import earlier_answer, whole_answer
+from describe_batch.store.bodies import decode_answer, decode_failure
 from describe_batch.store.database import Database
 
 _KINDS: tuple[AnswerKind, ...] = ("ocr", "describe")
 
 
 class JobState(NamedTuple):
+    """Its answers are outlines, without words."""
+
+    key: str
     answer: Answer | None
-    stand_in: Answer | None
-    """An earlier answer, if this job has no text of its own."""
     is_first_use: bool
+    stand_in_key: str | None = None
+    stand_in: Answer | None = None
+    """An earlier answer, if this job has no whole one of its own."""
 
 
 class StoredInput(NamedTuple):
@@ -74,7 +79,7 @@ def stored_inputs(database: Database, run: int) -> Iterator[StoredInput]:
                 task=row["task"],
                 question=row["question"],
                 sha256=sha256,
-                failure=decode_failure(row["failure"] and json.loads(row["failure"])),
+                failure=row["failure"] and decode_failure(row["failure"]),
                 facts=ImageFacts(*row[-5:]) if row["width"] else None,
                 first_id=first(sha256, id) if copies else id,
                 copies=copies or 1,
@@ -86,12 +91,26 @@ def stored_inputs(database: Database, run: int) -> Iterator[StoredInput]:
 def _job_state(
     database: Database, row: sqlite3.Row, kind: AnswerKind, run: int, is_first_use: bool
 ) -> JobState:
-    answer = decode(row[f"{kind}_answer"])
-    is_whole = answer and answer.pages is not None and not answer.failure
-    if is_whole or not row["sha256"]:
-        return JobState(answer, None, is_first_use)
-    stand_in = earlier_answer(database, row["sha256"], kind, row["question"], run)
-    return JobState(answer, stand_in, is_first_use)
+    key, body = row[f"{kind}_job"], row[f"{kind}_answer"]
+    answer = decode_answer(body) if body else None
+    if (answer and answer.outcome == "good") or not row["sha256"]:
+        return JobState(key, answer, is_first_use)
+    earlier = earlier_answer(database, row["sha256"], kind, row["question"], run)
+    return JobState(key, answer, is_first_use, *(earlier or (None, None)))
+
+
+def transcription_of(database: Database, name: str) -> Answer | None:
+    """With its words, for the input with this id, source or hash."""
+    query = "SELECT sha256, ocr_job, question FROM inputs WHERE {} AND sha256 NOT NULL LIMIT 1"
+    for condition in "id = ?1", "?1 IN (source, sha256)":
+        for sha256, key, question in database.execute(query.format(condition), (name,)).fetchall():
+            answer = whole_answer(database, sha256, key)
+            earlier = earlier_answer(database, sha256, "ocr", question, sys.maxsize)
+            is_whole = answer and answer.outcome == "good"
+            return (
+                whole_answer(database, sha256, earlier[0]) if earlier and not is_whole else answer
+            )
+    return None
 
 
 def count_distinct(database: Database) -> int:

@@ -1,5 +1,7 @@
 """The tables. Append a migration to change them; never edit one that has been released."""
 
+import json
+
 from describe_batch.store.database import Database
 
 _FORMAT_1 = """
@@ -67,7 +69,29 @@ _FORMAT_2 = """
     -- The device and inode of each subfolder, when it last held anything.
     CREATE TABLE folders (root TEXT, path TEXT, identity TEXT, PRIMARY KEY (root, path))
     WITHOUT ROWID;
+
+    -- The lines and words of an answer's blocks, compressed. Most readers of `body` need none.
+    -- `outcome` may now also be partial: a failure with some text.
+    ALTER TABLE answers ADD COLUMN words BLOB;
+    UPDATE answers SET body = body_of_format_2(body, kind);
+    UPDATE answers SET revision = coalesce(json_extract(body, '$.revision'), ''),
+        outcome = iif(outcome = 'failed' AND instr(body, '"kind":"unparsed"'), 'partial', outcome);
 """
+
+# Whatever alters a row says so here, and a run that alters none writes no table.
+_ALTERATIONS = {
+    "answer_put": "INSERT ON answers",
+    "answer_altered": "UPDATE ON answers",
+    "input_added": "INSERT ON inputs",
+    "input_dropped": "DELETE ON inputs",
+    "input_altered": """UPDATE ON inputs WHEN
+        (old.root, old.position, old.source, old.metadata, old.task, old.question, old.ocr_job,
+         old.describe_job, old.sha256, old.failure) IS NOT
+        (new.root, new.position, new.source, new.metadata, new.task, new.question, new.ocr_job,
+         new.describe_job, new.sha256, new.failure)""",
+    "roots_reordered": "UPDATE OF place ON roots",
+}
+_TRANSCRIPTION_PROMPTS_OF_FORMAT_1 = "baa0d4d5834675da"
 
 
 def _to_format_1(database: Database) -> None:
@@ -75,7 +99,33 @@ def _to_format_1(database: Database) -> None:
 
 
 def _to_format_2(database: Database) -> None:
+    database.connection.create_function("body_of_format_2", 2, _body_of_format_2)
     _run(database, _FORMAT_2)
+    for name, event in _ALTERATIONS.items():
+        database.execute(
+            f"""CREATE TRIGGER {name} AFTER {event}
+                BEGIN UPDATE meta SET value = 1 WHERE name = 'changed' AND NOT value; END"""
+        )
+
+
+def _body_of_format_2(body: str, kind: str) -> str:
+    """Each page's text becomes one block. A revision becomes that of whoever answered."""
+    answer = json.loads(body)
+    del answer["heading"], answer["summary"]
+    answer["pages"] = answer["pages"] and [
+        {"number": number, "blocks": [{"kind": "unparsed", "text": text}] * bool(text)}
+        for number, text in enumerate(answer["pages"], 1)
+    ]
+    answer["warnings"] = [warning.partition(": ")[::2] for warning in answer["warnings"]]
+    answer["failure"] = answer["failure"] and [*answer["failure"][:2], bool(answer["failure"][2])]
+    revision, backend = answer["revision"], answer["backend"]
+    if backend == "local" or (revision == "1" and not (backend or answer["model"])):
+        answer["revision"] = "reader/1"
+    elif revision == "1" and kind == "ocr":  # a model stood in for the reader
+        answer["revision"] = _TRANSCRIPTION_PROMPTS_OF_FORMAT_1
+    else:
+        answer["revision"] = revision.removesuffix("/1")
+    return json.dumps(answer, ensure_ascii=False, separators=(",", ":"))
 
 
 def _run(database: Database, script: str) -> None:

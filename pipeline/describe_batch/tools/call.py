@@ -9,8 +9,7 @@ import anyio
 
 from describe_batch.config import load_settings
 from describe_batch.errors import ImageError, SetupError
-from describe_batch.providers.choice import LOCAL
-from describe_batch.records import Answer, Question
+from describe_batch.records import LOCAL, Answer, Question
 from describe_batch.runs.local import LocalImage, LocalRunner
 from describe_batch.settings import TASKS, Settings
 from describe_batch.sources.load import Loaded
@@ -103,7 +102,7 @@ class ToolCall:
 
     def record(self, answer: Answer, include_raw: bool) -> None:
         self.envelope["model"] = answer.model
-        self.envelope["warnings"] += answer.warnings
+        self.envelope["warnings"] += map(str, answer.warnings)
         if answer.failure:
             self.envelope["warnings"].append(f"{answer.failure.code}: {answer.failure.message}")
         if include_raw and answer.model:

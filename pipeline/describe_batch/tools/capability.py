@@ -8,10 +8,10 @@ from PIL import Image, ImageDraw
 
 from describe_batch.config import load_settings
 from describe_batch.errors import CodedError, DescribeBatchError, SetupError
-from describe_batch.providers.choice import LOCAL, entry_named
+from describe_batch.providers.choice import entry_named
 from describe_batch.providers.http import HttpBackend
 from describe_batch.providers.providers import PROVIDERS
-from describe_batch.records import Question
+from describe_batch.records import LOCAL, Question
 from describe_batch.runs.local import LocalImage, LocalRunner
 from describe_batch.settings import BackendEntry, Settings
 from describe_batch.sources.load import Loaded

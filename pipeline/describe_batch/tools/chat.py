@@ -14,8 +14,7 @@ import anyio
 from describe_batch.calls.calls import DEFAULT_CONCURRENCY
 from describe_batch.config import load_settings
 from describe_batch.errors import CodedError, ImageError, SetupError
-from describe_batch.providers.choice import LOCAL
-from describe_batch.records import Question
+from describe_batch.records import LOCAL, Question
 from describe_batch.runs.local import LocalImage, LocalRunner
 from describe_batch.settings import Settings
 from describe_batch.sources.load import Loaded

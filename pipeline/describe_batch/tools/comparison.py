@@ -4,14 +4,17 @@ from functools import partial
 from typing import Any
 
 import anyio
+from msgspec.structs import replace
 
-from describe_batch.answering.tiled import TRUNCATED
+from describe_batch.answering.prepare import Prepared
+from describe_batch.answering.send import Pixels
 from describe_batch.calls.budget import Meter
-from describe_batch.calls.calls import Ask
+from describe_batch.document.model import text_of
 from describe_batch.errors import CodedError, ImageError
 from describe_batch.images.upload import whole
 from describe_batch.records import Answer, Question
 from describe_batch.runs.local import LocalImage, send_images
+from describe_batch.standing import prompts_revision
 from describe_batch.text import digest
 from describe_batch.tools.differences import lines_of, pixel_differences, text_differences
 from describe_batch.tools.session import Session
@@ -28,12 +31,12 @@ _MAX_LISTED = 100
 
 
 async def measured_comparison(images: list[LocalImage], focus: str) -> dict[str, Any]:
-    transcripts = [await image.transcribe() for image in images]
-    first = await anyio.to_thread.run_sync(next, images[0].picture.pages())
+    readings = [await image.read() for image in images]
+    first = await anyio.to_thread.run_sync(images[0].picture.first_page)
     differences, sentences = [], []
-    for number, (image, transcript) in enumerate(zip(images[1:], transcripts[1:], strict=True), 2):
-        page = await anyio.to_thread.run_sync(next, image.picture.pages())
-        in_text = await anyio.to_thread.run_sync(list, text_differences(transcripts[0], transcript))
+    for number, (image, reading) in enumerate(zip(images[1:], readings[1:], strict=True), 2):
+        page = await anyio.to_thread.run_sync(image.picture.first_page)
+        in_text = await anyio.to_thread.run_sync(list, text_differences(readings[0], reading))
         in_pixels = await anyio.to_thread.run_sync(list, pixel_differences(first, page))
         prefix = f"Image {number}: " * (len(images) > 2)
         listed = in_text if focus == "text" else in_text + in_pixels
@@ -47,7 +50,7 @@ async def measured_comparison(images: list[LocalImage], focus: str) -> dict[str,
         sentences.append(
             f"Image {number} {counts if in_text or in_pixels else 'looks the same as image 1'}."
         )
-    texts = [[text for text, _ in lines_of(transcript)] for transcript in transcripts]
+    texts = [[text for text, _ in lines_of(reading)] for reading in readings]
     same = [text for text in dict.fromkeys(texts[0]) if all(text in other for other in texts)]
     return {
         "summary": " ".join(sentences),
@@ -69,38 +72,25 @@ async def model_comparison(
     if cached := session.answers.get(content, job):
         return cached
 
-    async def image_text() -> str:
-        return "\n".join([page for image in images for page in (await image.transcribe()).pages])
+    async def read_text() -> str:
+        return "\n".join([text_of((await image.read()).pages) for image in images])
 
     failure: CodedError = ImageError("internal_error", "No backend was asked.")
-    for remote in filter(None, session.plan.chains["describe"]):
+    for remote in session.plan.remotes.values():
         encoded = [
             await anyio.to_thread.run_sync(whole, image.picture, remote.upload_limits)
             for image in images
         ]
-        meter, sizes = Meter(), [(image.width, image.height) for image in encoded]
-        send = partial(send_images, remote, encoded)
-        ask = Ask(
-            remote,
-            "describe",
-            prompts.system,
-            prompt,
-            sizes,
-            send,
-            image_text,
-            meter,
-            bool(question),
-        )
+        sizes = tuple((image.width, image.height) for image in encoded)
+        prepared = Prepared("describe", prompts.system, prompt, sizes, bool(question))
+        meter, pixels = Meter(), Pixels(partial(send_images, remote, encoded), read_text)
         try:
-            reply = await session.calls.ask(ask)
+            answer = await session.sender.send(remote, prepared, pixels, meter, False)
         except CodedError as error:
             failure = error
             continue
-        cut_off = TRUNCATED if reply.finish == "length" else None
-        answer = Answer(
-            (reply.text,), cut_off, remote.backend.name, reply.model, job.revision, meter.usage
-        )
-        if not cut_off:
+        answer = replace(answer, revision=prompts_revision(job.task), usage=meter.usage)
+        if not answer.failure:
             session.answers.put(content, job, answer)
         return answer
     raise failure

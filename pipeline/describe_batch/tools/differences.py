@@ -6,25 +6,26 @@ from typing import Any
 
 from PIL import Image, ImageChops
 
-from describe_batch.records import TextBlock, Transcript
+from describe_batch.document.model import Block, Reading
 
 _VISIBLE_CHANGE = 16
+_SOME_DOUBT = 0.2
 _CELL = 16
 _MAX_REGIONS = 10
 
 
-def confidence_word(confidence: float) -> str:
-    return "high" if confidence >= 0.97 else "medium" if confidence >= 0.9 else "low"
+def confidence_word(block: Block) -> str:
+    doubt = max((word.doubt for line in block.lines for word in line.words), default=0)
+    return "low" if block.doubtful_words else "medium" if doubt > _SOME_DOUBT else "high"
 
 
-def lines_of(transcript: Transcript) -> list[tuple[str, TextBlock]]:
-    lines = (
-        (line.strip(), block) for block in transcript.blocks for line in block.text.splitlines()
-    )
+def lines_of(reading: Reading) -> list[tuple[str, Block]]:
+    blocks = (block for page in reading.pages for block in page.blocks)
+    lines = ((line.strip(), block) for block in blocks for line in block.text.splitlines())
     return [(line, block) for line, block in lines if line.strip("|- ")]
 
 
-def text_differences(before: Transcript, after: Transcript) -> Iterator[dict[str, Any]]:
+def text_differences(before: Reading, after: Reading) -> Iterator[dict[str, Any]]:
     old, new = lines_of(before), lines_of(after)
     old_texts, new_texts = [text for text, _ in old], [text for text, _ in new]
     opcodes = difflib.SequenceMatcher(None, old_texts, new_texts, autojunk=False).get_opcodes()
@@ -71,10 +72,8 @@ def pixel_differences(before: Image.Image, after: Image.Image) -> Iterator[dict[
         )
 
 
-def _of_text(kind: str, block: TextBlock, description: str) -> dict[str, Any]:
-    return _difference(kind, block.box, description) | {
-        "confidence": confidence_word(block.confidence)
-    }
+def _of_text(kind: str, block: Block, description: str) -> dict[str, Any]:
+    return _difference(kind, block.box, description) | {"confidence": confidence_word(block)}
 
 
 def _difference(

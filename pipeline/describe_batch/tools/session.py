@@ -5,13 +5,14 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 
 import anyio
+from msgspec import structs
 
 from describe_batch.answering.jobs import Jobs
 from describe_batch.answering.plan import Plan
+from describe_batch.answering.send import LiveSender, Sender
 from describe_batch.calls.calls import Calls
 from describe_batch.errors import ImageError, TransientError
-from describe_batch.providers.choice import LOCAL
-from describe_batch.records import Answer, Question
+from describe_batch.records import LOCAL, Answer, Question
 from describe_batch.runs.local import LocalImage
 from describe_batch.settings import Settings, cache_folder
 from describe_batch.store.answers import Answers
@@ -25,28 +26,29 @@ VISION_ROLE = "vision"
 @dataclass(frozen=True)
 class Session:
     plan: Plan
-    calls: Calls
+    sender: Sender
     answers: Answers
 
     async def answer(self, image: LocalImage, question: Question) -> Answer:
         """The jobs' text as one answer. It has a failure only if that text is incomplete."""
-        found = await Jobs(self.plan, self.answers, self.calls).answer(image, question)
+        found = await Jobs(self.plan, self.answers, self.sender).answer(image, question)
         last = list(found.values())[-1]
-        if last.failure and not any(answer.text for answer in found.values()):
+        if last.failure and not any(answer.has_text for answer in found.values()):
             kind = TransientError if last.failure.retryable else ImageError
             raise kind(last.failure.code, last.failure.message)
-        texts = tuple(answer.text for answer in reversed(found.values()))
-        return replace(last, pages=texts)
+        pages = (page for answer in reversed(found.values()) for page in answer.pages or ())
+        return structs.replace(last, pages=tuple(pages))
 
 
 @asynccontextmanager
 async def session(settings: Settings, cached: bool = True) -> AsyncIterator[Session]:
-    plan = Plan(settings)
+    plan = Plan(replace(settings, reread=True, dry_run=False))
     # Every project of a user shares this cache, and the same model name may mean another model.
     servers = digest([remote.entry.base_url for remote in plan.remotes.values()])
     try:
         with sharing(cache_folder() / "answers" / servers if cached else None) as database:
-            yield Session(plan, Calls(settings, Ledger(database)), Answers(database, 0))
+            sender = LiveSender(Calls(settings, lambda cost: None), Ledger(database))
+            yield Session(plan, sender, Answers(database, 0))
     finally:
         with anyio.CancelScope(shield=True):
             await plan.aclose()

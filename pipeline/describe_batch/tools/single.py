@@ -4,15 +4,16 @@ import io
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import anyio
 
+from describe_batch.document.model import Block
 from describe_batch.errors import ImageError, SetupError
 from describe_batch.images.decode import Picture
 from describe_batch.images.guard import cropped
 from describe_batch.languages import language_name
-from describe_batch.providers.choice import LOCAL
-from describe_batch.records import Answer, Question
+from describe_batch.records import LOCAL, Answer, Question
 from describe_batch.settings import Settings
 from describe_batch.sources.load import Loaded
 from describe_batch.text import clean
@@ -117,35 +118,23 @@ async def aextract_text(
             async with session(replace(call.settings, mode="ocr")) as opened:
                 answer = await opened.answer(held, Question())
                 first = opened.plan.chains["ocr"][0]
-            if first and answer.backend != first.backend.name:
+            if answer.backend != first.name:
                 call.envelope["warnings"].append(
-                    f"fallback: {first.backend.name} failed, so {answer.backend} answered"
+                    f"fallback: {first.name} failed, so {answer.backend} answered"
                 )
-        blocks = []
+        blocks: list[Block] = []
         if answer.backend == LOCAL:
-            read = await held.transcribe()
+            read = await held.read()
             answer = Answer(read.pages, warnings=read.warnings)
-            blocks = [
-                {
-                    "order": order,
-                    "type": block.kind,
-                    "text": block.text,
-                    "confidence": confidence_word(block.confidence),
-                    "bbox_normalized": list(block.box),
-                }
-                for order, block in enumerate(read.blocks, 1)
-            ]
+            blocks = [block for page in read.pages for block in page.blocks]
         call.record(answer, include_raw)
-        doubts = [
-            w.partition(": ")[2].split(" and ")[0].split()
-            for w in answer.warnings
-            if w.startswith("doubtful_text")
-        ]
         call.envelope["result"] = {
             "text": answer.text if preserve_layout else " ".join(answer.text.split()),
-            "blocks": blocks,
+            "blocks": [_listed(order, block) for order, block in enumerate(blocks, 1)],
             "layout_preserved": preserve_layout,
-            "unclear_segments": [word for words in doubts for word in words]
+            "unclear_segments": list(
+                dict.fromkeys(word for block in blocks for word in block.doubtful_words)
+            )
             + re.findall(r".*\[(?:illegible|unclear)\].*", answer.text),
         }
     return call.envelope
@@ -185,7 +174,7 @@ async def ainspect(
     """An image's size, format and colour mode, with no model."""
     async with tool_call("vision_inspect", None, settings, None, include_source_ref) as call:
         picture = (await call.open(image)).picture
-        await anyio.to_thread.run_sync(next, picture.pages())  # a damaged file has a sound header
+        await anyio.to_thread.run_sync(picture.first_page)  # a damaged file has a sound header
         source = call.envelope["source"] or {}
         call.envelope["result"] = {
             **{name: source[name] for name in ("width", "height", "mime_type", "size_bytes")},
@@ -197,8 +186,18 @@ async def ainspect(
     return call.envelope
 
 
+def _listed(order: int, block: Block) -> dict[str, Any]:
+    return {
+        "order": order,
+        "type": "text" if block.kind == "heading" else block.kind,
+        "text": block.text,
+        "confidence": confidence_word(block),
+        "bbox_normalized": list(block.box or ()),
+    }
+
+
 def _cut(picture: Picture, x: float, y: float, width: float, height: float) -> bytes:
-    page = next(picture.pages())
+    page = picture.first_page()
     left, top = min(int(x * page.width), page.width - 1), min(int(y * page.height), page.height - 1)
     right = left + max(int(width * page.width + 1e-6), 1)
     bottom = top + max(int(height * page.height + 1e-6), 1)

@@ -9,7 +9,7 @@ from urllib.parse import unquote_to_bytes, urlsplit
 from urllib.request import url2pathname
 
 from describe_batch.errors import ImageError
-from describe_batch.settings import Settings
+from describe_batch.settings import ToolSettings
 from describe_batch.sources.fetch import too_large
 from describe_batch.sources.load import Loaded, Loader
 from describe_batch.text import printable
@@ -32,7 +32,7 @@ class Given:
     """A name for it that is safe to show."""
     value: str | bytes
 
-    async def load(self, settings: Settings) -> Loaded:
+    async def load(self, settings: ToolSettings) -> Loaded:
         if self.type in ("url", "file"):
             address = (
                 str(self.value) if self.type == "url" else permitted(str(self.value), settings)
@@ -72,7 +72,7 @@ def _decoded(text: str) -> bytes:
         raise ImageError("invalid_input", "The image is not valid base64.") from None
 
 
-def permitted(path: str, settings: Settings) -> str:
+def permitted(path: str, settings: ToolSettings) -> str:
     """The path with its links resolved, so that what is checked is what is opened."""
     if not path or "\0" in path or "://" in path:
         raise ImageError("invalid_input", "Give a file, an http(s) URL, a data URL or base64.")

@@ -78,7 +78,7 @@ def _cards(database: Database, run: int, output: Path, images: Path | None) -> I
     for stored in stored_inputs(database, run):
         if stored.copies > 1 and not is_first_copy(database, stored):
             continue
-        row = compose(stored, None).result
+        row = compose(stored).result
         fields = {name: row[name] for name in _SHOWN if row[name]}
         if stored.copies > 1:
             fields["copies"] = stored.copies

@@ -7,7 +7,7 @@ from describe_batch.errors import ImageError
 from describe_batch.images.decode import Picture
 from describe_batch.images.guard import cropped
 from describe_batch.outputs.drafts import replacing
-from describe_batch.settings import Settings
+from describe_batch.settings import ImageLimits
 from describe_batch.storage import objects
 
 _SIZE = (560, 560)
@@ -19,7 +19,7 @@ def write_thumbnail(original: Path | str, sha256: str, target: Path) -> bool:
         data = original.read_bytes() if isinstance(original, Path) else objects.read(original)[0]
         if hashlib.sha256(data).hexdigest() != sha256:
             return False
-        page = next(Picture(data, Settings()).pages())
+        page = Picture(data, ImageLimits()).first_page()
         top_of_a_long_page = (0, 0, page.width, min(page.height, 2 * page.width))
         page = cropped(page, top_of_a_long_page)
         page.thumbnail(_SIZE)

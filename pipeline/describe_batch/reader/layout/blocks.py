@@ -4,20 +4,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
-from typing import Literal, TypeVar
+from typing import TypeVar
 
-from describe_batch.reader.shapes import Box, Span
+from describe_batch.document.model import Kind
+from describe_batch.reader.shapes import Box, Span, Token
 
-Kind = Literal["text", "table", "fields", "code", "chart"]
+Cell = tuple[Token, ...]
+Cells = tuple[Cell, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Block:
     kind: Kind
-    text: str
+    lines: tuple[Cells, ...]
     spans: tuple[Span, ...]
-    columns: tuple[str, ...] = ()
-    """A table's header."""
 
     @property
     def box(self) -> Box:
@@ -102,5 +102,6 @@ def is_bolder(spans: Sequence[Span], others: Sequence[Span]) -> bool:
     return median(span.stroke for span in spans) > 1.22 * median(span.stroke for span in others)
 
 
-def labelled(label: str, value: str) -> str:
-    return f"{label} {value}" if label.endswith((":", "：", "=")) else f"{label}: {value}"
+def spaced(tokens: Sequence[Token], spaces: int) -> Cell:
+    """With so many spaces before the first."""
+    return (tokens[0]._replace(spaces=spaces), *tokens[1:]) if tokens else ()

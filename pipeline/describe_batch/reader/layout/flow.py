@@ -7,12 +7,15 @@ from statistics import median
 
 from describe_batch.reader.layout.blocks import (
     Block,
+    Cell,
+    Cells,
     baseline,
     is_bolder,
     is_monospaced,
     letter_height,
+    spaced,
 )
-from describe_batch.reader.shapes import Box, Span
+from describe_batch.reader.shapes import Box, Span, Token, text_of_tokens
 from describe_batch.reader.spelling import has_cjk
 
 Row = list[Span]
@@ -32,13 +35,14 @@ def flow(pieces: Sequence[Block | Row]) -> list[Block]:
     return blocks
 
 
-def joined(lines: Sequence[str]) -> str:
+def joined(lines: Sequence[Cell]) -> Cell:
     """Undo the wrapping of one paragraph."""
-    text = "".join(lines[:1])
-    for line in lines[1:]:
-        unbroken = re.search(r"\w-$", text) or (has_cjk(text[-2:]) and has_cjk(line[:1]))
-        text += line if unbroken else f" {line}"
-    return text
+    tokens: list[Token] = []
+    for line in filter(None, lines):
+        end = "".join(token.text for token in tokens[-1:])
+        unbroken = re.search(r"\w-$", end) or (has_cjk(end[-2:]) and has_cjk(line[0].text[:1]))
+        tokens += spaced(line, 0 if unbroken else 1)
+    return tuple(tokens)
 
 
 def _blocks(lines: list[Row]) -> Iterator[Block]:
@@ -78,22 +82,22 @@ def _belongs(group: list[Row], above: Row, line: Row) -> bool:
 
 def _paragraph(lines: list[Row]) -> Block:
     margin = max(line[-1].box.right for line in lines)
-    texts = [
-        "  ".join(span.text for span in line) if len(line) > 2 else _two(line) for line in lines
-    ]
-    wrapped = [[texts[0]]]
-    for (above, _), text in zip(pairwise(lines), texts[1:], strict=True):
-        if _wraps(Box.around(span.box for span in above), wrapped[-1][-1], text, margin):
-            wrapped[-1].append(text)
+    cells = list(map(_on_one_line, lines))
+    wrapped = [[cells[0]]]
+    for (above, _), (before, cell) in zip(pairwise(lines), pairwise(cells), strict=True):
+        box = Box.around(span.box for span in above)
+        if _wraps(box, text_of_tokens(before), text_of_tokens(cell), margin):
+            wrapped[-1].append(cell)
         else:
-            wrapped.append([text])
-    return Block("text", "\n".join(map(joined, wrapped)), _spans(lines))
+            wrapped.append([cell])
+    return Block("text", tuple((joined(group),) for group in wrapped), _spans(lines))
 
 
-def _two(line: Row) -> str:
+def _on_one_line(line: Row) -> Cell:
     first, last = line[0], line[-1]
     close = last.box.left - first.box.right < 2.5 * first.box.height or first.text.endswith(":")
-    return (" " if close else "  ").join(span.text for span in line)
+    spaces = 1 if close and len(line) < 3 else 2
+    return tuple(token for span in line for token in spaced(span.tokens, spaces))
 
 
 def _wraps(box: Box, above: str, text: str, margin: float) -> bool:
@@ -122,14 +126,15 @@ def _code(lines: list[Row]) -> Block:
     origin = min(span.box.left for span in spans)
     steps = [baseline(below) - baseline(above) for above, below in pairwise(lines)]
     usual = max(median(steps) if steps else 0, letter_height(spans))
-    texts = []
+    written: list[Cells] = []
     for line, step in zip(lines, [0, *steps], strict=True):
-        text, end = "", origin
+        tokens, end = list[Token](), origin
         for span in line:
             # Counting from the previous span keeps small errors in the pitch from adding up.
             blanks = round((span.box.left - end) / pitch - 0.1)
-            text += " " * min(max(blanks, bool(text)), _MAX_BLANK_COLUMNS) + span.text
+            tokens += spaced(span.tokens, min(max(blanks, bool(tokens)), _MAX_BLANK_COLUMNS))
             start = end + max(blanks, 0) * pitch
             end = start + len(span.text) * (span.pitch or pitch)
-        texts += [""] * (step > 1.6 * usual) + [text]
-    return Block("code", "\n".join(texts), spans)
+        written += [()] * (step > 1.6 * usual)
+        written.append((tuple(tokens),))
+    return Block("code", tuple(written), spans)

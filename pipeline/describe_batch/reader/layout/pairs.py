@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from statistics import pstdev
 
-from describe_batch.reader.layout.blocks import Block, Item, Panel, labelled, rows
+from describe_batch.reader.layout.blocks import Block, Item, Panel, rows
 from describe_batch.reader.shapes import Box, Span
 
 _FIGURE = re.compile(r"[^\w\s]{0,2} ?\d[\d.,: ]*(?:[^\W\d]|[%/€]){0,5}(?: ?\d+[a-z]{1,3})?")
@@ -62,7 +62,7 @@ def _form_field(area: Box, spans: list[Span]) -> Block | None:
     flush = abs(label.box.left - area.left) < 0.6 * padding
     if not (flush and _is_label(label) and label.box.height < 1.25 * size):
         return None
-    return Block("fields", labelled(label.text, value.text), (label, value))
+    return Block("fields", ((label.tokens, value.tokens),), (label, value))
 
 
 def _headline_figure(value: Span, spans: list[Span]) -> Block | None:
@@ -74,7 +74,7 @@ def _headline_figure(value: Span, spans: list[Span]) -> Block | None:
     aligned = min(abs(a.left - b.left), abs(a.centre_x - b.centre_x)) < a.height
     if not (aligned and b.height > 1.4 * a.height):
         return None
-    return Block("fields", labelled(label.text, value.text), (label, value))
+    return Block("fields", ((label.tokens, value.tokens),), (label, value))
 
 
 def _bar_chart(labels: list[Span], spans: list[Span]) -> Block | None:
@@ -92,5 +92,5 @@ def _bar_chart(labels: list[Span], spans: list[Span]) -> Block | None:
         return None
     if pstdev(value.box.bottom for value, _ in bars) < labels[0].box.height:
         return None
-    text = "\n".join(f"{value.text} {label.text}" for value, label in bars)
-    return Block("chart", text, tuple(span for bar in bars for span in bar))
+    lines = tuple((value.tokens, label.tokens) for value, label in bars)
+    return Block("chart", lines, tuple(span for bar in bars for span in bar))

@@ -11,13 +11,12 @@ from describe_batch.reader.layout.blocks import (
     gaps,
     is_bolder,
     is_monospaced,
-    labelled,
     letter_height,
     rows,
     split_at,
 )
 from describe_batch.reader.layout.flow import joined
-from describe_batch.reader.shapes import Box, Span
+from describe_batch.reader.shapes import Box, Span, text_of_tokens
 
 _MARKER = re.compile(r"\W{1,2}|\w{1,2}[.)]")
 
@@ -36,10 +35,13 @@ def as_table(spans: list[Span], rules: Sequence[Box]) -> list[Block]:
         return []
     column_of = {id(span): index for index, column in enumerate(columns) for span in column}
     records = _records(lines, ruled, len(columns))
-    grid = [
-        [joined([s.text for s in record if column_of[id(s)] == n]) for n in range(len(columns))]
+    cells = [
+        tuple(
+            joined([s.tokens for s in record if column_of[id(s)] == n]) for n in range(len(columns))
+        )
         for record in records
     ]
+    grid = [list(map(text_of_tokens, row)) for row in cells]
     if len(grid) < 2 or sum(len(record) > 1 for record in records) < max(0.5 * len(grid), 2):
         return []
     body = [span for record in records[1:] for span in record]
@@ -49,15 +51,9 @@ def as_table(spans: list[Span], rules: Sequence[Box]) -> list[Block]:
         and all(any(char.isdigit() for char in row[-1]) for row in grid[1:])
     )
     if not has_header and (len(columns) == 2 or _alternates_labels(grid)):
-        pairs = [
-            row[n : n + 2] for row in grid for n in range(0, len(row), 2) if any(row[n : n + 2])
-        ]
-        text = "\n".join(labelled(*pair) if all(pair) else "".join(pair) for pair in pairs)
-        return [Block("fields", text, tuple(spans))]
-    cells = [[cell.replace("|", r"\|") for cell in row] for row in grid]
-    cells.insert(1, ["---"] * len(columns))
-    text = "\n".join(f"| {' | '.join(row)} |" for row in cells)
-    return [Block("table", text, tuple(spans), tuple(grid[0]))]
+        pairs = (row[n : n + 2] for row in cells for n in range(0, len(row), 2))
+        return [Block("fields", tuple(filter(any, pairs)), tuple(spans))]
+    return [Block("table", tuple(cells), tuple(spans))]
 
 
 def _has_proportional(columns: list[list[Span]]) -> bool:

@@ -3,10 +3,12 @@
 from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple, Protocol
 
+from describe_batch.document.model import Notice, Reading
 from describe_batch.images.upload import Tile, UploadLimits
 from describe_batch.protocol import Reply, Request
+from describe_batch.providers.caption import Captions
 from describe_batch.providers.choice import Remote
-from describe_batch.records import ImageFacts, Transcript
+from describe_batch.records import ImageFacts
 
 
 class Identity(NamedTuple):
@@ -23,12 +25,12 @@ class HeldImage(Protocol):
 
     async def facts(self) -> ImageFacts: ...
 
-    async def transcribe(self) -> Transcript: ...
+    async def read(self) -> Reading: ...
 
-    async def caption(self, model: str) -> Reply | None:
+    async def caption(self, captions: Captions) -> Reply | None:
         """None for a blank image."""
 
-    async def tiles(self, limits: UploadLimits) -> tuple[list[Tile], list[str]]:
+    async def tiles(self, limits: UploadLimits) -> tuple[list[Tile], list[Notice]]:
         """What will be sent, and warnings about what will not."""
 
     async def send(

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from describe_batch.document.model import Notice
 from describe_batch.protocol import Reply
 from describe_batch.records import AnswerKind
 from describe_batch.text import clean
@@ -86,7 +87,7 @@ def judge(reply: Reply, kind: AnswerKind, may_be_brief: bool = False) -> Verdict
     return Verdict(text, "truncated" if reply.finish == "length" else None)
 
 
-def near_misses(description: str, ocr_text: str) -> list[str]:
+def near_misses(description: str, ocr_text: str) -> list[Notice]:
     """Warnings for identifiers and numbers that are close to, but not, what OCR read."""
     known = sorted(set(_identifiers(ocr_text)))
     plain = ocr_text.replace(",", "")
@@ -96,7 +97,9 @@ def near_misses(description: str, ocr_text: str) -> list[str]:
             close = difflib.get_close_matches(quoted, known, 1, cutoff=0.74)
             if close and close[0] not in re.split("[/:-]", quoted):
                 warnings.append(
-                    f"quote_differs: the description has {quoted}, the OCR text {close[0]}"
+                    Notice(
+                        "quote_differs", f"the description has {quoted}, the OCR text {close[0]}"
+                    )
                 )
     return warnings[:10]
 

@@ -1,0 +1,76 @@
+"""Answer a job on this machine: read the image, or describe what was read."""
+
+from pathlib import PurePath
+
+from msgspec.structs import replace
+
+from describe_batch.answering.judge import judge
+from describe_batch.answering.send import typical_answer
+from describe_batch.answering.step import Case
+from describe_batch.document.description import description_of
+from describe_batch.document.model import WHOLE_PAGE, Block, Notice, Page
+from describe_batch.errors import DescribeBatchError, TransientError, scrub
+from describe_batch.providers.caption import Captions
+from describe_batch.records import LOCAL, Answer, Failure
+from describe_batch.standing import READER_REVISION
+
+_LITTLE_TEXT_WORDS, _LITTLE_TEXT_CHARS = 8, 80
+_LINES_LEFT_OUT = Failure("unreadable_text", "Some lines could not be read, and are left out.")
+_SMALL_MODEL = Notice("small_model_caption", "the caption may be vague or wrong")
+
+
+class LocalStep:
+    name = LOCAL
+
+    def __init__(self, captions: Captions | None) -> None:
+        self._captions = captions
+
+    async def answer(self, case: Case) -> Answer:
+        try:
+            return await (self._read(case) if case.job.kind == "ocr" else self._described(case))
+        except DescribeBatchError:
+            raise
+        except Exception as error:  # no image may stop the others
+            message = scrub(f"{type(error).__name__}: {error}")
+            raise TransientError("internal_error", message) from error
+
+    async def _read(self, case: Case) -> Answer:
+        read = await case.image.read()
+        failure = _LINES_LEFT_OUT if read.is_incomplete else None
+        return Answer(read.pages, failure, LOCAL, revision=READER_REVISION, warnings=read.warnings)
+
+    async def _described(self, case: Case) -> Answer:
+        read = case.transcription
+        if not read or read.pages is None or read.revision != READER_REVISION:
+            read = await self._read(case)
+        pages = read.pages or ()
+        number = next((page.number for page in pages if page.blocks), 1)
+        answer = replace(_prose(description_of(pages), number), warnings=read.warnings)
+        has_little_text = (
+            len(read.text.split()) <= _LITTLE_TEXT_WORDS and len(read.text) < _LITTLE_TEXT_CHARS
+        )
+        if not (self._captions and has_little_text) or read.failure:
+            return answer
+        reply = await case.image.caption(self._captions)
+        if reply is None or (verdict := judge(reply, "describe")).fault:
+            return answer
+        model = PurePath(self._captions.model)
+        return replace(
+            _prose(f"Caption by a small model: {verdict.text}", 1),
+            model=model.name if model.is_absolute() else self._captions.model,
+            warnings=(*read.warnings, _SMALL_MODEL),
+        )
+
+
+class SkippedLocalStep:
+    """For a dry run, where nothing that costs money depends on the reading."""
+
+    name = LOCAL
+
+    async def answer(self, case: Case) -> Answer:
+        return replace(typical_answer(), backend=LOCAL, revision=READER_REVISION)
+
+
+def _prose(text: str, page: int) -> Answer:
+    blocks = (Block("text", text, WHOLE_PAGE),) if text else ()
+    return Answer((Page(page, blocks),), backend=LOCAL, revision=READER_REVISION)

@@ -1,0 +1,76 @@
+"""Ask one model about every tile of an image, keeping each tile's answer as it comes."""
+
+from msgspec.structs import replace
+
+from describe_batch.answering.accept import assembled
+from describe_batch.answering.judge import near_misses
+from describe_batch.answering.prepare import Prepared, prepare
+from describe_batch.answering.send import Pixels, Sender
+from describe_batch.answering.step import Case
+from describe_batch.document.model import text_of
+from describe_batch.errors import ImageError
+from describe_batch.images.upload import Tile
+from describe_batch.protocol import Reply, Request
+from describe_batch.providers.choice import Remote
+from describe_batch.providers.prompts import Prompts
+from describe_batch.records import Answer, Failure
+from describe_batch.settings import RedoSettings
+from describe_batch.standing import Standing, prompts_revision, standing_of
+from describe_batch.store.answers import Answers
+from describe_batch.text import digest
+
+
+class ModelStep:
+    def __init__(
+        self, remote: Remote, prompts: Prompts, sender: Sender, answers: Answers, redo: RedoSettings
+    ) -> None:
+        self.name = remote.name
+        self._remote, self._prompts, self._sender = remote, prompts, sender
+        self._answers, self._redo = answers, redo
+
+    async def answer(self, case: Case) -> Answer:
+        tiles, warnings = await case.image.tiles(self._remote.upload_limits)
+        transcription = (case.transcription and case.transcription.pages) or ()
+        requests = prepare(self._prompts, case.job.kind, case.question, tiles, transcription)
+        replies = [
+            await (
+                self._kept(case, tiles, n, request) if tiles[1:] else self._sent(case, n, request)
+            )
+            for n, request in enumerate(requests)
+        ]
+        answer = assembled(case.job.kind, tiles, replies, self._remote)
+        if transcription:
+            warnings = [*warnings, *near_misses(answer.text, text_of(transcription))]
+        failure = answer.failure
+        if failure and failure.code == "refused" and tiles[1:] and not case.failed_before:
+            failure = replace(failure, retryable=True)  # filters often pass a tile the next time
+        revision = prompts_revision(case.job.task)
+        return replace(answer, failure=failure, warnings=tuple(warnings), revision=revision)
+
+    async def _kept(self, case: Case, tiles: list[Tile], index: int, prepared: Prepared) -> Answer:
+        """Keyed by its place, so a fallback that cuts the same tiles redoes only those missing."""
+        sha256, task = case.image.identity.sha256, case.job.task
+        job = case.job._replace(
+            key=f"{case.job.key}/{digest(index, len(tiles), tiles[index].name)}"
+        )
+        kept = self._answers.get(sha256, job)
+        if kept and standing_of(kept.outcome, kept.revision, task, self._redo) is Standing.CURRENT:
+            return kept
+        answer = replace(await self._sent(case, index, prepared), revision=prompts_revision(task))
+        if answer.pages is not None:
+            self._answers.put(sha256, job, answer)
+        self._answers.put_usage(sha256, case.job, case.meter.usage)
+        return answer
+
+    async def _sent(self, case: Case, index: int, prepared: Prepared) -> Answer:
+        async def upload(request: Request, halvings: int) -> Reply:
+            return await case.image.send(remote, request, remote.upload_limits, index, halvings)
+
+        async def read_text() -> str:
+            return text_of((await case.image.read()).pages)
+
+        remote, pixels = self._remote, Pixels(upload, read_text)
+        try:
+            return await self._sender.send(remote, prepared, pixels, case.meter, case.failed_before)
+        except ImageError as error:
+            return Answer(failure=Failure.of(error))

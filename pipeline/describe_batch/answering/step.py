@@ -1,0 +1,27 @@
+"""What the steps of a job's chain have in common."""
+
+from typing import NamedTuple, Protocol
+
+from describe_batch.answering.image import HeldImage
+from describe_batch.calls.budget import Meter
+from describe_batch.records import Answer, Job, Question
+
+
+class Case(NamedTuple):
+    """One job on one image."""
+
+    image: HeldImage
+    job: Job
+    question: Question
+    transcription: Answer | None
+    """For a description, if the run makes one."""
+    meter: Meter
+    failed_before: bool
+
+
+class Step(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    async def answer(self, case: Case) -> Answer:
+        """One with a failure sends the job on to the next step, as does a `BackendError`."""

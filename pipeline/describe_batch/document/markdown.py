@@ -1,0 +1,54 @@
+"""Write lines of words as a block of Markdown."""
+
+from collections.abc import Iterable, Sequence
+
+from describe_batch.document.model import Block, Box, Kind, Line, Word, around
+
+
+def written(kind: Kind, lines: Sequence[Line], header_rows: int = 0, before: str = "\n\n") -> Block:
+    words = [word for line in lines for word in line.words]
+    texts = [_line_text(kind, line) for line in lines]
+    if kind == "table":
+        # Markdown takes one row above the rule, so any further header rows stand under it.
+        texts.insert(1, _row(["---"] * len(lines[0].cells)))
+    return Block(
+        kind,
+        "\n".join(texts),
+        around(word.box for word in words),
+        tuple(lines),
+        header_lines=max(header_rows, 1) + 1 if kind == "table" else 0,
+        before=before,
+        doubtful_words=tuple(word.text for word in words if word.is_doubtful),
+    )
+
+
+def placed_lines(block: Block) -> list[tuple[str, Box | None]]:
+    """Each line of a block's text, with its own box if its words have one, else the block's."""
+    texts, boxes = block.text.split("\n"), [line.box for line in block.lines]
+    boxes[1:1] = boxes[:1] * (block.kind == "table")  # the rule under the header
+    if len(boxes) != len(texts) or not any(boxes):
+        boxes = [block.box] * len(texts)
+    return list(zip(texts, boxes, strict=True))
+
+
+def cell_text(words: Iterable[Word]) -> str:
+    return _spaced(words).lstrip(" ")
+
+
+def _line_text(kind: Kind, line: Line) -> str:
+    if kind == "code":
+        return _spaced(line.words)
+    cells = list(map(cell_text, line.cells))
+    if kind == "table":
+        return _row(cell.replace("|", r"\|") for cell in cells)
+    if kind == "fields" and len(cells) == 2 and all(cells):
+        return (" " if cells[0].endswith((":", "：", "=")) else ": ").join(cells)
+    return (" " if kind == "chart" else "  ").join(filter(None, cells))
+
+
+def _spaced(words: Iterable[Word]) -> str:
+    return "".join(" " * word.spaces + word.text for word in words)
+
+
+def _row(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(cells)} |"

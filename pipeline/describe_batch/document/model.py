@@ -1,0 +1,103 @@
+"""A reading. These are stored as they are, so a field may be added but never changed."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+Kind = Literal["text", "heading", "table", "fields", "code", "chart", "unparsed"]
+"""An unparsed block holds Markdown whose structure nobody has asked for yet."""
+
+
+class Box(NamedTuple):
+    """As shares of the upright page, from its top left."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+WHOLE_PAGE = Box(0, 0, 1, 1)
+
+
+class Word(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    text: str
+    box: Box | None = None
+    doubt: float = 0
+    """From 0, for a word that is certain, to 1."""
+    spaces: int = 1
+    """How many stand before it. Only code keeps those that start a line."""
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether it is more likely wrong than right."""
+        return self.doubt >= 0.5
+
+
+class Line(Struct, frozen=True, array_like=True, gc=False):
+    """A paragraph, a line of code, a table's row, or a label with its value."""
+
+    cells: tuple[tuple[Word, ...], ...]
+
+    @property
+    def words(self) -> list[Word]:
+        return [word for cell in self.cells for word in cell]
+
+    @property
+    def box(self) -> Box | None:
+        return around(word.box for word in self.words)
+
+
+class Block(Struct, frozen=True, omit_defaults=True, gc=False):
+    kind: Kind
+    text: str
+    """As Markdown, written once, so that no later release changes what was indexed."""
+    box: Box | None = None
+    lines: tuple[Line, ...] = ()
+    header_lines: int = 0
+    """How many lines of a table's `text` are its header, with the rule under it."""
+    before: str = "\n\n"
+    """What parts it from the block before."""
+    doubtful_words: tuple[str, ...] = ()
+
+
+class Page(Struct, frozen=True, gc=False):
+    number: int
+    """From 1. Of an animation, that of the frame."""
+    blocks: tuple[Block, ...]
+
+    @property
+    def text(self) -> str:
+        first, rest = self.blocks[:1], self.blocks[1:]
+        return "".join([*(b.text for b in first), *(b.before + b.text for b in rest)])
+
+
+class Notice(Struct, frozen=True, array_like=True, gc=False):
+    """A warning."""
+
+    code: str
+    detail: str
+
+    def __str__(self) -> str:
+        return f"{self.code}: {self.detail}"
+
+
+class Reading(Struct, frozen=True):
+    """What the local reader found in an image."""
+
+    pages: tuple[Page, ...]
+    warnings: tuple[Notice, ...] = ()
+    is_incomplete: bool = False
+    """Whether some lines could not be read."""
+
+
+def text_of(pages: Iterable[Page]) -> str:
+    return "\n\n".join(page.text for page in pages if page.blocks)
+
+
+def around(boxes: Iterable[Box | None]) -> Box | None:
+    if not (known := list(filter(None, boxes))):
+        return None
+    lefts, tops, rights, bottoms = zip(*known, strict=True)
+    return Box(min(lefts), min(tops), max(rights), max(bottoms))

@@ -1,0 +1,43 @@
+"""The one rule for whether a stored answer is current, stale or to be redone."""
+
+from enum import Enum, auto
+from functools import cache
+
+from describe_batch import reader
+from describe_batch.providers.prompts import Prompts
+from describe_batch.records import Outcome
+from describe_batch.settings import RedoSettings
+
+_READER = "reader/"
+READER_REVISION = _READER + reader.REVISION
+
+
+class Standing(Enum):
+    CURRENT = auto()
+    STALE = auto()
+    """It stays, though our reader or prompts have changed since."""
+    REREAD = auto()
+    """The local reader does it again. Nobody else is asked, so it is free."""
+    REDO = auto()
+
+    @property
+    def is_settled(self) -> bool:
+        return self in (Standing.CURRENT, Standing.STALE)
+
+
+def standing_of(
+    outcome: Outcome | None, revision: str | None, task: str | None, wanted: RedoSettings
+) -> Standing:
+    """`task` is that of a description, and None for a transcription."""
+    if outcome in (None, "retry") or (outcome != "good" and wanted.retry_failed):
+        return Standing.REDO
+    if revision in (READER_REVISION, prompts_revision(task)):
+        return Standing.CURRENT
+    if str(revision).startswith(_READER):
+        return Standing.REREAD if wanted.refresh or wanted.reread else Standing.STALE
+    return Standing.REDO if wanted.refresh and outcome != "failed" else Standing.STALE
+
+
+@cache
+def prompts_revision(task: str | None) -> str:
+    return Prompts(None, None).revision(task)
