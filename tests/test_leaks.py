@@ -20,6 +20,12 @@ SIGNED = "https://cdn.test/a.png?v=2&X-Amz-Signature=SECRET"
         (f"[shot]({SIGNED})", "[shot](https://cdn.test/a.png?v=2)"),
         (f"{SIGNED}\n{SIGNED}", "https://cdn.test/a.png?v=2\nhttps://cdn.test/a.png?v=2"),
         ('<a href="https://c.test/a?v=2&amp;sig=SECRET">', '<a href="https://c.test/a?v=2">'),
+        (f"原图见{SIGNED}", "原图见https://cdn.test/a.png?v=2"),
+        ("at cdn.test/o'neil 1.png?X-Amz-Signature=SECRET now", "at cdn.test/o'neil 1.png now"),
+        (
+            "https://c.test/?policy=refunds&page_token=2",
+            "https://c.test/?policy=refunds&page_token=2",
+        ),
         ("https://c.test/#access_token=SECRET", "https://c.test/"),
         (
             "at https://c.test/?u=https%3A%2F%2Fd%3Fsig%3DSECRET",

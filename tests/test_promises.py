@@ -111,8 +111,10 @@ def test_old_readings_are_stale_until_they_are_read_again_for_free(released_fold
     assert all("box" in c["metadata"] for c in table("chunks") if c["metadata"]["sha256"] in read)
 
 
-def test_a_rename_after_the_upgrade_changes_only_the_chunks_labels(released_folder):
-    run("local")
+@pytest.mark.parametrize("runs_before", [0, 1])
+def test_a_rename_changes_only_the_labels_of_a_released_chunk(released_folder, runs_before):
+    for _ in range(runs_before):
+        run("local")
     before = chunks_by_id()
     Path("local/table.png").rename("local/renamed.png")
     run("local")

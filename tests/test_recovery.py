@@ -85,6 +85,14 @@ def test_a_state_that_cost_nothing_may_be_removed_to_start_afresh():
     assert run().store_id != store_id
 
 
+def test_a_missing_state_is_refused_even_if_the_last_run_was_free(provider):
+    describe(provider, many(1))
+    run(many(1, "more", start=1), mode="ocr")
+    STATE.unlink()
+    with pytest.raises(SetupError, match="is missing"):
+        describe(provider)
+
+
 def test_the_feed_refuses_a_state_older_than_the_tables(provider):
     describe(provider, many(1))
     shutil.copy(STATE, "older.db")
@@ -107,6 +115,7 @@ def test_an_index_is_told_when_a_whole_folder_was_restored(provider, monkeypatch
     shutil.copytree("saved", "out")
     os.remove("in/00001.png")
     assert describe(provider, many(1, start=2)).run == 2
+    followed({}, 0)
     with pytest.raises(SetupError, match="restored from an older copy"):
         followed({}, since)
     assert followed({}, 1) == 2

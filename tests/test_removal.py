@@ -23,6 +23,7 @@ def lose_the_link():
 def leave_the_mount_point_empty():
     os.rename("mount", "away")
     os.mkdir("mount")
+    Path("mount/.gitkeep").touch()
 
 
 @pytest.mark.parametrize("given", ["in", "in/**/*.png"])
@@ -96,6 +97,20 @@ def test_a_manifest_cut_short_keeps_its_rows(provider, ending, kept):
     assert (table(), chunks_by_id()) == before
 
 
+def test_a_manifest_cut_in_its_last_row_keeps_that_row(provider):
+    Path("m.csv").write_text(text := f"id,path\na,{many(2)}/00000.png\nb,in/00001.png\n")
+    describe(provider, "m.csv")
+    Path("m.csv").write_text(text[:-6])
+    assert (describe(provider, "m.csv").exit_code, len(table("chunks"))) == (0, 2)
+
+
+def test_one_bad_byte_does_not_change_every_accent(provider):
+    rows = f"path,context\n{many(2)}/00000.png,Größe\nin/00001.png,Tür".encode()
+    Path("m.csv").write_bytes(rows[:-2])
+    with pytest.raises(SetupError, match="cut short"):
+        describe(provider, "m.csv")
+
+
 @pytest.mark.parametrize("ending", ["\n", ""])
 @pytest.mark.parametrize("rows", [ROWS[:2], ROWS[1:], [ROWS[0], "in/00004.png,T-4,New"]])
 def test_rows_taken_out_of_a_whole_manifest_go(provider, ending, rows):
@@ -126,7 +141,7 @@ def test_a_manifest_that_is_rewritten_during_the_run_deletes_nothing(provider):
 def test_a_quotation_mark_that_is_never_closed_swallows_no_row(provider, delimiter, later_mark):
     notes = ["fine", '"opens', "plain", f"more{later_mark}", "last"]
     rows = [f"{many(5)}/{n:05}.png{delimiter}{note}\n" for n, note in enumerate(notes)]
-    Path("m.txt").write_text("".join([f"path{delimiter}note\n", *rows]))
+    Path("m.txt").write_text("".join([f"path{delimiter}note\n", *rows[:2], "\n", *rows[2:]]))
     with pytest.raises(SetupError, match="line 3 has a quotation mark"):
         describe(provider, "m.txt")
 

@@ -10,11 +10,16 @@ _SIGNING = (
 )
 _ALWAYS_SIGNING = re.compile(_SIGNING.replace(r"[\w.-]*", ".*"), re.IGNORECASE)
 _AZURE_SIGNING = re.compile(r"s(v|s|rt|p|e|t|pr|r|i|ip|koid|ktid|kt|ke|ks|kv)")
-_URL_IN_TEXT = re.compile(r"\b[a-z][a-z\d+]{1,20}:(?:\\?/){2}[^\s<>\"']*[^\s<>\"'.,;:!?)\]]", re.I)
-# As HTML and JSON escape a query, in a fragment, and in a URL inside another's query.
-_SIGNED_PAIR = re.compile(
-    rf"(?:&amp;|\\u0026|%26|%3F|[?&#;])(?:{_SIGNING})(?:=|%3D)(?:(?!%26|\\u0026)[^&#])*", re.I
+_URL_IN_TEXT = re.compile(
+    r"(?<![a-z])[a-z][a-z\d+]{1,20}:(?:\\?/){2}[^\s<>\"]*[^\s<>\"'.,;:!?)\]]", re.I | re.A
 )
+# As HTML and JSON escape a query, in a fragment, and in a URL inside another's query.
+_PAIR = r"(?:&amp;|\\u0026|%26|%3F|[?&#;])(?:{})(?:=|%3D)(?:(?!%26|\\u0026)[^&#\s\"'<>)])*"
+_SIGNED_PAIR = re.compile(
+    _PAIR.format(rf"(?!(?:policy|expires|\w*(?:page|next)_?token)\b)(?:{_SIGNING}|sign|__token__)"),
+    re.I,
+)
+_SIGNED_ANYWHERE = re.compile(_PAIR.format(r"x-(?:amz|goog)-[\w-]+|signature|sig"), re.I)
 _LOGIN = re.compile(r"(?<=://)[^/?#]*@")
 
 
@@ -35,19 +40,17 @@ def url_id(url: str) -> str:
 
 def without_signatures(text: str) -> str:
     """Each URL in the text loses its credentials and the signed part of its query."""
-    if "://" not in text and ":\\/" not in text:
+    if "=" not in text and "%3" not in text and "@" not in text:
         return text
-    if is_url(text) and len(text.split()) == 1:
-        return _unsigned(text)
-    return _URL_IN_TEXT.sub(
-        lambda url: (
-            _unsigned(url[0]) if _SIGNED_PAIR.search(url[0]) or _LOGIN.search(url[0]) else url[0]
-        ),
-        text,
-    )
+
+    def cleaned(url: re.Match[str]) -> str:
+        is_signed = _SIGNED_PAIR.search(url[0]) or _LOGIN.search(url[0])
+        return unsigned_url(url[0]) if is_signed else url[0]
+
+    return _SIGNED_ANYWHERE.sub("", _URL_IN_TEXT.sub(cleaned, text))
 
 
-def _unsigned(url: str) -> str:
+def unsigned_url(url: str) -> str:
     query, (_, mark, fragment) = "&".join(_unsigned_query(url)), url.partition("#")
     return _SIGNED_PAIR.sub("", url_source(url) + "?" * bool(query) + query + mark + fragment)
 

@@ -66,6 +66,16 @@ def test_a_worse_state_in_the_bucket_replaces_no_sound_copy(bucket, provider, da
     assert len(provider.seen) == 3
 
 
+def test_a_state_put_back_is_noticed_by_the_machine_that_published_it(bucket, provider):
+    arguments = describing(provider, many(1), f"{bucket.url}/out")
+    cli(*arguments)
+    older = objects.read(f"{bucket.url}/out/state.db")[0]
+    many(3)
+    on_a_fresh_machine("other", *arguments)
+    bucket.put("out/state.db", older)
+    assert (cli(*arguments).returncode, len(provider.seen)) == (2, 3)
+
+
 def test_a_state_that_arrives_after_the_last_look_is_not_overwritten(bucket, provider, interfere):
     interfere(lambda request: puts(request, "state.db") and bucket.put("out/state.db", b"theirs"))
     done = cli(*describing(provider, many(1), f"{bucket.url}/out"))

@@ -114,6 +114,7 @@ def _packed(stretches: Iterable[_Stretch], size: int) -> Iterator[tuple[str, Box
             yield _joined(taken[:-1] if moves_on else taken)
             taken = taken[-1:] if moves_on else []
             length = len(_joined(taken)[0]) if taken else 0
+            stretch = stretch._replace(before="\n\n")
         length += len(stretch.before if taken else _prefix(stretch)) + len(stretch.text)
         taken.append(stretch)
     if taken:

@@ -3,6 +3,7 @@
 import json
 import uuid
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from describe_batch.document.model import Page, text_of
@@ -42,12 +43,12 @@ class Chunker:
             self._index.set_digest(key, version)
             return
         indexed = _indexed(composed)
-        if before.startswith(f"{cut}/"):
+        text = "\n\n".join(text_of(s.answer.pages or ()) for s in indexed if s)
+        if before.startswith(f"{cut}/") or self._is_cut_of_format_1(key, before, composed, text):
             placed = [(text, json.loads(old)) for _, text, old in self._index.chunks_of(key)]
         else:
             placed = [(piece.text, _place(piece)) for piece in self._pieces(stored, indexed)]
         chunks = [_chunk(key, number, *piece, labels) for number, piece in enumerate(placed)]
-        text = "\n\n".join(text_of(s.answer.pages or ()) for s in indexed if s)
         self._index.put(key, version, stored.id, text, chunks)
 
     def _pieces(self, stored: StoredInput, indexed: list[Shown | None]) -> Iterator[Piece]:
@@ -67,11 +68,26 @@ class Chunker:
         return {page.number: parsed(page) for page in (answer and answer.pages) or ()}
 
     def _version_in_format_1(self, stored: StoredInput, composed: Composed) -> str | None:
-        pages = (page for shown in composed.shown.values() for page in shown.answer.pages or ())
-        if any(block.kind != "unparsed" for page in pages for block in page.blocks):
+        if not _is_of_format_1(composed):
             return None
         labels = stored.id, stored.source, stored.metadata, stored.copies
         return digest(composed.result["text"], *labels, self._size)
+
+    def _is_cut_of_format_1(self, key: str, digest: str, composed: Composed, text: str) -> bool:
+        """Format 1 kept one digest of text, size and labels, so its chunks have to show it."""
+        if not digest or "/" in digest or not _is_of_format_1(composed):
+            return False
+        sizes = [
+            (len(text), json.loads(place)["page"]) for _, text, place in self._index.chunks_of(key)
+        ]
+        is_packed = all(a + b > self._size - 2 or p != q for (a, p), (b, q) in pairwise(sizes))
+        fits = all(size <= self._size for size, _ in sizes)
+        return fits and is_packed and self._index.has_words_of(key, text)
+
+
+def _is_of_format_1(composed: Composed) -> bool:
+    pages = (page for shown in composed.shown.values() for page in shown.answer.pages or ())
+    return all(block.kind == "unparsed" for page in pages for block in page.blocks)
 
 
 def _indexed(composed: Composed) -> list[Shown | None]:

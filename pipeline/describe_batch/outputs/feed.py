@@ -42,7 +42,7 @@ def changes(database: Database, since: int | str, folder: str) -> Iterator[dict[
             }
     with suppress(OSError):
         served.mkdir(parents=True, exist_ok=True)
-        (served / str(latest)).write_text(mark or "")
+        (served / f"{latest}-{mark or ''}").touch()
 
 
 def _checked_run(database: Database, since: str, latest: int, served: Path) -> int:
@@ -56,11 +56,10 @@ def _checked_run(database: Database, since: str, latest: int, served: Path) -> i
             f"There is no run {run}: the latest is {latest}. The folder may have been rebuilt, "
             f"or restored from an older copy. {_START_AGAIN}"
         )
-    with suppress(OSError):
-        claimed = claimed or (served / str(run)).read_text()
-    if claimed and claimed != mark:
+    followed = {claimed} if claimed else {f.name.partition("-")[2] for f in served.glob(f"{run}-*")}
+    if followed - {mark}:
         raise SetupError(
-            f"This is not the run {run} that the index has followed: the folder has been "
+            f"This may not be the run {run} that the index has followed: the folder has been "
             f"restored from an older copy since. {_START_AGAIN}"
         )
     return run

@@ -11,7 +11,7 @@ from cv2.typing import MatLike
 from describe_batch.reader import straighten
 from describe_batch.reader.crops import cut_out
 from describe_batch.reader.detect import Streak, find_streaks
-from describe_batch.reader.layout.blocks import letter_height
+from describe_batch.reader.layout.geometry import letter_height
 from describe_batch.reader.networks import Networks
 from describe_batch.reader.plain import find_plain_lines
 from describe_batch.reader.recognise import Recogniser

@@ -79,3 +79,5 @@ class Ruling:
     """Long horizontal lines and changes of background."""
     areas: tuple[Box, ...] = ()
     """Enclosed stretches of one background: panels, cards, cells, input fields."""
+    fills: tuple[Box, ...] = ()
+    """Every solid rectangle that is as tall as a letter, such as a chart's bar."""

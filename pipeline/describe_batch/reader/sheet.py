@@ -89,7 +89,9 @@ class Sheet:
         roomy = (np.minimum(width, height) > 1.5 * self.glyph_height) & (
             filled > 0.3 * width * height
         )
-        return Ruling(rules, self._boxes(areas[roomy, :4].tolist()) + self._side_panes(rules))
+        solid = (height >= 0.8 * self.glyph_height) & (width > 2) & (filled > 0.4 * width * height)
+        panels = self._boxes(areas[roomy, :4].tolist()) + self._side_panes(rules)
+        return Ruling(rules, panels, self._boxes(areas[solid, :4].tolist()))
 
     def _side_panes(self, rules: tuple[Box, ...]) -> tuple[Box, ...]:
         """What lies left of each line that runs down most of the page and that no rule crosses."""

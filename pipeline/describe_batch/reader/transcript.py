@@ -84,7 +84,7 @@ def _written(blocks: list[Block], page: PageText) -> Iterator[model.Block]:
             for cells in block.lines
         ]
         is_listed = previous and _read_as_a_list(previous, block)
-        yield written(block.kind, lines, before="\n" if is_listed else "\n\n")
+        yield written(block.kind, lines, block.header_rows, "\n" if is_listed else "\n\n")
 
 
 def _read_as_a_list(above: Block, below: Block) -> bool:

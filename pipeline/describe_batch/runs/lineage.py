@@ -1,6 +1,7 @@
 """Notice a state that is worse than the one that the folder's tables came from."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,8 +48,14 @@ def refuse_worse(folder: Path, witness: Witness | None) -> None:
     if (folder / STATE_FILE).exists():
         with checked(folder) as database:
             refuse_older(database, witness)
-    elif witness and witness.was_paid_for:
+    elif witness and (witness.was_paid_for or _shows_calls(folder / "results.jsonl")):
         raise StateError(f"{STATE_FILE} is missing, and it held answers that were paid for.")
+
+
+def _shows_calls(results: Path) -> bool:
+    with suppress(OSError, ValueError), results.open("rb") as rows:
+        return any(json.loads(row).get("attempts") for row in rows)
+    return False
 
 
 def make_sure_of(folder: Path, accept_state: bool) -> Position | None:

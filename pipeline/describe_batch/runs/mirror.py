@@ -88,10 +88,9 @@ class Mirror:
     def update(self, accept_state: bool) -> None:
         """Take the published state, unless the working copy grew from it and so may hold more."""
         ours = lineage.sound_position(self._local)
-        published = objects.head(f"{self._address}/{STATE_FILE}")
-        if ours and published and published.version == self._base.version:
-            return
         with self._scratch() as incoming:
+            if ours and self._is_still_published(incoming, ours):
+                return
             version = download(self._address, incoming)
             witness = lineage.witness_in(incoming)
             if not (version or witness or self._base.version):
@@ -122,6 +121,14 @@ class Mirror:
             self._publish_state()
             for name in *TABLE_FILES, RUN_FILE:
                 self._publish(name)
+
+    def _is_still_published(self, scratch: Path, ours: Position) -> bool:
+        """A state that was put back has its old version again, but `run.json` has moved on."""
+        _download(self._address, RUN_FILE, scratch)
+        witness, state = lineage.witness_in(scratch), objects.head(f"{self._address}/{STATE_FILE}")
+        known = self._base.run if self._base.store_id else ours.run
+        is_overtaken = witness and witness.position.run > known
+        return bool(state and state.version == self._base.version and not is_overtaken)
 
     def _refuse_rolled_back(self, incoming: Path) -> None:
         with checked(incoming) as database:

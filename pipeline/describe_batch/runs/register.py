@@ -79,10 +79,19 @@ class Register:
                 self._inputs.note_folders(source.name, source.walk.filled)
                 source.walk.filled.clear()
 
+    def _unsigned(self, part: Part) -> Part:
+        """A new signature in a row's text is no new question, but one that was paid for stays."""
+        if not (asked := part.question):
+            return part
+        unsigned = Question(asked.task, *(text and without_signatures(text) for text in asked[1:]))
+        if unsigned == asked or self._inputs.was_asked(digest(asked)):
+            return part
+        return part._replace(question=unsigned)
+
     def _has_changed(self, part: Part) -> bool | None:
         if not (was := self._inputs.known([part.id]).get(part.id)):
             return None
-        question = digest(_with_question_to_ask(part, was).question)
+        question = digest(self._unsigned(part).question)
         stored = Placement._make(was.placement)
         return (stored.source, stored.metadata, stored.question) != (
             part.source,
@@ -97,7 +106,7 @@ class Register:
         waiting = []
         for part in batch:
             was = known.get(part.id)
-            part = _with_question_to_ask(part, was)
+            part = self._unsigned(part)
             columns, jobs = self._columns(part.question or self._plan.question)
             self._place(source, part, was, columns)
             if was is None:
@@ -153,7 +162,7 @@ class Register:
         if source.is_manifest and not part.has_own_id:
             # An image may be listed under several contexts.
             ids += (
-                f"{part.id}#{digest(_with_question_to_ask(part, None).question, part.metadata)}",
+                f"{part.id}#{digest(self._unsigned(part).question, part.metadata)}",
                 f"{part.id}#{source.name}:{int(part.order)}",
             )
         for id in ids:
@@ -187,16 +196,6 @@ class Register:
     def _location(self, source: Source) -> bytes | None:
         is_on_disk = source.is_listing and os.path.isabs(source.address)
         return os.fsencode(os.path.relpath(source.address, self._output)) if is_on_disk else None
-
-
-def _with_question_to_ask(part: Part, was: Known | None) -> Part:
-    """A new signature in a row's text is no new question, but one that was paid for stays."""
-    if not (asked := part.question):
-        return part
-    unsigned = Question(asked.task, *(text and without_signatures(text) for text in asked[1:]))
-    if unsigned == asked or (was and was.placement[5] == digest(asked)):
-        return part
-    return part._replace(question=unsigned)
 
 
 def _address(part: Part) -> int:

@@ -43,14 +43,18 @@ class Removal:
 
         `has_changed` is None for a new row. Many whole manifests end so, hence it takes evidence.
         """
-        if self._inputs.last_if_unseen(source.name) in (None, last.id):
+        former_last, ended_line = (
+            self._inputs.last_if_unseen(source.name),
+            self._inputs.ended_line(source.name),
+        )
+        if not former_last or (former_last == last.id and not (has_changed and ended_line)):
             return False
         if has_changed is None:
             unseen = self._inputs.unseen(source.name)
             has_changed = not _names_an_image(last) or any(
                 name.startswith(last.source) for _, name in unseen
             )
-        if has_changed or self._inputs.ended_line(source.name):
+        if has_changed or ended_line:
             self._cut_short.add(source.name)
         return source.name in self._cut_short
 

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from describe_batch.text import clean
-from describe_batch.urls import without_signatures
+from describe_batch.urls import is_url, unsigned_url, without_signatures
 
 
 def as_text(value: Any) -> str:
@@ -21,4 +21,7 @@ def storable(value: Any) -> Any:
         return value if math.isfinite(value) else None
     if value is None or isinstance(value, int):
         return value
-    return without_signatures(clean(str(value)))
+    text = clean(str(value))
+    return (
+        unsigned_url(text) if is_url(text) and len(text.split()) == 1 else without_signatures(text)
+    )

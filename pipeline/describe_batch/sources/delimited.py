@@ -54,11 +54,12 @@ def _records(lines: Iterable[str], delimiter: str, width: int, number: int) -> I
 def _check_several_lines(lines: list[str], delimiter: str, width: int) -> None:
     """Raises unless they are one row, with line breaks inside a properly quoted cell."""
     next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
-    whole_rows = [
+    least = 2 if delimiter == "\t" else width  # prose has commas, but seldom tabs
+    rows_of_images = [
         cells
         for line in lines
-        if len(cells := line.split(delimiter)) == width
+        if len(cells := line.split(delimiter)) >= least
         and any(suffix_of(cell.strip().partition("?")[0]) in IMAGE_SUFFIXES for cell in cells)
     ]
-    if len(whole_rows) == len(lines):
+    if len(rows_of_images) > 1:
         raise csv.Error

@@ -47,11 +47,12 @@ class Walk:
         folder_mark: str | None = None,
     ) -> Iterator[tuple[str, str | None]]:
         """The relative path and fingerprint of each image."""
-        name = None
+        is_empty = True
         for name, kind, mark in children(folder):
             path = below + name
             if is_junk(name):
                 continue
+            is_empty = False
             if kind == "unknown":
                 self.unknown.add(printable(path))
             if kind != "folder":
@@ -63,7 +64,7 @@ class Walk:
                 except OSError:
                     self.unreadable.add(printable(path))
         if folder_mark:
-            found = self.empty if name is None else self.filled
+            found = self.empty if is_empty else self.filled
             found.append((printable(below[:-1]), folder_mark))
 
     def _enters(self, path: str) -> bool:

@@ -10,7 +10,7 @@ import anyio
 from describe_batch.errors import ImageError, TransientError, scrub
 from describe_batch.settings import LoadSettings
 from describe_batch.sources.fetch import Fetcher, too_large
-from describe_batch.sources.folders import fingerprint
+from describe_batch.sources.folders import fingerprint, is_junk
 from describe_batch.storage import objects
 from describe_batch.storage.objects import is_object
 from describe_batch.urls import is_url
@@ -92,6 +92,6 @@ class Loader:
 def _has_files(folder: str) -> bool:
     try:
         with os.scandir(folder) as children:
-            return any(children)
+            return any(not is_junk(child.name) for child in children)
     except OSError:
         return False

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
-from typing import IO, Any, BinaryIO, cast
+from typing import IO, Any
 
 from describe_batch.errors import SetupError, scrub
 from describe_batch.sources.delimited import table_rows
@@ -49,6 +49,7 @@ _PATH_COLUMNS = [
 ]
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _PREAMBLE_LINES = 30
+_UTF_8_LETTER = re.compile(rb"[\xc3\xc5\xd0][\x80-\xbf]|[\xe2-\xed][\x80-\xbf]{2}")
 
 
 class Manifest:
@@ -75,7 +76,7 @@ class Manifest:
             yield from _with_own_columns(rows, name)
         except UnicodeError:
             raise SetupError(
-                f"The manifest {name} is not readable text, or is cut short. Save it as UTF-8."
+                f"The manifest {name} is cut short, or not all in one encoding. Save it as UTF-8."
             ) from None
         except (ValueError, csv.Error, RecursionError) as error:
             raise SetupError(
@@ -84,11 +85,13 @@ class Manifest:
 
     @cached_property
     def _encoding(self) -> str:
-        from charset_normalizer import from_fp
+        from charset_normalizer import from_bytes
 
         self._file.seek(0)
-        known = ["utf_8", "utf_16", "cp1252"]
-        match = from_fp(cast(BinaryIO, self._file), threshold=1, cp_isolation=known).best()
+        data = self._file.read()
+        # One bad byte must not turn every accent into another text, which would be paid for again.
+        known = ["utf_8", "utf_16"] + ["cp1252"] * (not _UTF_8_LETTER.search(data))
+        match = from_bytes(data, threshold=1, cp_isolation=known).best()
         return match.encoding if match else "utf_8"
 
     def _lines(self) -> Iterator[str]:

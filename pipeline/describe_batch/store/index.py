@@ -33,6 +33,10 @@ class Index:
         query = "SELECT id, text, metadata FROM chunks WHERE document = ? AND text NOT NULL"
         return self._db.execute(f"{query} ORDER BY position", (key,)).fetchall()
 
+    def has_words_of(self, key: str, text: str) -> bool:
+        query = "SELECT text FROM documents JOIN search ON search.rowid = number WHERE key = ?"
+        return sorted(str(self._db.value(query, key)).split()) == sorted(_spaced(text).split())
+
     def set_digest(self, key: str, digest: str) -> None:
         self._db.execute("UPDATE documents SET digest = ? WHERE key = ?", (digest, key))
 

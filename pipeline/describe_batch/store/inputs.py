@@ -71,6 +71,12 @@ class Inputs:
             for row in rows
         }
 
+    def was_asked(self, question: str) -> bool:
+        if not self._db.value("SELECT 1 FROM temp.sqlite_master WHERE name = 'asked'"):
+            self._db.execute("CREATE TEMP TABLE asked (question TEXT PRIMARY KEY) WITHOUT ROWID")
+            self._db.execute("INSERT OR IGNORE INTO asked SELECT question FROM inputs")
+        return bool(self._db.value("SELECT 1 FROM asked WHERE question = ?", question))
+
     def mark_seen(self, identities: Sequence[tuple[str, int]]) -> bool:
         """Note ids with a hash of their address. If any is not new, note none and return False."""
         self._db.execute("SAVEPOINT marking")

@@ -5,16 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from statistics import median
 
-from describe_batch.reader.layout.blocks import (
-    Block,
-    Cell,
-    Cells,
-    baseline,
-    is_bolder,
-    is_monospaced,
-    letter_height,
-    spaced,
-)
+from describe_batch.reader.layout.blocks import Block, Cell, Cells, is_bolder, is_monospaced, spaced
+from describe_batch.reader.layout.geometry import baseline, letter_height
 from describe_batch.reader.shapes import Box, Span, Token, text_of_tokens
 from describe_batch.reader.spelling import has_cjk
 
@@ -22,6 +14,11 @@ Row = list[Span]
 
 _STARTS_ITEM = re.compile(r"[•·▪◦*–-] |\d+[.)] |\[|\d\d[\d:/-]{4}")
 _MAX_BLANK_COLUMNS = 60
+_NEXT_LINE, _NEXT_LINE_OF_CODE, _SIDE_BY_SIDE, _FULL_LINE = 2.6, 3, 2.5, 1.5
+_SAME_SIZE = 1.35  # times the smaller
+_SAME_LEADING, _BLANK_LINE = 1.25, 1.6  # times the usual step between lines
+_WORD_ROOM = 1.2  # times the next word's width
+_SIDE_BEARING = 0.1  # of a character's width
 
 
 def flow(pieces: Sequence[Block | Row]) -> list[Block]:
@@ -72,12 +69,14 @@ def _belongs(group: list[Row], above: Row, line: Row) -> bool:
     sizes = [max(row, key=lambda span: len(span.text)).box.height for row in (above, line)]
     distance = baseline(line) - baseline(above)
     if _is_code(group[-8:]) and is_monospaced([*line, *above, *_spans(group[-8:])]):
-        return distance < 3 * max(sizes) and (is_monospaced(line) or len(line[-1].text) < 30)
+        return distance < _NEXT_LINE_OF_CODE * max(sizes) and (
+            is_monospaced(line) or len(line[-1].text) < 30
+        )
     short = min(len(above[0].text), len(line[0].text)) < 4
-    alike = short or (max(sizes) < 1.35 * min(sizes) and not is_bolder(above, line))
+    alike = short or (max(sizes) < _SAME_SIZE * min(sizes) and not is_bolder(above, line))
     if len(group) > 1:
-        return alike and distance < 1.25 * (baseline(above) - baseline(group[-2]))
-    return alike and distance < 2.6 * max(sizes)
+        return alike and distance < _SAME_LEADING * (baseline(above) - baseline(group[-2]))
+    return alike and distance < _NEXT_LINE * max(sizes)
 
 
 def _paragraph(lines: list[Row]) -> Block:
@@ -95,7 +94,10 @@ def _paragraph(lines: list[Row]) -> Block:
 
 def _on_one_line(line: Row) -> Cell:
     first, last = line[0], line[-1]
-    close = last.box.left - first.box.right < 2.5 * first.box.height or first.text.endswith(":")
+    close = (
+        last.box.left - first.box.right < _SIDE_BY_SIDE * first.box.height
+        or first.text.endswith(":")
+    )
     spaces = 1 if close and len(line) < 3 else 2
     return tuple(token for span in line for token in spaced(span.tokens, spaces))
 
@@ -105,12 +107,12 @@ def _wraps(box: Box, above: str, text: str, margin: float) -> bool:
     if has_cjk(above):
         return (
             len(above) > 12
-            and box.right > margin - 1.5 * box.height
+            and box.right > margin - _FULL_LINE * box.height
             and has_cjk(above[-1] + text[0])
             and above[-1] not in "。！？"
         )
     next_word = box.width / len(above) * (len(text.split()[0]) + 3)
-    full = box.right + 1.2 * next_word > margin and len(above.split()) >= 4
+    full = box.right + _WORD_ROOM * next_word > margin and len(above.split()) >= 4
     same_start = above.split()[0] == text.split()[0] and text[0].isupper()
     mid_sentence = text[0].islower() or above[-1].islower() or above[-1] in ",-"
     return (
@@ -131,10 +133,10 @@ def _code(lines: list[Row]) -> Block:
         tokens, end = list[Token](), origin
         for span in line:
             # Counting from the previous span keeps small errors in the pitch from adding up.
-            blanks = round((span.box.left - end) / pitch - 0.1)
+            blanks = round((span.box.left - end) / pitch - _SIDE_BEARING)
             tokens += spaced(span.tokens, min(max(blanks, bool(tokens)), _MAX_BLANK_COLUMNS))
             start = end + max(blanks, 0) * pitch
             end = start + len(span.text) * (span.pitch or pitch)
-        written += [()] * (step > 1.6 * usual)
+        written += [()] * (step > _BLANK_LINE * usual)
         written.append((tuple(tokens),))
     return Block("code", tuple(written), spans)

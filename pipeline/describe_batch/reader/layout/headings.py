@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from describe_batch.reader.layout.blocks import Block, is_bolder, letter_height
+from describe_batch.reader.layout.blocks import Block, is_bolder
+from describe_batch.reader.layout.geometry import letter_height
 
 # In heights of the page's usual letters:
 _LARGER, _LARGER_IF_BOLD = 1.25, 1.05

@@ -1,28 +1,67 @@
-"""Lay out a page from the inside out: each drawn card or pane first, then what holds it."""
+"""Lay out a page from the inside out: charts and pairs, each drawn card or pane, then the rest."""
 
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import chain
 
-from describe_batch.reader.layout.blocks import Block, Item, Panel, letter_height, rows, spans_of
-from describe_batch.reader.layout.pairs import pair_up
-from describe_batch.reader.layout.regions import arrange
+from describe_batch.reader.layout.blocks import Block, Item, Panel, spans_of
+from describe_batch.reader.layout.charts import charts_in
+from describe_batch.reader.layout.geometry import ByHeight, letter_height, rows
+from describe_batch.reader.layout.pairs import pairs_in
+from describe_batch.reader.layout.regions import arrange, is_prose
 from describe_batch.reader.shapes import Box, Ruling, Span
 
-_MAX_AREAS = 3000  # beyond this, the "areas" are the texture of a picture
+_BORDER, _THINNEST_BORDER = 0.45, 5  # the second is in pixels
+_SAME_BASELINE = 0.3
+_ROWS_OF_A_TABLE, _SHARE_OF_ROWS = 3, 0.85
+_OPEN_CHAINS = 200
 
 
 def lay_out(spans: list[Span], ruling: Ruling) -> list[Block]:
-    border = max(0.45 * letter_height(spans), 5)
-    areas = list(ruling.areas) if len(ruling.areas) < _MAX_AREAS else []
-    items: list[Item] = pair_up(spans, areas)
-    for area in sorted(_whole_areas(areas, border), key=lambda box: box.width * box.height):
-        inside = [item for item in items if _encloses(area, item.box, border)]
+    border, by_height = max(_BORDER * letter_height(spans), _THINNEST_BORDER), ByHeight(spans)
+    holder: dict[Span, Item] = {span: span for span in spans}
+
+    def gather(panel: Panel) -> None:
+        holder.update((span, panel) for block in panel.blocks for span in block.spans)
+
+    charts = ((chart.box, chart) for chart in charts_in(spans, ruling.fills))
+    for box, block in chain(charts, pairs_in(spans, ruling.areas)):
+        if all(holder[span] is span for span in block.spans):
+            gather(Panel(box, (block,)))
+    for area in sorted(_whole_areas(list(ruling.areas), border), key=lambda b: b.width * b.height):
+        near = dict.fromkeys(holder[span] for span in by_height.inside(area))
+        inside = [item for item in near if _encloses(area, item.box, border)]
         texts = spans_of(inside)
-        if len(inside) > 1 and (len(texts) < len(inside) or len(rows(texts)) > 1):
-            taken = set(map(id, inside))
-            items = [item for item in items if id(item) not in taken]
-            items.append(Panel(area, tuple(arrange(inside, ruling.rules))))
-    return arrange(items, ruling.rules)
+        holds_several = len(inside) > 1 and (len(texts) < len(inside) or len(rows(texts)) > 1)
+        if holds_several and not _is_part_of_a_table(area, texts, by_height):
+            gather(Panel(area, tuple(arrange(inside, ruling.rules))))
+    return arrange(list(dict.fromkeys(holder.values())), ruling.rules)
+
+
+def _is_part_of_a_table(area: Box, inside: list[Span], everything: ByHeight[Span]) -> bool:
+    """A shaded or ruled column has the same rows as its neighbours; a sidebar or card has not."""
+    lines = rows(inside)
+    if len(lines) < _ROWS_OF_A_TABLE or is_prose(inside):
+        return False
+    own, neighbours = set(inside), []
+    for line in lines:
+        box = line[0].box
+        beside = [
+            other
+            for other in everything.level_with(box)
+            if other not in own and abs(other.box.bottom - box.bottom) < _SAME_BASELINE * box.height
+        ]
+        neighbours.append(bool(beside))
+    beside_area = [span for span in everything.between(area.top, area.bottom) if span not in own]
+    is_level = sum(neighbours) >= _SHARE_OF_ROWS * max(len(lines), len(rows(beside_area)))
+    return is_level and not _is_one_of_like_cards(lines, beside_area)
+
+
+def _is_one_of_like_cards(lines: list[list[Span]], beside: list[Span]) -> bool:
+    """Cards in a row are level too, but their lines differ in size or repeat each other's."""
+    sizes, said = [line[0].box.height for line in lines], {span.text for span in beside}
+    repeated = sum(line[0].text in said and line[0].text[:1].isalpha() for line in lines)
+    return max(sizes) > (1 + _SAME_BASELINE) * min(sizes) or repeated > len(lines) / 2
 
 
 def _encloses(outer: Box, inner: Box, slack: float) -> bool:
@@ -57,10 +96,12 @@ def _whole_areas(areas: list[Box], border: float) -> list[Box]:
 
 def _chains(boxes: list[Box], follows: Callable[[Box, Box], bool]) -> list[list[Box]]:
     chains: list[list[Box]] = []
+    recent: list[list[Box]] = []
     for box in boxes:
-        chain = next((chain for chain in reversed(chains) if follows(chain[-1], box)), None)
-        if chain:
-            chain.append(box)
-        else:
-            chains.append([box])
+        place = next((n for n, found in enumerate(recent) if follows(found[-1], box)), None)
+        if place is None:
+            chains.append([])
+        recent.append(chains[-1] if place is None else recent.pop(place))
+        recent[-1].append(box)
+        del recent[:-_OPEN_CHAINS]
     return chains

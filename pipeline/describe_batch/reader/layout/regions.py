@@ -1,27 +1,37 @@
 """Put items in reading order, telling columns that are read one by one from a table's."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median, median_low
 
-from describe_batch.reader.layout.blocks import (
-    Block,
-    Item,
-    Panel,
+from describe_batch.reader.layout.blocks import Block, Item, Panel, spans_of
+from describe_batch.reader.layout.flow import Row, flow
+from describe_batch.reader.layout.geometry import (
+    ByHeight,
+    are_aligned,
     bands,
     gaps,
     letter_height,
     rows,
-    same_line,
-    spans_of,
     split_at,
 )
-from describe_batch.reader.layout.flow import Row, flow
 from describe_batch.reader.layout.tables import as_table
 from describe_batch.reader.shapes import Box, Span
 
 Band = list[Item]
 Gap = tuple[float, float]
+
+_STRAY_ROW = 1.4  # times the usual step between rows
+_TITLE = 1.3
+_CELL_GOES_ON = 1.5
+_SAME_BASELINE = 0.3
+_FEW_LEVEL, _ALL_LEVEL, _ROWS_OF_A_TABLE = 0.7, 0.9, 4
+_FEW_RULES_CROSS = 0.25
+_UNDERLINE = 1.2  # times its text's width
+_WORDS_OF_PROSE, _CHARACTERS_OF_PROSE = 4, 15
+_NEIGHBOURS = 8  # columns on either side of a gutter that have a say in it
+_CARDS_LEVEL = 8  # pixels
 
 
 def arrange(items: Sequence[Item], rules: Sequence[Box]) -> list[Block]:
@@ -58,7 +68,7 @@ def _with_card_rows_fused(stack: list[Band]) -> list[Band]:
             titles = len(band)
         elif len(cards) == len(band) > max(titles * (titles > 1), 1):
             tops, bottoms = [card.box.top for card in cards], [card.box.bottom for card in cards]
-            if max(max(tops) - min(tops), max(bottoms) - min(bottoms)) < 8:
+            if max(max(tops) - min(tops), max(bottoms) - min(bottoms)) < _CARDS_LEVEL:
                 blocks = tuple(block for card in cards for block in card.blocks)
                 band = [Panel(Box.around(card.box for card in cards), blocks)]
         fused.append(band)
@@ -75,18 +85,20 @@ def _gutter_runs(stack: list[Band], rules: Sequence[Box]) -> list[tuple[int, int
     Where they overlap, one that parts regions comes before a table's, and then the fullest.
     """
     found: list[tuple[tuple[bool, int], int, int, Gap]] = []
+    current: list[tuple[int, Gap]] = []
     for index, band in enumerate(stack):
-        narrowest = _narrowest(band)
+        narrowest, current = _narrowest(band), [run for run in current if run[0] > index]
         for gap in gaps(band, narrowest):
-            if any(a <= index < b and gap[0] < g[1] and g[0] < gap[1] for _, a, b, g in found):
+            if any(gap[0] < known[1] and known[0] < gap[1] for _, known in current):
                 continue
             below, gap = _follow(stack[index + 1 :], gap, narrowest)
             above, gap = _follow(stack[:index][::-1], gap, narrowest)
             start, stop = index - above, index + 1 + below
             astride = [b for b in stack[start:stop] if b[0].box.left < gap[0] < b[-1].box.left]
-            sides = split_at([item for b in stack[start:stop] for item in b], [gap[0]])
+            sides = _beside(stack[start:stop], gap[0])
             parts_regions = min(map(len, sides)) > 3 and _divides(sides, 0, gap, rules)
             found.append(((parts_regions, sum(map(len, astride))), start, stop, gap))
+            current.append((stop, gap))
     chosen: list[tuple[int, int]] = []
     for _, start, stop, _ in sorted(found, reverse=True):
         for taken_start, taken_stop in chosen:
@@ -97,6 +109,17 @@ def _gutter_runs(stack: list[Band], rules: Sequence[Box]) -> list[tuple[int, int
         if start < stop and not any(a < stop and start < b for a, b in chosen):
             chosen = sorted([*chosen, (start, stop)])
     return chosen
+
+
+def _beside(run: list[Band], x: float) -> list[list[Item]]:
+    """The nearest items of each band on the left of `x`, and those on its right."""
+    left: list[Item] = []
+    right: list[Item] = []
+    for band in run:
+        place = bisect_right(band, x, key=lambda item: item.box.left)
+        left += band[max(place - _NEIGHBOURS, 0) : place]
+        right += band[place : place + _NEIGHBOURS]
+    return [left, right]
 
 
 def _follow(stack: list[Band], gap: Gap, narrowest: float) -> tuple[int, Gap]:
@@ -154,22 +177,20 @@ def _end_of_stray_row(run: list[Band], crowded: list[int]) -> int:
         return 0
     steps = [run[b][0].box.centre_y - run[a][0].box.centre_y for a, b in pairwise(crowded)]
     for end, cut in (0, crowded[0] + 1), (-1, crowded[-1]):
+        if steps[end] <= _STRAY_ROW * median(steps):
+            continue
         row = [item.box for item in run[crowded[end]]]
         others = [item.box for index in crowded if index != crowded[end] for item in run[index]]
-        aligned = sum(any(_are_aligned(box, other) for other in others) for box in row)
-        if steps[end] > 1.4 * median(steps) and aligned <= len(row) / 2:
+        if sum(any(are_aligned(box, other) for other in others) for box in row) <= len(row) / 2:
             return cut
     return 0
 
 
-def _are_aligned(a: Box, b: Box) -> bool:
-    offsets = a.left - b.left, a.centre_x - b.centre_x, a.right - b.right
-    return min(map(abs, offsets)) < 0.3 * a.height
-
-
 def _is_title(band: Band, body: Sequence[Item]) -> bool:
     return (
-        len(band) == 1 and bool(spans_of(band)) and band[0].box.height > 1.3 * letter_height(body)
+        len(band) == 1
+        and bool(spans_of(band))
+        and band[0].box.height > _TITLE * letter_height(body)
     )
 
 
@@ -179,46 +200,53 @@ def _continues_cell(band: Band, previous: Band, gutters: list[Gap]) -> bool:
     return (
         indented
         and isinstance(band[0], Span)
-        and box.top - previous[0].box.bottom < 1.5 * box.height
+        and box.top - previous[0].box.bottom < _CELL_GOES_ON * box.height
     )
 
 
 def _divides(columns: list[list[Item]], index: int, gutter: Gap, rules: Sequence[Box]) -> bool:
     """Whether the gutter after `columns[index]` parts two regions, not two columns of a table."""
-    before = [item for column in columns[: index + 1] for item in column]
-    after = [item for column in columns[index + 1 :] for item in column]
+    before = [
+        item for column in columns[max(index - _NEIGHBOURS, 0) : index + 1] for item in column
+    ]
+    after = [item for column in columns[index + 1 :][:_NEIGHBOURS] for item in column]
     if any(isinstance(item, Panel) for item in columns[index] + columns[index + 1]):
         return True
     left, right = spans_of(columns[index]), spans_of(columns[index + 1])
-    if len(rows(spans_of(before + after))) < 2:
+    if len(rows(left + right)) < 2 and len(rows(spans_of(before + after))) < 2:
+        return False
+    first = spans_of(columns[0])
+    repeats_header = index > 0 and bool(_top_texts(first) & _top_texts(right))
+    are_texts = repeats_header or (is_prose(left) and is_prose(right))
+    next_door = min(_share_level_with(left, right), _share_level_with(right, left))
+    if next_door >= _ALL_LEVEL and len(left) >= _ROWS_OF_A_TABLE and not are_texts:
         return False
     extent = Box.around(item.box for item in before + after)
     between = [rule for rule in rules if extent.top < rule.centre_y < extent.bottom]
     near = [r for r in between if r.left < gutter[1] + 2 and r.right > gutter[0] - 2]
     crossing = [rule for rule in near if rule.left < gutter[0] and rule.right > gutter[1]]
     if len(near) >= 3:
-        return len(crossing) < 0.25 * len(near) and not _underlines(near, left + right)
+        return len(crossing) < _FEW_RULES_CROSS * len(near) and not _underlines(near, left + right)
     level = max(
         _share_level_with(left, spans_of(after)), _share_level_with(right, spans_of(before))
     )
-    first = spans_of(columns[0])
-    repeats_header = index > 0 and bool(_top_texts(first) & _top_texts(right))
-    return level < 0.7 or repeats_header or (_is_prose(left) and _is_prose(right))
+    return level < _FEW_LEVEL or are_texts
 
 
 def _underlines(rules: list[Box], spans: list[Span]) -> bool:
     """Whether these are the lines under links, not a table's."""
-    return median(rule.width for rule in rules) < 1.2 * max(span.box.width for span in spans)
+    return median(rule.width for rule in rules) < _UNDERLINE * max(span.box.width for span in spans)
 
 
 def _share_level_with(spans: list[Span], others: list[Span]) -> float:
     """Values may sit a little off their labels' line, but then all by the same amount."""
+    by_height = ByHeight(others)
     offsets = [
         min(level, key=abs)
         for span in spans
-        if (level := [o.box.bottom - span.box.bottom for o in others if same_line(span.box, o.box)])
+        if (level := [o.box.bottom - span.box.bottom for o in by_height.level_with(span.box)])
     ]
-    usual, slack = median_low(offsets or [0]), 0.3 * letter_height(spans)
+    usual, slack = median_low(offsets or [0]), _SAME_BASELINE * letter_height(spans)
     return sum(abs(offset - usual) < slack for offset in offsets) / max(len(spans), 1)
 
 
@@ -227,10 +255,11 @@ def _top_texts(column: list[Span]) -> set[str]:
     return {title for title in titles if len(column) > 2 and title[:1].isalpha() and len(title) > 3}
 
 
-def _is_prose(column: list[Span]) -> bool:
+def is_prose(column: list[Span]) -> bool:
     long = [
         span
         for span in column
-        if len(span.text.split()) >= 4 or (len(span.text) > 14 and not span.text.isascii())
+        if len(span.tokens) >= _WORDS_OF_PROSE
+        or (len(span.text) >= _CHARACTERS_OF_PROSE and not span.text.isascii())
     ]
-    return len(long) >= max(0.5 * len(column), 2)
+    return len(long) >= max(len(column) / 2, 2)
