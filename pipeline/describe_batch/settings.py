@@ -139,6 +139,9 @@ class RunSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class ReaderSettings:
+    ocr_languages: tuple[str, ...] = _option(
+        (), "Also read these languages on this machine, such as ko,ru.", "CODES"
+    )
     gpu: bool = _option(False, "Run OCR on a GPU build of ONNX Runtime.")
     line_cache: int = _option(20_000, "Lines whose reading is kept for reuse.", "N", 0)
 
@@ -197,6 +200,9 @@ class Settings(
                 continue
             if not (isinstance(value, Real) and float(value) >= least):
                 raise SetupError(f"{flag(name)} must be at least {least:g}, not {value!r}.")
+        given = self.ocr_languages
+        codes = re.findall(r"[^\s,]+", given if isinstance(given, str) else ",".join(given))
+        object.__setattr__(self, "ocr_languages", tuple(codes))
         if not re.fullmatch(r"\d+|\d+(\.\d+)?%", str(self.max_failures)):
             raise SetupError("--max-failures takes a count or a share, such as 20 or 0.5%.")
         if (self.price_in is None) != (self.price_out is None):

@@ -8,6 +8,7 @@ from describe_batch.languages import language_name
 from describe_batch.providers.choice import Local, Remote, choose
 from describe_batch.providers.http import HttpBackend
 from describe_batch.providers.prompts import Prompts
+from describe_batch.reader.packs import check_installed, packs_for
 from describe_batch.records import LOCAL, AnswerKind, Job, Question
 from describe_batch.settings import Settings
 from describe_batch.text import digest
@@ -29,6 +30,9 @@ class Plan:
         # A change of the default would otherwise be a change of key.
         is_chosen = settings.max_frames != _FRAMES_OF_FORMAT_1
         self._frames = {"max_frames": settings.max_frames} if is_chosen else {}
+        packs = packs_for(settings.ocr_languages)
+        check_installed(packs if any(link.name == LOCAL for link in links) else ())
+        self._reading = self._frames | ({"languages": packs} if packs else {})
         self.jobs = lru_cache(1024)(self._jobs)
         for name, remote in self.remotes.items():
             if settings.max_cost is not None and not remote.price:
@@ -75,16 +79,14 @@ class Plan:
         }
 
     def _ocr_job(self, first: Remote | Local) -> Job:
-        chosen = (
-            (first.identity, self.prompts.overrides(None))
-            if isinstance(first, Remote)
-            else (LOCAL,)
-        )
-        return Job(digest("ocr", *chosen, self._frames), "ocr", "")
+        if isinstance(first, Local):
+            return Job(digest("ocr", LOCAL, self._reading), "ocr", "")
+        overrides = self.prompts.overrides(None)
+        return Job(digest("ocr", first.identity, overrides, self._frames), "ocr", "")
 
     def _describe_job(self, first: Remote | Local, question: Question) -> Job:
         if isinstance(first, Local):
-            key = digest("describe", LOCAL, first.captions and first.captions.model, self._frames)
+            key = digest("describe", LOCAL, first.captions and first.captions.model, self._reading)
             return Job(key, "describe", "", question.task)
         overrides, language = self.prompts.overrides(question.task), self.prompts.language
         key = digest("describe", first.identity, question, language, overrides, self._frames)

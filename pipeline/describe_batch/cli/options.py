@@ -17,6 +17,7 @@ BACKEND = ("backend", "model", "base_url", "api_key_env", "config")
 LOOKING = (
     *BACKEND,
     "language",
+    "ocr_languages",
     "context",
     "max_tokens",
     "retries",

@@ -96,6 +96,11 @@ def text_of(pages: Iterable[Page]) -> str:
     return "\n\n".join(page.text for page in pages if page.blocks)
 
 
+def doubtful_words(pages: Iterable[Page]) -> list[str]:
+    words = (word for page in pages for block in page.blocks for word in block.doubtful_words)
+    return list(dict.fromkeys(words))
+
+
 def around(boxes: Iterable[Box | None]) -> Box | None:
     if not (known := list(filter(None, boxes))):
         return None

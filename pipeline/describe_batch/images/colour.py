@@ -1,9 +1,10 @@
 """Bring any colour mode to 8-bit RGB without losing what is written in it."""
 
-from PIL import Image, ImageStat
+from PIL import Image, ImageChops, ImageFilter, ImageStat
 
 _DEEP_MODES = {"I", "I;16", "I;16B", "I;16L", "I;16N", "F"}
 _BLANK_RANGE = 6
+_STROKE_REACH, _SPARSE, _FEWEST_MARKED_PIXELS = 8, 100, 200
 
 
 def flatten(image: Image.Image) -> Image.Image:
@@ -36,7 +37,12 @@ def _stretch_to_8_bits(image: Image.Image) -> Image.Image:
 
 def _on_contrasting_background(image: Image.Image) -> Image.Image:
     alpha, grey = image.getchannel("A"), image.convert("L")
-    visible = ImageStat.Stat(grey, alpha.point(lambda opacity: 255 * (opacity > 32)))
+    shown = alpha.point(lambda opacity: 255 * (opacity > 32))
+    # Thin marks on the clear part need the contrast. Large shapes bring their own ground.
+    sparse = shown.filter(ImageFilter.BoxBlur(_STROKE_REACH)).point(lambda n: 255 * (n < _SPARSE))
+    visible = ImageStat.Stat(grey, ImageChops.darker(shown, sparse))
+    if visible.count[0] < _FEWEST_MARKED_PIXELS:
+        visible = ImageStat.Stat(grey, shown)
     shades = visible.h
     dark, light = sum(shades[:64]), sum(shades[192:])
     if min(dark, light) > 0.1 * visible.count[0]:

@@ -15,7 +15,7 @@ from describe_batch.images.svg import is_svg, rasterise
 from describe_batch.records import ImageFacts
 from describe_batch.settings import ImageLimits
 
-_FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
+_FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "JPEG2000")
 ANIMATED_FORMATS = {"GIF", "PNG", "WEBP", "AVIF"}
 _HEIC_BRANDS = {b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1"}
 _TIFF_SUBFILE_TYPE, _ORIENTATION = 254, 274

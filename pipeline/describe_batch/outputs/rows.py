@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import astuple
 
+from describe_batch.document.model import doubtful_words
 from describe_batch.errors import NOTES
 from describe_batch.records import LOCAL, Answer, AnswerKind, Failure, Status, Usage
 from describe_batch.settings import RedoSettings
@@ -85,6 +86,7 @@ def compose(stored: StoredInput) -> Composed:
         "error_message": failure and failure.message,
         "note": _note(status, failure, list(tried.values())),
         "metadata": stored.metadata,
+        "doubtful_words": doubtful_words(shown["ocr"].answer.pages or ()) if "ocr" in shown else [],
     }
     if not failure:
         return Composed(result, None, shown)

@@ -15,7 +15,7 @@ COLUMNS = {
         "description", "ocr_text", "text", "width", "height", "format", "pages", "size_bytes",
         "task", "backend", "model", "ocr_backend",
         "input_tokens", "output_tokens", "cost_usd", "attempts",
-        "stale", "warnings", "error_code", "error_message", "note", "metadata",
+        "stale", "warnings", "error_code", "error_message", "note", "metadata", "doubtful_words",
     ],
     "failures": [
         "schema_version", "id", "source", "status", "stage",
@@ -42,9 +42,9 @@ def table_writer(drafts: Drafts, table: str) -> Iterator[Callable[[dict[str, Any
     types |= {"stale": pa.bool_(), "retryable": pa.bool_()}
     types |= {
         "cost_usd": pa.float64(),
-        "warnings": pa.list_(pa.string()),
         "box": pa.list_(pa.float64()),
     }
+    types |= dict.fromkeys(["warnings", "doubtful_words"], pa.list_(pa.string()))
     fields = [(name, types.get(name, pa.string())) for name in COLUMNS[table]]
     schema = pa.schema(fields, {"schema_version": str(SCHEMA_VERSION)})
     group: list[dict[str, Any]] = []

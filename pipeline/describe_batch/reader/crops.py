@@ -12,7 +12,12 @@ from describe_batch.reader.detect import Streak
 from describe_batch.reader.shapes import Box
 
 _WIDE_GAP = 1.6  # in capital heights; one space of a monospaced font stays below it
-_MIN_CONTRAST = 12
+_PATCH_HEIGHT, _HALF_CORE, _BEYOND_ENDS = 3.2, 0.35, 1.5  # in a streak's thicknesses
+# In heights of the line's ink:
+_ACCENT_TOP, _ACCENT_BOTTOM, _UNDERSCORE_TOP, _TALLEST_STRAY = 0.45, 0.25, 0.3, 1.2
+_FLAT = 2.5  # an underscore is so many times as wide as it is tall
+_ABOVE_BASELINE = 0.4  # of the most strokes that any row has
+_MIN_CONTRAST, INKED = 12, 56  # shades
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,12 +40,12 @@ class Crop:
         return Box(min(xs), min(ys), max(xs), max(ys))
 
 
-def cut_out(page: MatLike, streak: Streak, beyond: float = 1.5) -> list[Crop]:
+def cut_out(page: MatLike, streak: Streak, beyond: float = _BEYOND_ENDS) -> list[Crop]:
     """`beyond` is how far past its ends, in thicknesses, the streak's text may reach."""
     thickness = streak.thickness
-    size = round(streak.length + 2 * beyond * thickness + 6), round(3.2 * thickness + 4)
+    size = round(streak.length + 2 * beyond * thickness + 6), round(_PATCH_HEIGHT * thickness + 4)
     patch, to_page = _patch(page, streak, size)
-    half = max(round(0.35 * thickness), 1)
+    half = max(round(_HALF_CORE * thickness), 1)
     middle, side = size[1] // 2, max(int((size[0] - streak.length) / 2), 0)
     core = np.s_[middle - half : middle + half + 1, side : size[0] - side]
     ink = _ink(patch, core)
@@ -106,7 +111,7 @@ def _ink(patch: MatLike, core: tuple[slice, slice]) -> MatLike | None:
 
 def _own_marks(ink: MatLike, core: tuple[slice, slice]) -> MatLike:
     """Mask the marks of this line, leaving out borders and the lines above and below."""
-    solid = cv2.threshold(ink, 56, 1, cv2.THRESH_BINARY)[1]
+    solid = cv2.threshold(ink, INKED, 1, cv2.THRESH_BINARY)[1]
     borders_down, borders_across = solid.all(axis=0), solid.all(axis=1)
     solid[:, borders_down] = 0
     solid[borders_across] = 0
@@ -121,11 +126,13 @@ def _own_marks(ink: MatLike, core: tuple[slice, slice]) -> MatLike:
         line_top, line_bottom = top[own].min(), bottom[own].max()
         size = line_bottom - line_top
         clear_of_edge = (top > 0) & (bottom < len(ink)) & (left > 0) & (right < ink.shape[1])
-        lowest = line_bottom + np.where(width > 2.5 * height, 0.3 * size, -1)
+        lowest = line_bottom + np.where(width > _FLAT * height, _UNDERSCORE_TOP * size, -1)
         close = (
-            (top >= line_top - 0.45 * size) & (bottom >= line_top - 0.25 * size) & (top <= lowest)
+            (top >= line_top - _ACCENT_TOP * size)
+            & (bottom >= line_top - _ACCENT_BOTTOM * size)
+            & (top <= lowest)
         )
-        own |= clear_of_edge & close & (height <= 1.2 * size + 1)
+        own |= clear_of_edge & close & (height <= _TALLEST_STRAY * size + 1)
     if borders_down.any() and borders_across.any():
         # What fills the corners around a badge's round ends is no letter.
         beside, over = np.pad(borders_down, 1), np.pad(borders_across, 1)
@@ -138,7 +145,7 @@ def _own_marks(ink: MatLike, core: tuple[slice, slice]) -> MatLike:
 def _baseline(solid: MatLike) -> int:
     """The row below the last one that many strokes cross; tails and underlines are few."""
     strokes = np.count_nonzero(solid[:, 1:] > solid[:, :-1], axis=1) + solid[:, 0]
-    return int(np.flatnonzero(strokes >= 0.4 * strokes.max())[-1]) + 1
+    return int(np.flatnonzero(strokes >= _ABOVE_BASELINE * strokes.max())[-1]) + 1
 
 
 def _crop(patch: MatLike, ink: MatLike, solid: MatLike, columns: slice, to_page: MatLike) -> Crop:

@@ -8,18 +8,23 @@ import numpy as np
 from cv2.typing import MatLike
 from numpy.typing import NDArray
 
+from describe_batch.reader.places import Places
 from describe_batch.reader.runtime import InferenceSession
+from describe_batch.reader.shapes import Box
 from describe_batch.reader.sheet import Sheet, near
 
 _GLYPH_HEIGHT = 9.5  # what the detector is shown, in pixels
 _PHOTO_GLYPH_HEIGHT = 13
 _MAX_PHOTO_PIXELS = 6e6
+_MOST_ENLARGED = 1.5
 _LEVEL_DEGREES = 3
+_AROUND_INK = 1.6  # in glyph heights; three times as much from side to side
+_LONG, _DRIFT, _WIDEST_BREAK, _OFF_LINE, _THICKER = 5, 0.5, 3, 0.6, 1.8  # in thicknesses
 _TILE, _TILE_MARGIN = 1280, 64
 _TEXT_LIKELIHOOD, _MIN_LINE_LIKELIHOOD = 0.25, 0.45
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Streak:
     """The core of a text line as the detector marks it: about half as thick as the letters."""
 
@@ -31,27 +36,34 @@ class Streak:
     """Degrees clockwise, from -45 to 135."""
 
     @property
+    def box(self) -> Box:
+        """As if it were level."""
+        return Box(self.x, self.y, self.x, self.y).grown(self.length / 2, self.thickness / 2)
+
+    @property
     def is_long(self) -> bool:
         """Whether it is long enough for its angle to be trusted."""
-        return self.length > 5 * self.thickness
+        return self.length > _LONG * self.thickness
 
     @property
     def is_tilted(self) -> bool:
         drift = abs(math.sin(math.radians(self.angle))) * self.length
-        return self.is_long and (abs(self.angle) > _LEVEL_DEGREES or drift > 0.5 * self.thickness)
+        return self.is_long and (
+            abs(self.angle) > _LEVEL_DEGREES or drift > _DRIFT * self.thickness
+        )
 
 
 def find_streaks(detector: InferenceSession, sheet: Sheet, unread: MatLike) -> list[Streak]:
     """Look for text near the pixels that are set in `unread`, a mask of the squeezed sheet."""
-    gap = round(1.6 * sheet.glyph_height)
+    gap = round(_AROUND_INK * sheet.glyph_height)
     rows, columns = near(unread.max(axis=1) > 0, gap), near(unread.max(axis=0) > 0, 3 * gap)
     if not len(rows):
         return []
     pixels = sheet.page[np.ix_(sheet.rows[rows], sheet.columns[columns])]
-    scale = min(_GLYPH_HEIGHT / sheet.glyph_height, 1.5)
+    scale = min(_GLYPH_HEIGHT / sheet.glyph_height, _MOST_ENLARGED)
     if sheet.is_photo:
         affordable = math.sqrt(_MAX_PHOTO_PIXELS / (len(rows) * len(columns)))
-        scale = min(_PHOTO_GLYPH_HEIGHT / sheet.glyph_height, affordable, 1.5)
+        scale = min(_PHOTO_GLYPH_HEIGHT / sheet.glyph_height, affordable, _MOST_ENLARGED)
     size = max(round(len(columns) * scale), 1), max(round(len(rows) * scale), 1)
     shown = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
     likelihood = _text_likelihood(detector, shown)
@@ -74,30 +86,23 @@ def find_streaks(detector: InferenceSession, sheet: Sheet, unread: MatLike) -> l
 
 def _joined(streaks: list[Streak]) -> list[Streak]:
     """Join the level pieces of one line: the detector often breaks at a monospaced space."""
-    joined: list[Streak] = []
-    open_ends: list[int] = []
-    for streak in sorted(streaks, key=lambda streak: streak.x - streak.length / 2):
-        left, right = streak.x - streak.length / 2, streak.x + streak.length / 2
-        open_ends = [
-            n
-            for n in open_ends
-            if joined[n].x + joined[n].length / 2 + 3 * joined[n].thickness > left
-        ]
-        for index in open_ends:
-            other = joined[index]
-            thinner, thicker = sorted([streak.thickness, other.thickness])
-            level = not (streak.is_tilted or other.is_tilted)
-            if level and abs(streak.y - other.y) < 0.6 * thinner and thicker < 1.8 * thinner:
-                start, end = other.x - other.length / 2, max(right, other.x + other.length / 2)
-                longer = max(streak, other, key=lambda piece: piece.length)
-                joined[index] = Streak(
-                    (start + end) / 2, longer.y, end - start, longer.thickness, 0
-                )
-                break
-        else:
-            open_ends.append(len(joined))
-            joined.append(streak)
-    return joined
+    joined = Places[Streak]()
+    for streak in sorted(streaks, key=lambda streak: streak.box.left):
+        near = joined.touching(streak.box.grown(_WIDEST_BREAK * _THICKER * streak.thickness))
+        if other := next((other for other in near if _goes_on(other, streak)), None):
+            joined.remove(other)
+            whole = Box.around([other.box, streak.box])
+            longer = max(streak, other, key=lambda piece: piece.length)
+            streak = Streak(whole.centre_x, longer.y, whole.width, longer.thickness, 0)
+        joined.add(streak)
+    return sorted(joined, key=lambda streak: streak.box.left)
+
+
+def _goes_on(first: Streak, second: Streak) -> bool:
+    thinner, thicker = sorted([first.thickness, second.thickness])
+    is_near = second.box.left - first.box.right < _WIDEST_BREAK * first.thickness
+    is_in_line = abs(first.y - second.y) < _OFF_LINE * thinner and thicker < _THICKER * thinner
+    return is_near and is_in_line and not (first.is_tilted or second.is_tilted)
 
 
 def _streak_around(points: NDArray[np.float32], pixel: float) -> Streak:

@@ -8,7 +8,11 @@ from cv2.typing import MatLike
 from describe_batch.reader.crops import runs
 
 _FAINT, _SOLID = 72, 112
-_WIDEST_HALF = 0.8  # of a letter, in capital heights
+# In capital heights:
+_WIDEST_HALF, _READ_AROUND, _LETTER_HEIGHT, _EVEN_TOP = 0.8, 1.2, 0.5, 0.15
+_SPACE, _WIDEST_BAR, _SHORTEST_UNDERSCORE = 0.4, 0.25, 0.45
+_SPACE_TO_GAP = 1.6
+_MOST, _NEARLY_ALL, _LITTLE = 0.6, 0.8, 0.4  # shares
 _SHAPES_OF_A_SCRIPT = 4  # a row of dots or stars has fewer
 
 
@@ -52,7 +56,7 @@ def has_space(ink: MatLike, rise: int) -> bool:
     """Whether one gap in a word is as wide as a space, and far wider than the others."""
     parts = separate(ink)
     widths = sorted(after[0] - before[1] for before, after in pairwise(parts))
-    return len(widths) > 3 and widths[-1] >= max(0.4 * rise, 1.6 * widths[-2])
+    return len(widths) > 3 and widths[-1] >= max(_SPACE * rise, _SPACE_TO_GAP * widths[-2])
 
 
 def has_even_top(ink: MatLike, rise: int) -> bool:
@@ -60,7 +64,7 @@ def has_even_top(ink: MatLike, rise: int) -> bool:
     solid = ink >= _SOLID
     first_row = solid.argmax(axis=0) + len(ink) * ~solid.any(axis=0)
     tops = np.array([first_row[start:stop].min() for start, stop in separate(ink)])
-    return bool(len(tops) and np.mean(tops <= tops.min() + 0.15 * rise) >= 0.6)
+    return bool(len(tops) and np.mean(tops <= tops.min() + _EVEN_TOP * rise) >= _MOST)
 
 
 def bars(ink: MatLike, rise: int) -> int:
@@ -69,29 +73,30 @@ def bars(ink: MatLike, rise: int) -> int:
     if below > len(ink) - 1 or ink[below - 1].max(initial=0) < _SOLID:
         return 0
     parts = separate(ink)
-    return len(parts) * all(stop - start <= 0.25 * rise + 1 for start, stop in parts)
+    return len(parts) * all(stop - start <= _WIDEST_BAR * rise + 1 for start, stop in parts)
 
 
 def has_underscore(ink: MatLike, rise: int, start: int, stop: int) -> bool:
     """Whether a stroke below the line, other than a link's underline, bridges two words."""
     left, right = widest_gap(ink[: rise + 1], start, stop)
     below = ink[rise + 1 :] >= _FAINT
-    if right - left < 0.45 * rise or left < 1 or right >= ink.shape[1]:
+    if right - left < _SHORTEST_UNDERSCORE * rise or left < 1 or right >= ink.shape[1]:
         return False
     around = np.hstack([below[:, max(left - rise, 0) : left], below[:, right : right + rise]])
-    return bool(((below[:, left:right].mean(axis=1) >= 0.8) & (around.mean(axis=1) < 0.4)).any())
+    bridges = below[:, left:right].mean(axis=1) >= _NEARLY_ALL
+    return bool((bridges & (around.mean(axis=1) < _LITTLE)).any())
 
 
 def unread_letters(ink: MatLike, rise: int, read: list[tuple[float, float]]) -> int:
     """How many marks, as tall and as varied as letters, lie away from the columns in `read`."""
-    rest = ink.copy()
+    rest, reach = ink.copy(), _READ_AROUND * rise
     for left, right in read:
-        rest[:, max(round(left - 1.2 * rise), 0) : max(round(right + 1.2 * rise), 0)] = 0
+        rest[:, max(round(left - reach), 0) : max(round(right + reach), 0)] = 0
     shapes = [
         (stop - start, np.count_nonzero(rest[:, start:stop].max(axis=1) >= _SOLID))
         for start, stop in separate(rest)
     ]
-    tall = [shape for shape in shapes if shape[1] >= 0.5 * rise]
+    tall = [shape for shape in shapes if shape[1] >= _LETTER_HEIGHT * rise]
     return len(tall) if len(set(tall)) >= _SHAPES_OF_A_SCRIPT else 0
 
 

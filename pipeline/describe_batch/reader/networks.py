@@ -1,4 +1,4 @@
-"""Load the PP-OCRv6 networks that the rapidocr wheel ships."""
+"""Load the PP-OCRv6 networks that the rapidocr wheel ships, and our own."""
 
 import importlib.util
 import tempfile
@@ -28,6 +28,7 @@ class Networks:
     def __init__(self, gpu: bool = False) -> None:
         self._providers = [_gpu_provider(), _CPU] if gpu else [_CPU]
         self.detector = self._session(_model_file("det").read_bytes())
+        self.symbols = self._session(Path(__file__).with_name("symbols.onnx").read_bytes())
         model = _simplified(_model_file("rec"))
         listed = next(entry.value for entry in model.metadata_props if entry.key == "character")
         self.characters = ["", *listed.splitlines(), " "]

@@ -7,6 +7,10 @@ import numpy as np
 from cv2.typing import MatLike
 
 _MIN_CHARACTERS = 7
+_NARROWEST_CELL, _WIDEST_CELL = 0.55, 1.25  # in capital heights
+_BEARINGS, _HALF_MIDDLE = 0.7, 0.3  # of a cell
+_INK_BETWEEN_CELLS = 0.42  # of the mean
+_INKED_CELL, _INKED_PIXEL = 200, 80  # shades
 _ZERO_AMONG_LETTERS = re.compile(
     r"(?<=[A-Z]{3})0(?!\d)|(?<!\d)0(?=[A-Z]{3})|(?<=[A-Z])0(?=[A-Z])|(?<=[A-Z][a-z]{3})0(?=[a-z])"
 )
@@ -21,8 +25,8 @@ def on_grid(text: str, ink: MatLike, rise: int) -> tuple[str, float | None]:
     profile = ink.sum(axis=0, dtype=np.float32)
     samples = 1 << (16 * len(profile)).bit_length()
     spectrum = np.fft.rfft(profile, samples)
-    widest = min(len(profile) / (len(letters) - 0.7), 1.25 * rise)
-    low, high = int(samples / widest), min(int(samples / (0.55 * rise)), len(spectrum))
+    widest = min(len(profile) / (len(letters) - _BEARINGS), _WIDEST_CELL * rise)
+    low, high = int(samples / widest), min(int(samples / (_NARROWEST_CELL * rise)), len(spectrum))
     if low >= high:
         return text, None
     peak = low + int(np.abs(spectrum[low:high]).argmax())
@@ -31,11 +35,11 @@ def on_grid(text: str, ink: MatLike, rise: int) -> tuple[str, float | None]:
     position = np.arange(len(profile)) / pitch
     phase = (position % 1 * 8).astype(int)
     folded = np.bincount(phase, profile, 8) / np.maximum(np.bincount(phase, minlength=8), 1)
-    if folded.min() > 0.42 * folded.mean():
+    if folded.min() > _INK_BETWEEN_CELLS * folded.mean():
         return text, None
     shifted = position - (folded.argmin() + 0.5) / 8 + 1
-    middle = np.abs(shifted % 1 - 0.5) < 0.3
-    inked = np.bincount(shifted.astype(int), profile * middle) > 200
+    middle = np.abs(shifted % 1 - 0.5) < _HALF_MIDDLE
+    inked = np.bincount(shifted.astype(int), profile * middle) > _INKED_CELL
     if inked.sum() != len(letters):
         return text, None
     remaining = iter(letters)
@@ -49,7 +53,7 @@ def on_grid(text: str, ink: MatLike, rise: int) -> tuple[str, float | None]:
     def settled(zero: re.Match[str]) -> str:
         # Monospaced fonts put a dot or slash in their zero, so an empty ring is the letter.
         x = round(first_centre + zero.start() * pitch)
-        return "0" if ink[rise // 2 - 1 : rise // 2 + 3, x].max() > 80 else "O"
+        return "0" if ink[rise // 2 - 1 : rise // 2 + 3, x].max() > _INKED_PIXEL else "O"
 
     return _ZERO_AMONG_LETTERS.sub(settled, spaced), pitch
 

@@ -11,23 +11,31 @@ from cv2.typing import MatLike
 from describe_batch.reader.detect import Streak
 from describe_batch.reader.sheet import Sheet
 
-_MAX_LINE_HEIGHT = 8  # in glyph heights
+# In glyph heights:
+_MAX_LINE_HEIGHT, _REACH, _OFF_MIDDLE = 8, 1.15, 0.5
 _LETTER_HEIGHTS = 0.75, 0.5  # a mark between these is punctuation, unless no line is near
-_QUIET_RIM = 0.06
+# In heights of a line's own letters:
+_RIM, _TWO_LINES, _CORE = 1.8, 1.5, 0.55
+_TALL_LETTERS = 0.7  # the quantile of a line's marks that stands for them
+_SHORTEST_LETTER, _LONGEST_DASH = 5, 40  # pixels
+_QUIET_RIM = 0.06  # the share of the row above or below a line that may be inked
 
 
 def find_plain_lines(sheet: Sheet) -> list[Streak]:
     left, top, width, height, _ = cv2.connectedComponentsWithStats(sheet.ink)[2][1:].T
     marks = np.stack([left, top, left + width, top + height], axis=1)
-    lettered = (height >= 5) & (height <= _MAX_LINE_HEIGHT * sheet.glyph_height)
+    lettered = (height >= _SHORTEST_LETTER) & (height <= _MAX_LINE_HEIGHT * sheet.glyph_height)
     walls = sheet.lines_down > 0
     kept = []
-    for group in _side_by_side(marks[lettered | ((height < 5) & (width < 40))], sheet, walls):
+    is_small = (height < _SHORTEST_LETTER) & (width < _LONGEST_DASH)
+    for group in _side_by_side(marks[lettered | is_small], sheet, walls):
         # The rims of buttons and badges stand among the letters, and are much taller.
         widths, heights = (group[:, 2:] - group[:, :2]).T
         solid = [sheet.ink[y0:y1, x0:x1].mean() for x0, y0, x1, y1 in group.tolist()]
-        usual = np.quantile(heights, 0.7, weights=widths * np.square(solid), method="inverted_cdf")
-        is_rim = heights > 1.8 * usual
+        usual = np.quantile(
+            heights, _TALL_LETTERS, weights=widths * np.square(solid), method="inverted_cdf"
+        )
+        is_rim = heights > _RIM * usual
         for x0, y0, x1, y1 in group[is_rim].tolist():
             walls[y0:y1, [x0, x1 - 1]] = True
         kept.append(group[~is_rim])
@@ -43,7 +51,7 @@ def _side_by_side(marks: MatLike, sheet: Sheet, walls: MatLike) -> list[MatLike]
     canvas = np.zeros(sheet.ink.shape, np.uint8)
     x, y = ((marks[:, :2] + marks[:, 2:]) // 2).T
     # Full stops and underscores lie below the middle of their line, quotation marks above.
-    offsets = sorted(range(-round(0.5 * size), round(0.5 * size) + 1), key=abs)
+    offsets = sorted(range(-round(_OFF_MIDDLE * size), round(_OFF_MIDDLE * size) + 1), key=abs)
     nearby = np.clip(y[:, None] + offsets, 0, len(canvas) - 1)
     waiting = np.ones(len(marks), bool)
     for least in _LETTER_HEIGHTS:
@@ -51,7 +59,7 @@ def _side_by_side(marks: MatLike, sheet: Sheet, walls: MatLike) -> list[MatLike]
         waiting &= ~letters
         for left, top, right, bottom in marks[letters].tolist():
             # Each mark reaches sideways through its middle, so lines above and below stay apart.
-            reach, trim = round(1.15 * max(bottom - top, size)), (bottom - top) // 4
+            reach, trim = round(_REACH * max(bottom - top, size)), (bottom - top) // 4
             canvas[top + trim : bottom - trim, max(left - reach, 0) : right + reach] = 1
         while True:
             is_reached = canvas[nearby, marks[:, :1]] | canvas[nearby, marks[:, 2:3] - 1]
@@ -60,25 +68,27 @@ def _side_by_side(marks: MatLike, sheet: Sheet, walls: MatLike) -> list[MatLike]
             if not joining.any():
                 break
             # Small marks pass the reach on, or a line would lose the far end of "--" or "...".
-            reach = round(1.15 * size)
+            reach = round(_REACH * size)
             for (left, _, right, _), row in zip(marks[joining], rows[joining], strict=True):
                 canvas[row, max(left - reach, 0) : right + reach] = 1
             waiting &= ~joining
     rows = nearby[np.arange(len(marks)), canvas[nearby, x[:, None]].argmax(axis=1)]
     canvas[walls] = 0
     line_of = cv2.connectedComponents(canvas, connectivity=4)[1][rows, x]
-    return [marks[line_of == line] for line in np.unique(line_of) if line]
+    order = np.argsort(line_of, kind="stable")
+    starts = np.flatnonzero(np.diff(line_of[order], prepend=0))
+    return list(np.split(marks[order], starts)[1:])
 
 
 def _line(sheet: Sheet, marks: MatLike) -> Streak | None:
     left, top = marks[:, :2].min(axis=0).tolist()
     right, bottom = marks[:, 2:].max(axis=0).tolist()
     tallest = int((marks[:, 3] - marks[:, 1]).max())
-    if bottom - top > 1.5 * tallest + 2 or tallest < 6:
+    if bottom - top > _TWO_LINES * tallest + 2 or tallest <= _SHORTEST_LETTER:
         return None  # tilted, or two lines that touch
     rim = [row for row in (top - 2, bottom + 1) if 0 <= row < len(sheet.ink)]
     if rim and sheet.ink[rim, left:right].mean(axis=1).min() > _QUIET_RIM:
         return None  # part of a picture
     x0, x1 = sheet.columns[[left, right - 1]].tolist()
     y0, y1 = sheet.rows[[top, bottom - 1]].tolist()
-    return Streak((x0 + x1) / 2, (y0 + y1) / 2, x1 - x0 + 1, 0.55 * (y1 - y0), 0)
+    return Streak((x0 + x1) / 2, (y0 + y1) / 2, x1 - x0 + 1, _CORE * (y1 - y0), 0)

@@ -7,10 +7,13 @@ import numpy as np
 from cv2.typing import MatLike
 
 from describe_batch.reader import marks, spelling
+from describe_batch.reader.crops import INKED
 from describe_batch.reader.words import CLOSE_LOOK, Word, WordReader, certainty_of, moved, text_of
 
 HOPELESS, DOUBTFUL, SURE_OF_WORD = 0.5, 0.75, 0.88
 _SURE_OF_IDENTIFIER, _BEYOND_DOUBT = 0.95, 0.985
+_SLENDER = 1.6  # a bracket is so many times as tall as it is wide
+_AFTER_BULLET, _WIDEST_BULLET = 0.4, 1.6  # in capital heights
 
 
 class Proofreader:
@@ -30,7 +33,7 @@ class Proofreader:
 
     def as_bracket(self, ink: MatLike, rise: int, words: list[Word]) -> Word | None:
         """Alone on its line, a bracket passes for a 1 or a 3. Facing its mirror image it cannot."""
-        if len(ink) < 1.6 * ink.shape[1] or certainty_of(words) > _BEYOND_DOUBT:
+        if len(ink) < _SLENDER * ink.shape[1] or certainty_of(words) > _BEYOND_DOUBT:
             return None
         mirrored, gap = ink[:, ::-1], np.zeros((len(ink), len(ink) // 4), np.uint8)
         for place, pair in enumerate([(ink, gap, mirrored), (mirrored, gap, ink)]):
@@ -63,7 +66,7 @@ class Proofreader:
 
     def _again(self, ink: MatLike, rise: int, word: Word, is_short: bool) -> list[Word]:
         """Read a word alone and larger. Full precision settles identifiers."""
-        rows = np.flatnonzero(ink.max(axis=1, initial=0) > 56)
+        rows = np.flatnonzero(ink.max(axis=1, initial=0) > INKED)
         if not len(rows):
             return [word]
         is_mixed = spelling.may_be_capitals(word.text, doubtful=word.certainty < DOUBTFUL)
@@ -85,8 +88,8 @@ class Proofreader:
 
 def _after_bullet(ink: MatLike, rise: int, word: Word) -> tuple[Word, int, Word] | None:
     """A bullet that was read into the word beside it, the column where that word starts, and it."""
-    parts = marks.separate(ink, 0.4 * rise) if word.text[0] in "·•—" else []
-    if len(parts) < 2 or len(word.text) < 2 or parts[0][1] - parts[0][0] > 1.6 * rise:
+    parts = marks.separate(ink, _AFTER_BULLET * rise) if word.text[0] in "·•—" else []
+    if len(parts) < 2 or len(word.text) < 2 or parts[0][1] - parts[0][0] > _WIDEST_BULLET * rise:
         return None
     start = parts[1][0] - 1
     bullet = word._replace(text=word.text[0].replace("·", "•"), certainty=1, right=word.left)

@@ -1,6 +1,6 @@
 """The one entry to the local reader."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
@@ -9,6 +9,8 @@ from describe_batch.document.model import Page, Reading
 from describe_batch.images.decode import Picture
 from describe_batch.reader.lines import LineReader
 from describe_batch.reader.networks import Networks
+from describe_batch.reader.packs import check_installed, packs_for
+from describe_batch.reader.tesseract import Tesseract
 from describe_batch.reader.transcript import transcribe
 
 
@@ -19,9 +21,14 @@ class Reader:
         cv2.setNumThreads(1)
         self._lines = LineReader(Networks(gpu), cache_lines)
 
-    def read(self, picture: Picture, checkpoint: Callable[[], None]) -> Reading:
+    def read(
+        self, picture: Picture, languages: Sequence[str], checkpoint: Callable[[], None]
+    ) -> Reading:
+        packs = packs_for(languages)
+        check_installed(packs)
+        other = Tesseract(packs) if packs else None
         reading = transcribe(
-            (number, self._lines.read(np.asarray(page), checkpoint))
+            (number, self._lines.read(np.asarray(page), other, checkpoint))
             for number, page in picture.pages()
         )
         pages = reading.pages

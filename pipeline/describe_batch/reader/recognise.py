@@ -56,6 +56,7 @@ class Recogniser:
         text = spelling.mend(text)
         return Span(
             box,
+            crop.box,
             text,
             tokens_of(text, words, crop, indent),
             confidence_of(words),

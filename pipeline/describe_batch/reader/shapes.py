@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,11 +35,29 @@ class Box:
     def centre_y(self) -> float:
         return (self.top + self.bottom) / 2
 
+    def grown(self, across: float, down: float = 0) -> "Box":
+        return Box(self.left - across, self.top - down, self.right + across, self.bottom + down)
+
+    def touches(self, other: "Box") -> bool:
+        across = self.left <= other.right and other.left <= self.right
+        return across and self.top <= other.bottom and other.top <= self.bottom
+
     def holds(self, other: "Box") -> bool:
         """Whether the centre of `other` lies inside this box."""
         return (
             self.left <= other.centre_x <= self.right and self.top <= other.centre_y <= self.bottom
         )
+
+
+MarkKind = Literal["icon", "off", "on", "tick", "cross"]
+
+
+class Mark(NamedTuple):
+    """Something of a letter's size that is not a letter."""
+
+    kind: MarkKind
+    box: Box
+    certainty: float
 
 
 class Token(NamedTuple):
@@ -60,6 +78,8 @@ class Span:
     """A run of text with no wide gap in it. Its box goes from the capitals' top to the baseline."""
 
     box: Box
+    ink: Box
+    """Around all of its ink, tails and accents included."""
     text: str
     tokens: tuple[Token, ...]
     confidence: float = 1.0

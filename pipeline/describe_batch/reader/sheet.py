@@ -10,10 +10,18 @@ from numpy.typing import NDArray
 from describe_batch.reader.shapes import Box, Ruling
 
 _SAME_SHADE = 4
-_INK_CONTRAST = 24
+_FAINT_CONTRAST, _INK_CONTRAST = 12, 24
 _KEPT_GAP = 64
 _USUAL_GLYPH_HEIGHT = 10
 _BAND = 512
+# In glyph heights:
+_SHORTEST_RULE, _SMALLEST_AREA, _THINNEST_FILL = 4.5, 1.5, 0.8
+# Shares of a shape's box, or of the page:
+_INKED_LETTER, _FLAT_AREA, _FLAT_FILL, _NOISY_PAGE, _TALL_PANE = 0.15, 0.3, 0.4, 0.6, 0.7
+_SMALL_LETTERS = 0.4  # the quantile of all letters that stands for them
+_NARROWEST_LETTER, _LONGEST_WORD = 0.3, 12  # times its height
+_SHORTEST_LETTER, _PAST_A_PANE = 5, 8  # pixels
+_PHOTO_CONTRAST, _PHOTO_GAIN = 32, 0.6
 _SHADE_OF_COLOUR = np.array([[0.3, 0.45, 0.25]])  # by brightness alone, blue on black is lost
 
 
@@ -30,32 +38,38 @@ class Sheet:
         self.contrast = cv2.morphologyEx(self.grey, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
         # JPEG leaves ripples around letters, which are faint beside the letters' own edges.
         ripple = cv2.dilate(self.contrast, np.ones((9, 9), np.uint8)) >> 2
-        self._edges = _above(self.contrast, _INK_CONTRAST) & (self.contrast > ripple).view(np.uint8)
+        self.faint_edges = _above(self.contrast, _FAINT_CONTRAST) & (self.contrast > ripple).view(
+            np.uint8
+        )
+        self._edges = _above(self.contrast, _INK_CONTRAST) & self.faint_edges
 
     @cached_property
     def is_photo(self) -> bool:
         """A camera or scanner leaves noise everywhere; rendered pages are mostly flat."""
-        return bool(cv2.countNonZero(self.contrast) > 0.6 * self.contrast.size)
+        return bool(cv2.countNonZero(self.contrast) > _NOISY_PAGE * self.contrast.size)
 
     @cached_property
     def glyph_height(self) -> float:
         """The height of the smaller letters on the page."""
-        edges = _above(self.contrast, 32) if self.is_photo else self._edges
+        edges = _above(self.contrast, _PHOTO_CONTRAST) if self.is_photo else self._edges
         width, height, area = cv2.connectedComponentsWithStats(edges)[2][1:, 2:].T
-        lettered = (height >= 5) & (width < 12 * height) & (area > 0.15 * width * height)
+        lettered = (height >= _SHORTEST_LETTER) & (width < _LONGEST_WORD * height)
+        lettered &= area > _INKED_LETTER * width * height
         if not lettered.any():
             return _USUAL_GLYPH_HEIGHT
-        letters = np.clip(width / height, 0.3, None)[lettered]
-        return float(np.quantile(height[lettered], 0.4, weights=letters, method="inverted_cdf"))
+        letters = np.clip(width / height, _NARROWEST_LETTER, None)[lettered]
+        return float(
+            np.quantile(height[lettered], _SMALL_LETTERS, weights=letters, method="inverted_cdf")
+        )
 
     @cached_property
     def lines_down(self) -> MatLike:
-        length = round(4.5 * self.glyph_height) | 1
+        length = round(_SHORTEST_RULE * self.glyph_height) | 1
         return _opened(_above(self.contrast, _SAME_SHADE) & self._still(0), (length, 1))
 
     @cached_property
     def lines_across(self) -> MatLike:
-        length = round(4.5 * self.glyph_height) | 1
+        length = round(_SHORTEST_RULE * self.glyph_height) | 1
         return _opened(_above(self.contrast, _SAME_SHADE) & self._still(1), (1, length))
 
     @cached_property
@@ -71,7 +85,8 @@ class Sheet:
         height, width = self.page.shape[:2]
         size = max(width // shrink, 1), max(height // shrink, 1)
         light = cv2.medianBlur(cv2.resize(self.page, size, interpolation=cv2.INTER_AREA), 15)
-        return cv2.addWeighted(self.page, 0.6, cv2.resize(light, (width, height)), -0.6, 128)
+        light = cv2.resize(light, (width, height))
+        return cv2.addWeighted(self.page, _PHOTO_GAIN, light, -_PHOTO_GAIN, 128)
 
     def region(self, box: Box) -> tuple[slice, slice]:
         """Where a box of the page lies on the sheet, with room for its outline."""
@@ -82,27 +97,26 @@ class Sheet:
     def ruling(self) -> Ruling:
         if self.is_photo:
             return Ruling()
-        rules = self._boxes(_outlines(self.lines_across))
+        rules = self.boxes(_outlines(self.lines_across))
         flat = 1 - _above(self.contrast, _SAME_SHADE)
         areas = cv2.connectedComponentsWithStats(flat, connectivity=4)[2][1:]
         width, height, filled = areas[:, 2:].T
-        roomy = (np.minimum(width, height) > 1.5 * self.glyph_height) & (
-            filled > 0.3 * width * height
-        )
-        solid = (height >= 0.8 * self.glyph_height) & (width > 2) & (filled > 0.4 * width * height)
-        panels = self._boxes(areas[roomy, :4].tolist()) + self._side_panes(rules)
-        return Ruling(rules, panels, self._boxes(areas[solid, :4].tolist()))
+        flatness, size = filled / (width * height), self.glyph_height
+        roomy = (np.minimum(width, height) > _SMALLEST_AREA * size) & (flatness > _FLAT_AREA)
+        solid = (height >= _THINNEST_FILL * size) & (width > 2) & (flatness > _FLAT_FILL)
+        panels = self.boxes(areas[roomy, :4].tolist()) + self._side_panes(rules)
+        return Ruling(rules, panels, self.boxes(areas[solid, :4].tolist()))
 
     def _side_panes(self, rules: tuple[Box, ...]) -> tuple[Box, ...]:
         """What lies left of each line that runs down most of the page and that no rule crosses."""
         return tuple(
             Box(0, line.top, line.left, line.bottom)
-            for line in self._boxes(_outlines(self.lines_down))
-            if line.height > 0.7 * len(self.page)
+            for line in self.boxes(_outlines(self.lines_down))
+            if line.height > _TALL_PANE * len(self.page)
             and not any(
-                r.left < line.left - 8
-                and r.right > line.right + 8
-                and line.top + 8 < r.top < line.bottom - 8
+                r.left < line.left - _PAST_A_PANE
+                and r.right > line.right + _PAST_A_PANE
+                and line.top + _PAST_A_PANE < r.top < line.bottom - _PAST_A_PANE
                 for r in rules
             )
         )
@@ -112,7 +126,7 @@ class Sheet:
         kernel = np.ones((2, 1) if axis == 0 else (1, 2), np.uint8)
         return 1 - _above(cv2.morphologyEx(self.grey, cv2.MORPH_GRADIENT, kernel), 3 * _SAME_SHADE)
 
-    def _boxes(self, rectangles: list[Rect]) -> tuple[Box, ...]:
+    def boxes(self, rectangles: list[Rect]) -> tuple[Box, ...]:
         x, y = self.columns, self.rows
         return tuple(
             Box(int(x[left]), int(y[top]), int(x[left + width - 1]), int(y[top + height - 1]))

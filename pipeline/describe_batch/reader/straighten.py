@@ -10,6 +10,11 @@ from describe_batch.reader.detect import Streak
 from describe_batch.reader.shapes import Box
 
 _MAX_PIXELS = 24e6
+_TILTED_SHARE = 0.3  # of all the lines' length
+_ALIKE_DEGREES = 12
+_LINES_OF_A_FAN, _HEIGHT_OF_A_FAN = 4, 8  # the second is in a streak's thicknesses
+_STEEPEST_FAN = 0.5  # the change of slope across the page
+_TRUST_IN_LENGTH = 1.5  # a line's angle counts by this power of it
 
 
 def levelling(streaks: list[Streak], page: MatLike) -> MatLike | None:
@@ -19,12 +24,12 @@ def levelling(streaks: list[Streak], page: MatLike) -> MatLike | None:
         return None
     angles, lengths = np.array([(streak.angle, streak.length) for streak in long]).T
     angle = float(np.quantile(angles, 0.5, weights=lengths, method="inverted_cdf"))
-    if sum(streak.length for streak in long if streak.is_tilted) < 0.3 * lengths.sum():
+    if sum(streak.length for streak in long if streak.is_tilted) < _TILTED_SHARE * lengths.sum():
         return None
     centre = np.average([(streak.x, streak.y) for streak in long], axis=0, weights=lengths)
     matrix = np.vstack([cv2.getRotationMatrix2D(centre.tolist(), angle, 1), [0, 0, 1]])
     matrix[:2, 2] -= centre
-    alike = [streak for streak in long if abs(streak.angle - angle) < 12]
+    alike = [streak for streak in long if abs(streak.angle - angle) < _ALIKE_DEGREES]
     return _perspective(alike, angle, matrix, max(page.shape[:2])) @ matrix
 
 
@@ -53,9 +58,10 @@ def moved(box: Box, matrix: MatLike) -> Box:
 def _perspective(streaks: list[Streak], angle: float, turn: MatLike, extent: int) -> MatLike:
     """Lines that fan out meet at a vanishing point; send that point to infinity."""
     heights = (turn @ np.array([(streak.x, streak.y, 1) for streak in streaks]).T)[1]
-    if len(streaks) < 4 or np.ptp(heights) < 8 * streaks[0].thickness:
+    if len(streaks) < _LINES_OF_A_FAN or np.ptp(heights) < _HEIGHT_OF_A_FAN * streaks[0].thickness:
         return np.eye(3)
     slopes = np.tan(np.radians([streak.angle - angle for streak in streaks]))
-    fan, slope = np.polyfit(heights, slopes, 1, w=[streak.length**1.5 for streak in streaks])
-    fan = float(np.clip(fan, -0.5 / extent, 0.5 / extent))
+    trust = [streak.length**_TRUST_IN_LENGTH for streak in streaks]
+    fan, slope = np.polyfit(heights, slopes, 1, w=trust)
+    fan = float(np.clip(fan, -_STEEPEST_FAN / extent, _STEEPEST_FAN / extent))
     return np.array([[1, 0, 0], [-slope, 1, 0], [fan, 0, 1]])

@@ -14,6 +14,9 @@ _STEP, _MARGIN = 8, 6  # input pixels to one output step, and beside the ink
 _STROKE_ROOM = 9.2  # input pixels to one upright stroke
 _MAX_WIDTH = 2400  # attention costs the square of the width
 _WORTH_A_SECOND_LOOK = 0.76
+_WITH_TAILS, _SPACE = 1.25, 0.3  # in capital heights
+_STRETCHES = 0.9, 1.25
+_SOLID = 96
 
 
 class View(NamedTuple):
@@ -52,7 +55,7 @@ class WordReader:
         self._is_narrow = np.isin(characters, ["l", "r"])
 
     def read(self, ink: MatLike, rise: int, view: View) -> list[Word]:
-        scale = view.ink_height / max(len(ink), rise * 1.25 + 2)
+        scale = view.ink_height / max(len(ink), rise * _WITH_TAILS + 2)
         across = scale * (view.stretch or _stretch(ink, rise, scale))
         if ink.shape[1] * across > _MAX_WIDTH:
             return self._in_halves(ink, rise, view)
@@ -100,7 +103,7 @@ class WordReader:
         start, stop = widest_gap(ink, third, 2 * third)
         first = self.read(ink[:, : start + 1], rise, view)
         second = [moved(word, stop - 1) for word in self.read(ink[:, stop - 1 :], rise, view)]
-        if first and second and stop - start < 0.3 * rise:
+        if first and second and stop - start < _SPACE * rise:
             first.append(first.pop().joined("", second.pop(0)))
         return first + second
 
@@ -124,9 +127,9 @@ def confidence_of(words: list[Word]) -> float:
 
 def _stretch(ink: MatLike, rise: int, scale: float) -> float:
     """Time goes by width. Narrow fonts need more of it or lose letters; wide ones need less."""
-    solid = ink[rise * 11 // 20 : rise * 17 // 20 + 1] > 96
+    solid = ink[rise * 11 // 20 : rise * 17 // 20 + 1] > _SOLID
     strokes = np.count_nonzero(solid[:, 1:] > solid[:, :-1], axis=1).max(initial=0)
-    return float(np.clip(_STROKE_ROOM * strokes / (ink.shape[1] * scale), 0.9, 1.25))
+    return float(np.clip(_STROKE_ROOM * strokes / (ink.shape[1] * scale), *_STRETCHES))
 
 
 def _network_input(ink: MatLike, across: float, scale: float, view: View) -> MatLike:

@@ -88,9 +88,12 @@ class LocalImage:
 
     async def read(self) -> Reading:
         def read() -> Reading:
+            settings = self._runner.settings
             with _models_lock:
-                reader = _reader(self._runner.settings.gpu, self._runner.settings.line_cache)
-            return reader.read(self.picture, anyio.from_thread.check_cancelled)
+                reader = _reader(settings.gpu, settings.line_cache)
+            return reader.read(
+                self.picture, settings.ocr_languages, anyio.from_thread.check_cancelled
+            )
 
         await self.facts()
         self._reading = self._reading or await self._runner.decoding(self.picture, read)

@@ -8,6 +8,7 @@ from describe_batch.text import printable
 IMAGE_SUFFIXES = {
     ".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".jif", ".pjpeg", ".pjp", ".mpo", ".webp",
     ".gif", ".bmp", ".dib", ".tif", ".tiff", ".avif", ".heic", ".heif", ".hif", ".svg",
+    ".jp2", ".j2k", ".jpf", ".jpx",
 }  # fmt: skip
 
 

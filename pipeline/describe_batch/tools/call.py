@@ -30,7 +30,7 @@ _CANNOT_ANSWER = (
 _NOTHING_TO_SAY = (
     "no_text: the local backend found no text; a vision model could describe the image"
 )
-_FORMATS = ["PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIC", "SVG"]
+_FORMATS = ["PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIC", "SVG", "JPEG2000"]
 
 
 class ToolCall:
@@ -62,7 +62,7 @@ class ToolCall:
             if one_of_several:  # by its place, since names stay out of an envelope
                 error.message = f"Image {len(self.envelope['sources'])}: {error.message}"
             raise
-        kind = facts.format.lower().replace("svg", "svg+xml")
+        kind = facts.format.lower().replace("svg", "svg+xml").replace("jpeg2000", "jp2")
         shown.update(
             mime_type=f"image/{kind}",
             width=facts.width,

@@ -1,22 +1,18 @@
 """Lines, bands and gaps. Here and in all of layout, distances are in heights of capital letters."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from statistics import median
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, TypeVar
 
+from describe_batch.reader.places import Placed
 from describe_batch.reader.shapes import Box, Span
 
 _SHARED_HEIGHT = 0.25  # the least that two spans of one line have in common
 _BAND_OVERLAP = 0.2
 _ALIGNED = 0.3
 _USUAL_HEIGHT = 10  # pixels
-
-
-class Placed(Protocol):
-    @property
-    def box(self) -> Box: ...
 
 
 _P = TypeVar("_P", bound=Placed)
@@ -28,6 +24,9 @@ class ByHeight(Generic[_P]):
     def __init__(self, items: Iterable[_P]) -> None:
         self._items = sorted(items, key=lambda item: item.box.centre_y)
         self._heights = [item.box.centre_y for item in self._items]
+
+    def __iter__(self) -> Iterator[_P]:
+        return iter(self._items)
 
     def between(self, top: float, bottom: float) -> list[_P]:
         """By their centres, from the top down."""

@@ -8,6 +8,7 @@ from describe_batch.reader.shapes import Box, Span
 
 _MAX_LABEL_WORDS = 6
 _TALLEST_INPUT, _WIDEST_PADDING, _LABEL_TO_INPUT = 5, 2.5, 2.4
+_GRID = 4  # pixels
 _FLUSH = 0.6  # of the input's padding
 _LARGEST_LABEL = 1.25
 _CAPTION_TO_FIGURE, _HEADLINE = 2.4, 1.4
@@ -16,8 +17,13 @@ _CAPTION_TO_FIGURE, _HEADLINE = 2.4, 1.4
 def pairs_in(spans: Sequence[Span], areas: Sequence[Box]) -> Iterator[tuple[Box, Block]]:
     """Each with the room that it takes. They may share spans; the first has the better claim."""
     by_height = ByHeight(spans)
+    floors = {(round(area.left / _GRID), round(area.bottom / _GRID)) for area in areas}
     for area in areas:
-        if field := _form_field(area, by_height):
+        # A box right under another one is a table's cell, not an input.
+        is_cell = any(
+            (round(area.left / _GRID), round(area.top / _GRID) - n) in floors for n in (0, 1)
+        )
+        if not is_cell and (field := _form_field(area, by_height)):
             yield Box.around([area, field.box]), field
     for span in filter(is_figure, spans):
         if figure := _headline_figure(span, by_height):

@@ -13,7 +13,7 @@ from describe_batch.reader.shapes import Box, Ruling, Span
 
 _BORDER, _THINNEST_BORDER = 0.45, 5  # the second is in pixels
 _SAME_BASELINE = 0.3
-_ROWS_OF_A_TABLE, _SHARE_OF_ROWS = 3, 0.85
+_ROWS_OF_A_TABLE, _SHARE_OF_ROWS, _SHARE_BESIDE = 3, 0.75, 0.6
 _OPEN_CHAINS = 200
 
 
@@ -53,7 +53,9 @@ def _is_part_of_a_table(area: Box, inside: list[Span], everything: ByHeight[Span
         ]
         neighbours.append(bool(beside))
     beside_area = [span for span in everything.between(area.top, area.bottom) if span not in own]
-    is_level = sum(neighbours) >= _SHARE_OF_ROWS * max(len(lines), len(rows(beside_area)))
+    is_level = sum(neighbours) >= max(
+        _SHARE_OF_ROWS * len(lines), _SHARE_BESIDE * len(rows(beside_area))
+    )
     return is_level and not _is_one_of_like_cards(lines, beside_area)
 
 

@@ -26,7 +26,7 @@ _STRAY_ROW = 1.4  # times the usual step between rows
 _TITLE = 1.3
 _CELL_GOES_ON = 1.5
 _SAME_BASELINE = 0.3
-_FEW_LEVEL, _ALL_LEVEL, _ROWS_OF_A_TABLE = 0.7, 0.9, 4
+_FEW_LEVEL, _ALL_LEVEL, _ROWS_OF_A_TABLE = 0.7, 0.8, 4
 _FEW_RULES_CROSS = 0.25
 _UNDERLINE = 1.2  # times its text's width
 _WORDS_OF_PROSE, _CHARACTERS_OF_PROSE = 4, 15
@@ -158,6 +158,10 @@ def _side_by_side(run: list[Band], rules: Sequence[Box]) -> Iterator[Block | Row
         yield from _top_to_bottom(run[:cut], rules)
         yield from _top_to_bottom(run[cut:], rules)
         return
+    elif cuts := _around_panels(run):
+        for start, stop in pairwise(cuts):
+            yield from _top_to_bottom(run[start:stop], rules)
+        return
     else:
         start, stop = crowded[0], crowded[-1] + 1
         while stop < len(run) and _continues_cell(run[stop], run[stop - 1], gutters):
@@ -169,6 +173,13 @@ def _side_by_side(run: list[Band], rules: Sequence[Box]) -> Iterator[Block | Row
     yield from middle
     for band in run[stop:]:
         yield from _one_by_one(band)
+
+
+def _around_panels(run: list[Band]) -> list[int]:
+    """Where to cut plain rows off from those with panels, such as a filter above a table."""
+    has_panel = [len(spans_of(band)) < len(band) for band in run]
+    cuts = [n for n, (above, below) in enumerate(pairwise(has_panel), 1) if above != below]
+    return [0, *cuts, len(run)] if cuts else []
 
 
 def _end_of_stray_row(run: list[Band], crowded: list[int]) -> int:
@@ -210,27 +221,41 @@ def _divides(columns: list[list[Item]], index: int, gutter: Gap, rules: Sequence
         item for column in columns[max(index - _NEIGHBOURS, 0) : index + 1] for item in column
     ]
     after = [item for column in columns[index + 1 :][:_NEIGHBOURS] for item in column]
-    if any(isinstance(item, Panel) for item in columns[index] + columns[index + 1]):
-        return True
     left, right = spans_of(columns[index]), spans_of(columns[index + 1])
+    is_paneled = len(left) < len(columns[index]) or len(right) < len(columns[index + 1])
+    if is_paneled and min(len(left), len(right)) < _ROWS_OF_A_TABLE:
+        return True
     if len(rows(left + right)) < 2 and len(rows(spans_of(before + after))) < 2:
         return False
     first = spans_of(columns[0])
     repeats_header = index > 0 and bool(_top_texts(first) & _top_texts(right))
     are_texts = repeats_header or (is_prose(left) and is_prose(right))
-    next_door = min(_share_level_with(left, right), _share_level_with(right, left))
-    if next_door >= _ALL_LEVEL and len(left) >= _ROWS_OF_A_TABLE and not are_texts:
+    if _leads_to(left, right):
+        return False
+    fewer, more = sorted([left, right], key=len)
+    is_ample = len(fewer) >= max(_ROWS_OF_A_TABLE, len(more) / 3)
+    if is_ample and not are_texts and _share_level_with(fewer, more) >= _ALL_LEVEL:
         return False
     extent = Box.around(item.box for item in before + after)
     between = [rule for rule in rules if extent.top < rule.centre_y < extent.bottom]
     near = [r for r in between if r.left < gutter[1] + 2 and r.right > gutter[0] - 2]
     crossing = [rule for rule in near if rule.left < gutter[0] and rule.right > gutter[1]]
+    if is_paneled:
+        return len(crossing) < _ROWS_OF_A_TABLE
     if len(near) >= 3:
         return len(crossing) < _FEW_RULES_CROSS * len(near) and not _underlines(near, left + right)
     level = max(
         _share_level_with(left, spans_of(after)), _share_level_with(right, spans_of(before))
     )
     return level < _FEW_LEVEL or are_texts
+
+
+def _leads_to(labels: list[Span], values: list[Span]) -> bool:
+    """Whether a column is mostly labels that end in a colon, with something on their lines."""
+    by_height = ByHeight(values)
+    open_ended = [label for label in labels if label.text.endswith((":", "："))]
+    answered = sum(bool(by_height.level_with(label.box)) for label in open_ended)
+    return answered > 1 and 2 * len(open_ended) >= len(labels) and 2 * answered >= len(open_ended)
 
 
 def _underlines(rules: list[Box], spans: list[Span]) -> bool:

@@ -1,0 +1,1 @@
+"""Make labelled pages, and train the reader's two networks on them."""
