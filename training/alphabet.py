@@ -2,8 +2,7 @@
 
 import string
 
-CJK, FOREIGN, UPSIDE_DOWN = "\ue000", "\ue001", "\ue002"
-"""A Chinese or Japanese character; a word in any other script; a whole line that is turned over."""
+from describe_batch.reader.signs import CJK, FOREIGN, GAP, UPSIDE_DOWN
 
 _LOWER_CASE = (
     "àáâãäåæçèéêëìíîïñòóôõöøùúûüýÿāăąćčďđēėęěğīįłľńňőœřśşšťūůűųźżžșț"
@@ -18,7 +17,7 @@ RAISED = dict(zip("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻", strict=True))
 ALPHABET = "".join(
     dict.fromkeys(
         f" {string.ascii_letters}{string.digits}{string.punctuation}{LETTERS}{CURRENCIES}{GREEK}"
-        f"{SIGNS}{''.join(RAISED.values())}{CJK}{FOREIGN}{UPSIDE_DOWN}"
+        f"{SIGNS}{''.join(RAISED.values())}{CJK}{FOREIGN}{UPSIDE_DOWN}{GAP}"
     )
 )
 """Class 0 is the blank, so a character's class is its place here plus one."""

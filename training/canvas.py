@@ -5,7 +5,7 @@ from random import Random
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageChops, ImageDraw
 
 from training import typeset
 from training.alphabet import RAISED
@@ -46,6 +46,8 @@ class Canvas:
     def __init__(self, dice: Random, size: tuple[int, int], paper: Colour) -> None:
         self.dice, self.image = dice, Image.new("RGB", size, paper)
         self.pen = ImageDraw.Draw(self.image)
+        self.ink = Image.new("RGB", size)
+        """Red for letters, and green for the lines that strike them out."""
         self.lines: list[TrueLine] = []
         self.marks: list[tuple[str, Area]] = []
         """Controls, ticks, crosses and icons."""
@@ -140,6 +142,35 @@ class Canvas:
         if right > left and bottom > top:
             radius = min(radius, (min(right - left, bottom - top) - 2) // 2)
             self.pen.rounded_rectangle((left, top, right, bottom), max(radius, 0), fill, rim)
+            if fill:
+                self.ink.paste(0, (left + 1, top + 1, right, bottom))
+
+    def button(self, area: Area, fill: Colour, rim: Colour | None, radius: float) -> None:
+        """It may be shaded, bevelled or ringed."""
+        dice, (left, top, right, bottom) = self.dice, map(round, area)
+        roll, white, black = dice.random(), (255, 255, 255), (0, 0, 0)
+        if roll < 0.15:
+            ring = mixed(fill, dice.choice([black, legible_on(dice, fill)]), dice.uniform(0.2, 0.7))
+            self.box((left - 2, top - 2, right + 2, bottom + 2), ring, None, radius + 2)
+        self.box(area, fill, rim, radius)
+        if roll > 0.7 and radius < 9:
+            shade, depth = dice.choice([white, black]), dice.uniform(0.05, 0.3)
+            for y in range(top + 1, bottom):
+                colour = mixed(fill, shade, depth * (y - top) / (bottom - top))
+                self.pen.line((left + 1, y, right - 1, y), colour)
+        elif roll > 0.58 and not radius:
+            for corner, shade in ((left, top), white), ((right, bottom), black):
+                edge = [(left, bottom), corner, (right, top)]
+                self.pen.line(edge, mixed(fill, shade, 0.6), dice.randint(1, 2))
+
+    def dashed(
+        self, start: tuple[float, float], end: tuple[float, float], colour: Colour, dash: int
+    ) -> None:
+        """A `dash` of 0 makes it solid."""
+        places = np.linspace(start, end, round(math.dist(start, end)) + 1).round().tolist()
+        self.pen.point(
+            [tuple(p) for n, p in enumerate(places) if not dash or n // dash % 2], colour
+        )
 
     def _decorate(self, piece: Piece, left: float, right: float, baseline: int, cap: float) -> None:
         dice, thickness = self.dice, max(round(cap / self.dice.uniform(8, 16)), 1)
@@ -157,15 +188,20 @@ class Canvas:
                 if piece.effect == "mnemonic"
                 else right
             )
-            self.pen.rectangle((left, y, max(right - 1, left), y + thickness - 1), piece.colour)
+            stroke = left, y, max(right - 1, left), y + thickness - 1
+            self.pen.rectangle(stroke, piece.colour)
+            if piece.effect == "struck":
+                ImageDraw.Draw(self.ink).rectangle(stroke, (0, 255, 0))
 
     def _paint(self, mask: Image.Image, colour: Colour, left: int, top: int) -> None:
         mask = Image.fromarray(self._weight[np.asarray(mask)])
+        area = left, top, left + mask.width, top + mask.height
+        letters, *others = self.ink.crop(area).split()
+        self.ink.paste(Image.merge("RGB", (ImageChops.lighter(letters, mask), *others)), area)
         if not self._has_fringes:
             self.image.paste(colour, (left, top), mask)
             return
         # Subpixel rendering lights a pixel's red and blue a third of it to either side.
-        area = left, top, left + mask.width, top + mask.height
         bands = self.image.crop(area).split()
         for band, shade, shift in zip(bands, colour, (-_THIRD, 0, _THIRD), strict=True):
             moved = mask.transform(mask.size, Image.Transform.AFFINE, (1, 0, shift, 0, 1, 0), 2)

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image, ImageFilter
 
-from training import symbols, typeset
+from training import controls, typeset
 from training.canvas import Piece
 from training.colours import any_colour, any_theme, legible_on, mixed
 from training.widgets import Widgets
@@ -70,9 +70,10 @@ class Figures(Widgets):
         left, floor = self.left + 4.5 * em, self.bottom - em * (6 if angle else 1.8)
         if floor < self.top + 3 * em or left > self.right - 4 * em:
             return self.toolbars()
-        grid = mixed(self.theme.paper, self.theme.ink, dice.choice([0, 0.1, 0.25, 0.6]))
+        grid = mixed(self.theme.paper, self.theme.ink, dice.choice([0, 0.1, 0.25, 0.6, 1]))
+        dash = dice.choice([0, 0, 1, 2, 4])
         for y in np.arange(floor, self.top + em, -em * dice.uniform(1.5, 4)):
-            pen.line((left, y, self.right, y), grid)
+            self.canvas.dashed((left, y), (self.right, y), grid, dash)
             self.put(self.figure(), self.left + 1.5 * em, y + self.cap / 2, 2.6 * em, 1)
         step = em * dice.uniform(2, 6)
         xs, has_bars = np.arange(left + step / 2, self.right - em, step), dice.random() < 0.45
@@ -157,7 +158,7 @@ class Figures(Widgets):
             layer = layer.resize(size, dice.choice([0, 2, 3, 3]))
             image = Image.blend(image, layer, dice.uniform(0, 0.6 if grain > 8 else 0.3))
         for _ in range(dice.randrange(14)):
-            shape = symbols.icon(dice, dice.randint(12, 130), any_theme(dice)).rotate(
+            shape = controls.icon(dice, dice.randint(12, 130), any_theme(dice)).rotate(
                 dice.choice([0, dice.uniform(0, 360)]), 2, True
             )
             image.paste(shape, (dice.randrange(size[0]) - 30, dice.randrange(size[1]) - 30), shape)

@@ -18,24 +18,30 @@ MATERIAL = Path(__file__).with_name("material")
 # All are under the OFL, Apache, Ubuntu or a like licence. A family that is named twice is drawn
 # twice as often.
 FAMILIES = {
-    "sans": """roboto open-sans noto-sans inter lato source-sans-3 ubuntu arimo carlito libre-franklin
-        montserrat poppins nunito-sans raleway work-sans fira-sans pt-sans ibm-plex-sans cantarell
-        oxygen rubik barlow dm-sans public-sans mulish karla cabin hind titillium-web quicksand
-        roboto-condensed pt-sans-narrow archivo-narrow oswald josefin-sans overpass red-hat-text
-        figtree manrope jost exo-2 encode-sans news-cycle istok-web geist questrial""",
-    "serif": """tinos gelasio noto-serif merriweather lora pt-serif source-serif-4 roboto-slab caladea
-        playfair-display eb-garamond libre-baskerville crimson-text bitter old-standard-tt""",
-    "mono": """roboto-mono source-code-pro jetbrains-mono fira-mono ubuntu-mono cousine inconsolata
-        ibm-plex-mono courier-prime cascadia-mono noto-sans-mono anonymous-pro pt-mono""",
-    "display": """comic-neue lobster anton dancing-script vt323 dotgothic16 share-tech-mono abril-fatface
-        patrick-hand orbitron special-elite comfortaa""",
+    "sans": """roboto open-sans noto-sans inter lato source-sans-3 ubuntu arimo carlito
+        libre-franklin montserrat poppins nunito-sans raleway work-sans fira-sans pt-sans
+        ibm-plex-sans cantarell oxygen rubik barlow dm-sans public-sans mulish karla cabin hind
+        titillium-web quicksand roboto-condensed pt-sans-narrow archivo-narrow oswald
+        josefin-sans overpass red-hat-text figtree manrope jost exo-2 encode-sans news-cycle
+        istok-web geist questrial""",
+    "serif": """tinos gelasio noto-serif merriweather lora pt-serif source-serif-4 roboto-slab
+        caladea playfair-display eb-garamond libre-baskerville crimson-text bitter
+        old-standard-tt""",
+    "mono": """roboto-mono source-code-pro jetbrains-mono fira-mono ubuntu-mono cousine
+        inconsolata ibm-plex-mono courier-prime cascadia-mono noto-sans-mono anonymous-pro
+        pt-mono""",
+    "display": """comic-neue lobster anton dancing-script vt323 dotgothic16 share-tech-mono
+        abril-fatface patrick-hand orbitron special-elite comfortaa""",
     "foreign": """noto-sans-arabic noto-naskh-arabic noto-sans-hebrew noto-sans-thai sarabun
-        noto-sans-devanagari noto-sans-bengali noto-sans-tamil noto-sans-georgian noto-sans-armenian
-        noto-sans-kr noto-serif-kr noto-sans-sc noto-serif-sc noto-sans-jp noto-serif-jp""",
+        noto-sans-devanagari noto-sans-bengali noto-sans-tamil noto-sans-georgian
+        noto-sans-armenian noto-sans-kr noto-serif-kr noto-sans-sc noto-serif-sc noto-sans-jp
+        noto-serif-jp""",
 }
 WIDELY_COVERING = set(
-    """roboto open-sans noto-sans inter source-sans-3 arimo montserrat fira-sans ibm-plex-sans tinos
-    noto-serif lora roboto-mono source-code-pro cousine libre-franklin""".split()
+    """
+    roboto open-sans noto-sans inter source-sans-3 arimo montserrat fira-sans ibm-plex-sans
+    tinos noto-serif lora roboto-mono source-code-pro cousine libre-franklin
+""".split()
 )
 DEBIAN_FONTS = {
     "fonts-liberation2": r"Liberation(Sans|Serif|Mono)-(Regular|Bold|Italic)\.ttf",
@@ -55,7 +61,9 @@ NOT_A_PLAIN_ICON = re.compile(
     r"|^x\b|^\d|^\w$|-\d|currency|sign|^size|filetype|math|^crop|^stop|^app$|times|dot-circle|^ab"
     r"|circle-(dot|outline)|^(zero|one|two|three|four|five|six|seven|eight|nine)|hashtag|percent"
 )
-LANGUAGES = "de fr es it pt nl pl cs hu ro tr sv da fi hr lt vi ru uk el".split()
+LANGUAGES = """
+    de fr es it pt nl pl cs hu ro tr sv da fi hr lt vi ru uk el
+""".split()
 
 
 def main() -> None:
@@ -64,6 +72,7 @@ def main() -> None:
         scratch = Path(name)
         index = {"fonts": [*_web_fonts(scratch), *_debian_fonts(scratch)]}
         index["icons"] = list(_icons(scratch))
+        index["pictures"] = list(_pictures(scratch))
         index["texts"] = _texts(scratch)
     (MATERIAL / "index.json").write_text(json.dumps(index, ensure_ascii=False), "utf-8")
 
@@ -142,6 +151,19 @@ def _icons(scratch: Path) -> Iterator[dict[str, object]]:
             plain = [code for name, code in names.items() if not NOT_A_PLAIN_ICON.search(name)]
             marks = {name: code for name, code in names.items() if NOT_A_PLAIN_ICON.search(name)}
             yield {"file": match[0], "plain": plain, "marks": marks}
+
+
+def _pictures(scratch: Path) -> Iterator[str]:
+    """Icons in colour: Tango's (public domain) and Mark James's Silk (CC BY 3.0)."""
+    (MATERIAL / "pictures").mkdir(exist_ok=True)
+    for package in "tango-icon-theme", "famfamfam-silk":
+        for path in sorted(_debian(scratch, package).rglob("*.png")):
+            if not (
+                path.is_symlink() or re.search("text_|font|tick|cross|accept|style", path.name)
+            ):
+                name = f"{path.parent.parent.name}-{path.name}"
+                (MATERIAL / "pictures" / name).write_bytes(path.read_bytes())
+                yield name
 
 
 def _texts(scratch: Path) -> dict[str, list[str]]:

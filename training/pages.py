@@ -18,11 +18,6 @@ from training.texts import Texts
 from training.typeset import Face
 
 WIDTH, HEIGHT = 640, 384
-STRIDE = 2
-CLASSES = ("nothing", "level", "turned", "off", "on", "tick", "cross")
-CORE = 0.5
-"""The share of a line's capital height that the finder marks."""
-DISTANCE_STEPS = 4  # to a pixel
 
 FILLINGS = {
     "prose": 20, "code": 14, "table": 15, "form": 15, "menu": 9, "toolbars": 8, "headlines": 5,
@@ -32,8 +27,8 @@ FILLINGS = {
 
 class LabelledPage(NamedTuple):
     pixels: np.ndarray
-    maps: np.ndarray
-    """At `STRIDE`: each pixel's class, and its distances up to the capitals and down to the baseline."""
+    ink: np.ndarray
+    """How much of each pixel is letter, and how much is a line that strikes letters out."""
     lines: list[TrueLine]
     marks: list[tuple[str, Area]]
     """Controls, ticks, crosses and icons."""
@@ -50,7 +45,7 @@ def _drawn(dice: Random, fillings: Mapping[str, float]) -> LabelledPage:
     zoom = dice.choice([1, 1, 1, 1, 1, 1, 0.8, 1.15, 1.3, 1.5, 2, 2])
     theme, face = any_theme(dice), _face(dice, zoom)
     canvas = Canvas(dice, (round(WIDTH * zoom), round(HEIGHT * zoom)), theme.paper)
-    if dice.random() < 0.05:
+    if dice.random() < 0.07:
         _watermark(
             canvas,
             mixed(theme.paper, dice.choice([theme.ink, any_colour(dice)]), dice.uniform(0.1, 0.33)),
@@ -69,6 +64,7 @@ def _drawn(dice: Random, fillings: Mapping[str, float]) -> LabelledPage:
     image = canvas.image.resize(
         (WIDTH, HEIGHT), dice.choice([1, 2, 3, 4, 4] if zoom > 1 else [2, 3])
     )
+    ink = canvas.ink.resize((WIDTH, HEIGHT), Image.Resampling.BOX if zoom > 1 else 2)
     lines = [
         line._replace(
             x=line.x / zoom, y=line.y / zoom, length=line.length / zoom, cap=line.cap / zoom
@@ -77,13 +73,9 @@ def _drawn(dice: Random, fillings: Mapping[str, float]) -> LabelledPage:
     ]
     marks = [(kind, tuple(edge / zoom for edge in area)) for kind, area in canvas.marks]
     if dice.random() < 0.07:
-        image, lines, marks = _tilted(
-            image,
-            lines,
-            marks,
-            dice.choice([dice.gauss(0, 1), dice.gauss(0, 6), 180, dice.gauss(0, 1)]),
-        )
-    return LabelledPage(np.asarray(_worn(dice, image)), _maps(lines, marks), lines, marks)
+        angle = dice.choice([dice.gauss(0, 1), dice.gauss(0, 6), 180, dice.gauss(0, 1)])
+        (image, ink), lines, marks = _tilted([image, ink], lines, marks, angle)
+    return LabelledPage(np.asarray(_worn(dice, image)), np.asarray(ink)[..., :2], lines, marks)
 
 
 def _face(dice: Random, zoom: float) -> Face:
@@ -125,7 +117,7 @@ def _watermark(canvas: Canvas, colour: tuple[int, int, int]) -> None:
     canvas.image.paste(colour, (dice.randrange(200), dice.randrange(-100, 100)), mask)
 
 
-def _tilted(image: Image.Image, lines: list[TrueLine], marks: list, angle: float) -> tuple:
+def _tilted(images: list[Image.Image], lines: list[TrueLine], marks: list, angle: float) -> tuple:
     """It shrinks as it turns, so that nothing is cut off."""
     cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
     scale = 1 / (abs(cos) + abs(sin) * WIDTH / HEIGHT)
@@ -136,9 +128,12 @@ def _tilted(image: Image.Image, lines: list[TrueLine], marks: list, angle: float
 
     a, b = cos / scale, sin / scale
     back = a, b, (WIDTH - a * WIDTH - b * HEIGHT) / 2, -b, a, (HEIGHT + b * WIDTH - a * HEIGHT) / 2
-    image = image.transform(
-        image.size, Image.Transform.AFFINE, back, 3, fillcolor=image.getpixel((0, 0))
-    )
+    images = [
+        image.transform(
+            image.size, Image.Transform.AFFINE, back, 3, fillcolor=image.getpixel((0, 0))
+        )
+        for image in images
+    ]
     lines = [
         TrueLine(
             *moved(*line[:2]), line.length * scale, line.cap * scale, line.angle + angle, *line[5:]
@@ -146,12 +141,12 @@ def _tilted(image: Image.Image, lines: list[TrueLine], marks: list, angle: float
         for line in lines
     ]
     centres = [
-        (kind, moved((l + r) / 2, (t + b) / 2), (r - l) * scale / 2, (b - t) * scale / 2)
-        for kind, (l, t, r, b) in marks
+        (kind, moved((x0 + x1) / 2, (y0 + y1) / 2), (x1 - x0) * scale / 2, (y1 - y0) * scale / 2)
+        for kind, (x0, y0, x1, y1) in marks
     ]
     # Turned over, a switch would show its other state.
     return (
-        image,
+        images,
         lines,
         [
             ("icon" if angle == 180 else kind, (x - w, y - h, x + w, y + h))
@@ -189,50 +184,3 @@ def _worn(dice: Random, image: Image.Image) -> Image.Image:
         )
         image = Image.open(file)
     return image
-
-
-def _maps(lines: list[TrueLine], marks: list[tuple[str, Area]]) -> np.ndarray:
-    maps = np.zeros((3, HEIGHT // STRIDE, WIDTH // STRIDE), np.uint8)
-    for kind, (left, top, right, bottom) in marks:
-        if kind != "icon":
-            x, y, w, h = (
-                (left + right) / 2,
-                (top + bottom) / 2,
-                0.35 * (right - left),
-                0.35 * (bottom - top),
-            )
-            maps[
-                0,
-                round((y - h) / STRIDE) : round((y + h) / STRIDE),
-                round((x - w) / STRIDE) : round((x + w) / STRIDE),
-            ] = CLASSES.index(kind)
-    for line in lines:
-        # A line that is turned over has the same geometry as one that is not.
-        angle = math.radians((line.angle + 90) % 180 - 90)
-        cos, sin = math.cos(angle), math.sin(angle)
-        reach = [
-            (abs(a) * line.length + abs(b) * line.cap) / 2 + STRIDE
-            for a, b in ((sin, cos), (cos, sin))
-        ]
-        rows, columns = (
-            np.arange(
-                max(int((centre - far) / STRIDE), 0), min(int((centre + far) / STRIDE) + 1, side)
-            )
-            for centre, far, side in zip((line.y, line.x), reach, maps.shape[1:], strict=True)
-        )
-        x, y = (columns + 0.5) * STRIDE - line.x, ((rows + 0.5) * STRIDE - line.y)[:, None]
-        along, down = cos * x + sin * y, cos * y - sin * x
-        inside = (abs(along) <= max(line.length / 2, STRIDE)) & (
-            abs(down) <= max(CORE * line.cap / 2, 0.75 * STRIDE)
-        )
-        is_level = abs(angle) < math.radians(20)
-        # Which side of a turned line is up cannot be seen so easily, so both get half of its height.
-        offset = down[inside] * is_level
-        at = np.nonzero(inside)
-        place = rows[at[0]], columns[at[1]]
-        maps[0][place] = CLASSES.index("level" if is_level else "turned")
-        for channel, sign in (1, 1), (2, -1):
-            maps[channel][place] = (
-                ((line.cap / 2 + sign * offset) * DISTANCE_STEPS).round().clip(1, 255)
-            )
-    return maps

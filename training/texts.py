@@ -9,13 +9,17 @@ from typing import Any
 from training.alphabet import ALPHABET, CURRENCIES, GREEK, LETTERS, SIGNS
 from training.gather import LANGUAGES, MATERIAL
 
-_MONTHS = "Jan Feb Mar Apr May June July Aug Sept Oct Nov Dec".split()
-_UNITS = "KB MB GB GiB kB/s Mb/s ms s min h px °C °F kΩ μs dB Hz K M B million pts W V kg".split()
-_ACRONYMS = """ID IP DNS API URL CPU GPU IPv4 IPv6 HTTP TLS SSL OK UI I/O iOS macOS SQL JSON PDF AI
-    CI VPN LAN UID U.S. UK Wi-Fi OAuth XML CLI FAQ I II III IO N/A""".split()
-_OPERATORS = (
-    "|| && | -> => == != <= >= :: := ++ -- // /* */ << >> === >>> ... {} [] () __ $ # ~ \\".split()
-)
+_MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "June", "July", "Aug", "Sept", "Oct", "Nov", "Dec"]
+_UNITS = """
+    KB MB GB GiB kB/s Mb/s ms s min h px °C °F kΩ μs dB Hz K M B million pts W V kg
+""".split()
+_ACRONYMS = """
+    ID IP DNS API URL CPU GPU IPv4 IPv6 HTTP TLS SSL OK UI I/O iOS macOS SQL JSON PDF AI CI
+    VPN LAN UID U.S. UK Wi-Fi OAuth XML CLI FAQ I II III IO N/A
+""".split()
+_OPERATORS = """
+    || && | -> => == != <= >= :: := ++ -- // /* */ << >> === >>> ... {} [] () __ $ # ~ \\
+""".split()
 _CONFUSABLE = "Il1|iO0oQ5S8B2Zrnmvwuy"
 _KNOWN = set(ALPHABET)
 
@@ -61,7 +65,7 @@ class Texts:
                 words[place] = words[place].title()
             elif roll < 0.44:
                 shape = dice.choice(
-                    '“_” "_" (_) _’s _, _. _; _! _? ‘_’ [_] _: _- «_» _\'t _...'.split()
+                    """“_” "_" (_) _’s _, _. _; _! _? ‘_’ [_] _: _- «_» _'t _...""".split()
                 )
                 words[place] = shape.replace("_", words[place])
             elif roll < 0.46:
@@ -97,15 +101,30 @@ class Texts:
         digits, hexadecimal = of(string.digits, 1, 5), of("0123456789abcdef", 4, 16)
         return dice.choice(
             [
-                f"{a}_{b}", f"{a}{b.title()}", f"{a}_{b}_{digits}".upper(), f"__{a}__", f"_{a}",
-                f"{a}-{hexadecimal}", f"/{a}/{b}/{c}.{of(string.ascii_lowercase, 2, 3)}",
-                f"C:\\{a.title()}\\{b}", f"https://{a}.{b}.com/{c}?id={digits}", f"{a}@{b}.org",
-                hexadecimal, f"0x{hexadecimal.upper()}", f"{of(string.ascii_uppercase, 1, 4)}-{digits}",
-                of(string.ascii_letters + string.digits, 3, 18), f"--{a}", f"{a}{digits}", f"#{digits}",
-                of(string.ascii_uppercase + string.digits, 3, 12), f"{a}{dice.choice(_ACRONYMS)}",
-                of(_CONFUSABLE + string.ascii_lowercase, 3, 9), f"{a}_{hexadecimal}", f"%{a.upper()}%",
+                f"{a}_{b}",
+                f"{a}{b.title()}",
+                f"{a}_{b}_{digits}".upper(),
+                f"__{a}__",
+                f"_{a}",
+                f"{a}-{hexadecimal}",
+                f"/{a}/{b}/{c}.{of(string.ascii_lowercase, 2, 3)}",
+                f"C:\\{a.title()}\\{b}",
+                f"https://{a}.{b}.com/{c}?id={digits}",
+                f"{a}@{b}.org",
+                hexadecimal,
+                f"0x{hexadecimal.upper()}",
+                f"{of(string.ascii_uppercase, 1, 4)}-{digits}",
+                of(string.ascii_letters + string.digits, 3, 18),
+                f"--{a}",
+                f"{a}{digits}",
+                f"#{digits}",
+                of(string.ascii_uppercase + string.digits, 3, 12),
+                f"{a}{dice.choice(_ACRONYMS)}",
+                of(_CONFUSABLE + string.ascii_lowercase, 3, 9),
+                f"{a}_{hexadecimal}",
+                f"%{a.upper()}%",
             ]
-        )  # fmt: skip
+        )
 
     def value(self) -> str:
         dice, roll = self._dice, self._dice.random()
@@ -125,14 +144,22 @@ class Texts:
         time, year = f"{n(24):02}:{n(60):02}", n(1950, 2035)
         return dice.choice(
             [
-                time, f"{time}:{n(60):02}", f"{year}-{n(1, 13):02}-{n(1, 32):02}", f"{year}",
-                f"{n(1, 13)}/{n(1, 32)}/{year}", f"{dice.choice(_MONTHS)} {n(1, 32)}, {year}",
-                ".".join(str(n(256)) for _ in range(4)) + dice.choice(["", "", f":{n(9999)}", "/24"]),
-                f"v{n(12)}.{n(30)}.{n(12)}", ":".join(f"{n(256):02X}" for _ in range(6)),
-                f"{n(1, 13)}:{n(60):02} {dice.choice(['AM', 'PM', 'a.m.'])}", f"{n(70)}-{n(99)}",
-                f"Ctrl+{dice.choice([*string.ascii_uppercase, f'F{n(1, 13)}'])}", f"({n(999)}) {n(9999)}",
+                time,
+                f"{time}:{n(60):02}",
+                f"{year}-{n(1, 13):02}-{n(1, 32):02}",
+                f"{year}",
+                f"{n(1, 13)}/{n(1, 32)}/{year}",
+                f"{dice.choice(_MONTHS)} {n(1, 32)}, {year}",
+                ".".join(str(n(256)) for _ in range(4))
+                + dice.choice(["", "", f":{n(9999)}", "/24"]),
+                f"v{n(12)}.{n(30)}.{n(12)}",
+                ":".join(f"{n(256):02X}" for _ in range(6)),
+                f"{n(1, 13)}:{n(60):02} {dice.choice(['AM', 'PM', 'a.m.'])}",
+                f"{n(70)}-{n(99)}",
+                f"Ctrl+{dice.choice([*string.ascii_uppercase, f'F{n(1, 13)}'])}",
+                f"({n(999)}) {n(9999)}",
             ]
-        )  # fmt: skip
+        )
 
     def _sentence(self) -> str:
         return self._dice.choice(self._corpus[self.language or "prose"])

@@ -10,14 +10,16 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont
 
-from training.alphabet import CJK, FOREIGN
+from describe_batch.reader.signs import CJK, FOREIGN
 from training.gather import MATERIAL
 from training.texts import is_known, material
 
 # These stand in for the fonts of Windows, macOS, Android and Linux, which most screens use.
 _COMMON = set(
-    """roboto open-sans noto-sans inter source-sans-3 ubuntu lato libre-franklin gelasio tahoma
-    LiberationSans LiberationSerif DejaVuSans NimbusSans DejaVuSansMono LiberationMono""".split()
+    """
+    roboto open-sans noto-sans inter source-sans-3 ubuntu lato libre-franklin gelasio tahoma
+    LiberationSans LiberationSerif DejaVuSans NimbusSans DejaVuSansMono LiberationMono
+""".split()
 )
 _FOREIGN_WORD = re.compile(r"\S*([\u0400-\u052fΉήοΟΗ]|[\u0370-\u03ff]{2})\S*")
 

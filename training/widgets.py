@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from training import symbols, typeset
+from training import controls, typeset
 from training.canvas import Canvas, Panel, Piece
 from training.colours import Colour, any_colour, any_theme, legible_on, mixed
 from training.texts import Texts
@@ -106,7 +106,7 @@ class Widgets:
     def icon(self, x: float, y: float) -> float:
         size = max(round(self.em * self.dice.uniform(0.65, 1.4)), 4)
         return self.canvas.stamp(
-            "icon", symbols.icon(self.dice, size, self.theme), x, y - self.cap / 2
+            "icon", controls.icon(self.dice, size, self.theme), x, y - self.cap / 2
         )
 
     def mark(self, x: float, y: float) -> float:
@@ -116,12 +116,12 @@ class Widgets:
         )
         colour = self.dice.choice([self.theme.ink, legible_on(self.dice, self.theme.paper)])
         return self.canvas.stamp(
-            kind, symbols.named(self.dice, kind, size, colour), x, y - self.cap / 2
+            kind, controls.named(self.dice, kind, size, colour), x, y - self.cap / 2
         )
 
     def control(self, style: int, x: float, y: float) -> float:
         is_on, size = self.dice.random() < 0.5, max(round(self.em * (0.85 + style % 7 / 10)), 9)
-        image = symbols.control(self.dice, style, is_on, size, self.theme)
+        image = controls.control(self.dice, style, is_on, size, self.theme)
         return self.canvas.stamp(
             "on" if is_on else "off",
             image,
@@ -141,7 +141,7 @@ class Widgets:
         )
         width = sum(typeset.width_of(p.text, p.face) for p in pieces) + 2 * pad if is_snug else room
         rim = dice.choice([None, theme.faint, mixed(theme.paper, theme.ink, 0.2), theme.accent])
-        self.canvas.box(
+        self.canvas.button(
             (x, y - self.cap - rise, x + width, y + rise),
             own.paper,
             rim,
@@ -174,6 +174,14 @@ class Widgets:
         )
         cell, inks = typeset.width_of("0", face), [self.theme.ink] * dice.randint(1, 9)
         inks += [legible_on(dice, self.theme.paper) for _ in range(dice.randrange(5))]
+        if dice.random() < 0.4:  # the edge of the gutter, and guides to the indentation
+            guide, dash = (
+                mixed(self.theme.paper, self.theme.ink, dice.uniform(0.1, 0.5)),
+                dice.randrange(2),
+            )
+            for column in (3.5, 7.8, 11.8)[: dice.randint(1, 3)]:
+                x = self.left + column * cell
+                self.canvas.dashed((x, self.top), (x, self.bottom), guide, dash)
         for row, y in enumerate(self.baselines(dice.uniform(1.1, 1.55))):
             text = " " * dice.choice([0, 0, 2, 4, 8]) + dice.choice(
                 [self.texts.code()] * 12 + list("{}[])$") + ["};", "},"]
@@ -187,7 +195,7 @@ class Widgets:
                         t,
                         face._replace(style="bold") if dice.random() < 0.06 else face,
                         dice.choice(inks),
-                        "marked" * (dice.random() < 0.015),
+                        "marked" * (dice.random() < 0.03),
                     )
                     for t in tokens
                 ]
@@ -332,6 +340,9 @@ class Widgets:
         for y in self.baselines(dice.uniform(2, 3)):
             x, kind, gap = self.left, dice.random(), self.em * dice.uniform(0.8, 2)
             while x < self.right - 2 * self.em:
+                if kind > 0.3 and x > self.left and dice.random() < 0.15:
+                    ends = [(x - gap / 4, y - self.cap / 2 + side * self.em) for side in (-1, 1)]
+                    self.canvas.dashed(*ends, self.theme.faint, 0)
                 if kind < 0.3:
                     x = self.boxed(
                         dice.choice([self.texts.label, self.texts.number])(),

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from describe_batch.reader.layout.blocks import spaced
-from describe_batch.reader.layout.geometry import ByHeight, letter_height, overlap
+from describe_batch.reader.layout.geometry import ByHeight, are_aligned, letter_height, overlap
 from describe_batch.reader.places import Places
 from describe_batch.reader.shapes import Box, Mark, Span, Token, text_of_tokens
 
 _WRITTEN = {"on": "[x]", "off": "[ ]", "tick": "✓", "cross": "✗"}
 # In heights of capital letters:
 _TO_ITS_LABEL, _BESIDE_A_WORD, _NEXT_ROW, _SMALLEST, _LARGEST = 2.4, 1.6, 9, 0.85, 4.5
+_TO_ITS_TITLE, _LARGER = 2.4, 1.04
 
 
 def with_marks(spans: list[Span], marks: list[Mark]) -> list[Span]:
@@ -28,7 +29,7 @@ def with_marks(spans: list[Span], marks: list[Mark]) -> list[Span]:
         before = [s for s in by_height.level_with(control.box) if s.box.right < control.box.left]
         if not before or not _suits(control, before[0]):
             continue
-        label = _label_before(control, before)
+        label = _title_of(max(before, key=lambda span: span.box.right), by_height)
         # Under a column's head, the text on its left is another cell and not its label.
         in_a_row = [other for other in controls.level_with(control.box) if other in unlabelled]
         if len(in_a_row) > 1 and _have_nothing_between(in_a_row, by_height):
@@ -53,10 +54,16 @@ def _label_after(control: Mark, spans: ByHeight[Span]) -> Span | None:
     return next((span for span in near if _suits(control, span)), None)
 
 
-def _label_before(control: Mark, before: list[Span]) -> Span:
-    """The nearest. A switch stands level with a title and its explanation: the upper is meant."""
-    nearest = max(before, key=lambda span: span.box.right)
-    return next(span for span in before if overlap(span.box, nearest.box) > 0)
+def _title_of(line: Span, spans: ByHeight[Span]) -> Span:
+    """A switch may stand level with an explanation, under the larger title that it is for."""
+    upper = line
+    for _ in range(3):
+        above = spans.above(upper.box, _TO_ITS_TITLE * line.box.height)
+        if not above or not are_aligned(above.box, line.box):
+            break
+        if (upper := above).box.height > _LARGER * line.box.height:
+            return upper
+    return line
 
 
 def _have_nothing_between(row: list[Mark], spans: ByHeight[Span]) -> bool:
@@ -65,7 +72,7 @@ def _have_nothing_between(row: list[Mark], spans: ByHeight[Span]) -> bool:
 
 
 def _in_cells(marks: list[Mark], spans: ByHeight[Span]) -> Iterator[Mark]:
-    """A lone cross closes a window, and a column of them deletes rows. Among ticks, they are data."""
+    """A cross may close a window or delete a row. Only among ticks is it data."""
 
     def is_a_cell(mark: Mark) -> bool:
         line = spans.level_with(mark.box)

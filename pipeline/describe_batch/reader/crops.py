@@ -1,7 +1,8 @@
 """Cut each line out of the full-size page, trimmed to its own ink and split at wide gaps."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -15,9 +16,10 @@ _WIDE_GAP = 1.6  # in capital heights; one space of a monospaced font stays belo
 _PATCH_HEIGHT, _HALF_CORE, _BEYOND_ENDS = 3.2, 0.35, 1.5  # in a streak's thicknesses
 # In heights of the line's ink:
 _ACCENT_TOP, _ACCENT_BOTTOM, _UNDERSCORE_TOP, _TALLEST_STRAY = 0.45, 0.25, 0.3, 1.2
+_NARROW_GAP, _WALL_REACH = 0.55, 0.25  # in capital heights
 _FLAT = 2.5  # an underscore is so many times as wide as it is tall
 _ABOVE_BASELINE = 0.4  # of the most strokes that any row has
-_MIN_CONTRAST, INKED = 12, 56  # shades
+_MIN_CONTRAST, _WALL_CONTRAST, INKED = 12, 8, 56  # shades
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,10 +30,15 @@ class Crop:
     """Pixels from the top of the ink down to the baseline."""
     box: Box
     """Where the ink is on the page."""
-    surroundings: MatLike
-    """The untouched pixels, with a margin, for a second opinion."""
     to_page: tuple[tuple[float, ...], ...]
     """The affine map from the ink's pixels to the page's."""
+    room: tuple[float, float] = (math.inf, math.inf)
+    """Pixels before and after it that belong to no neighbour."""
+
+    @property
+    def angle(self) -> float:
+        (cos, _, _), (sin, _, _) = self.to_page
+        return round(math.degrees(math.atan2(sin, cos)), 3)
 
     def box_of(self, start: float, stop: float) -> Box:
         """Where some of the ink's columns are on the page."""
@@ -40,8 +47,13 @@ class Crop:
         return Box(min(xs), min(ys), max(xs), max(ys))
 
 
-def cut_out(page: MatLike, streak: Streak, beyond: float = _BEYOND_ENDS) -> list[Crop]:
-    """`beyond` is how far past its ends, in thicknesses, the streak's text may reach."""
+def cut_out(
+    page: MatLike, streak: Streak, beyond: float = _BEYOND_ENDS, scene: MatLike | None = None
+) -> list[Crop]:
+    """`beyond` is how far past its ends, in thicknesses, the streak's text may reach.
+
+    If `page` has only letters on it, `scene` shows the frames and icons that part them.
+    """
     thickness = streak.thickness
     size = round(streak.length + 2 * beyond * thickness + 6), round(_PATCH_HEIGHT * thickness + 4)
     patch, to_page = _patch(page, streak, size)
@@ -56,11 +68,32 @@ def cut_out(page: MatLike, streak: Streak, beyond: float = _BEYOND_ENDS) -> list
     if not len(rows):
         return []
     ink[cv2.dilate(solid, np.ones((3, 3), np.uint8)) == 0] = 0
-    widest_space = _WIDE_GAP * (_baseline(solid) - rows[0])
+    top, cap = int(rows[0]), _baseline(solid) - int(rows[0])
+    parts = runs(solid.any(axis=0), (_WIDE_GAP if scene is None else _NARROW_GAP) * cap)
+    if scene is not None and len(parts) > 1:
+        reach = math.ceil(_WALL_REACH * cap)
+        band = _patch(scene, streak, size)[0][max(top - reach, 0) : top + cap + reach]
+        parts = _joined_unless_parted(parts, band, _WIDE_GAP * cap)
+    rooms = [math.inf, *((b[0] - a[1]) / 2 for a, b in pairwise(parts)), math.inf]
     return [
-        _crop(patch, ink, solid, slice(start, stop), to_page)
-        for start, stop in runs(solid.any(axis=0), widest_space)
+        replace(_crop(ink, solid, slice(*part), to_page), room=room)
+        for part, room in zip(parts, pairwise(rooms), strict=True)
     ]
+
+
+def _joined_unless_parted(
+    parts: list[tuple[int, int]], band: MatLike, widest_space: float
+) -> list[tuple[int, int]]:
+    """A wall has an edge in every row, from above the letters to below them."""
+    is_edge = cv2.absdiff(band[:, 1:], band[:, :-1]).max(axis=2) > _WALL_CONTRAST
+    joined = parts[:1]
+    for start, stop in parts[1:]:
+        first, end = joined[-1]
+        if start - end > widest_space or is_edge[:, end : start - 1].any(axis=1).all():
+            joined.append((start, stop))
+        else:
+            joined[-1] = first, stop
+    return joined
 
 
 def runs(flags: NDArray[np.bool_] | np.bool_, bridge: float = 0) -> list[tuple[int, int]]:
@@ -76,8 +109,7 @@ def runs(flags: NDArray[np.bool_] | np.bool_, bridge: float = 0) -> list[tuple[i
 def _patch(page: MatLike, streak: Streak, size: tuple[int, int]) -> tuple[MatLike, MatLike]:
     """The pixels around a streak, turned level, and the matrix from them back to the page."""
     tilted = streak.is_tilted
-    # Upright labels, as on a chart's axis, nearly always read upwards.
-    angle = math.radians(streak.angle - 180 * (streak.angle > 60)) if tilted else 0
+    angle = math.radians(streak.angle) if tilted else 0
     cos, sin = math.cos(angle), math.sin(angle)
     left = round(streak.x - (cos * size[0] - sin * size[1]) / 2)
     top = round(streak.y - (sin * size[0] + cos * size[1]) / 2)
@@ -148,20 +180,16 @@ def _baseline(solid: MatLike) -> int:
     return int(np.flatnonzero(strokes >= _ABOVE_BASELINE * strokes.max())[-1]) + 1
 
 
-def _crop(patch: MatLike, ink: MatLike, solid: MatLike, columns: slice, to_page: MatLike) -> Crop:
+def _crop(ink: MatLike, solid: MatLike, columns: slice, to_page: MatLike) -> Crop:
     rows = np.flatnonzero(solid[:, columns].any(axis=1))
     top, bottom, left, right = int(rows[0]), int(rows[-1]) + 1, columns.start, columns.stop
     corners = np.array([[left, top, 1], [right, top, 1], [left, bottom, 1], [right, bottom, 1]])
     xs, ys = (to_page @ corners.T).tolist()
-    margin = (bottom - top) // 4 + 1
     return Crop(
         ink=cv2.copyMakeBorder(ink, 1, 1, 1, 1, cv2.BORDER_CONSTANT)[
             top : bottom + 2, left : right + 2
         ],
         rise=_baseline(solid[:, columns]) - top,
         box=Box(min(xs), min(ys), max(xs), max(ys)),
-        surroundings=patch[
-            max(top - margin, 0) : bottom + margin, max(left - margin, 0) : right + margin
-        ],
         to_page=tuple((a, b, c + a * (left - 1) + b * (top - 1)) for a, b, c in to_page.tolist()),
     )

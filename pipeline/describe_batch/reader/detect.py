@@ -12,14 +12,16 @@ from describe_batch.reader.places import Places
 from describe_batch.reader.runtime import InferenceSession
 from describe_batch.reader.shapes import Box
 from describe_batch.reader.sheet import Sheet, near
+from describe_batch.reader.tiles import in_tiles
 
 _GLYPH_HEIGHT = 9.5  # what the detector is shown, in pixels
 _PHOTO_GLYPH_HEIGHT = 13
 _MAX_PHOTO_PIXELS = 6e6
 _MOST_ENLARGED = 1.5
-_LEVEL_DEGREES = 3
+_LEVEL_DEGREES, STEEP_DEGREES = 3, 60
 _AROUND_INK = 1.6  # in glyph heights; three times as much from side to side
 _LONG, _DRIFT, _WIDEST_BREAK, _OFF_LINE, _THICKER = 5, 0.5, 3, 0.6, 1.8  # in thicknesses
+_LONG_IF_UPRIGHT = 2.5
 _TILE, _TILE_MARGIN = 1280, 64
 _TEXT_LIKELIHOOD, _MIN_LINE_LIKELIHOOD = 0.25, 0.45
 
@@ -33,12 +35,16 @@ class Streak:
     length: float
     thickness: float
     angle: float
-    """Degrees clockwise, from -45 to 135."""
+    """Degrees clockwise. The detector gives -45 to 135, as it cannot tell start from end."""
 
     @property
     def box(self) -> Box:
         """As if it were level."""
         return Box(self.x, self.y, self.x, self.y).grown(self.length / 2, self.thickness / 2)
+
+    @property
+    def is_upright(self) -> bool:
+        return abs(self.angle) > STEEP_DEGREES and self.length > _LONG_IF_UPRIGHT * self.thickness
 
     @property
     def is_long(self) -> bool:
@@ -47,6 +53,8 @@ class Streak:
 
     @property
     def is_tilted(self) -> bool:
+        if self.is_upright:
+            return True
         drift = abs(math.sin(math.radians(self.angle))) * self.length
         return self.is_long and (
             abs(self.angle) > _LEVEL_DEGREES or drift > _DRIFT * self.thickness
@@ -66,7 +74,7 @@ def find_streaks(detector: InferenceSession, sheet: Sheet, unread: MatLike) -> l
         scale = min(_PHOTO_GLYPH_HEIGHT / sheet.glyph_height, affordable, _MOST_ENLARGED)
     size = max(round(len(columns) * scale), 1), max(round(len(rows) * scale), 1)
     shown = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
-    likelihood = _text_likelihood(detector, shown)
+    likelihood = in_tiles(lambda tile: _run(detector, tile), shown, _TILE, _TILE_MARGIN)
 
     page_x = _page_positions(sheet.columns[columns], size[0])
     page_y = _page_positions(sheet.rows[rows], size[1])
@@ -110,20 +118,6 @@ def _streak_around(points: NDArray[np.float32], pixel: float) -> Streak:
     if thickness > length:
         length, thickness, angle = thickness, length, angle + 90
     return Streak(x, y, length + pixel, thickness + pixel, (angle + 45) % 180 - 45)
-
-
-def _text_likelihood(detector: InferenceSession, pixels: MatLike) -> NDArray[np.float32]:
-    """Tiles are stitched before any line is traced, so no line is lost or doubled at a seam."""
-    height, width = pixels.shape[:2]
-    likelihood = np.empty((height, width), np.float32)
-    for top in range(0, height, _TILE):
-        for left in range(0, width, _TILE):
-            above, beside = min(top, _TILE_MARGIN), min(left, _TILE_MARGIN)
-            reach = _TILE + _TILE_MARGIN
-            tile = pixels[top - above : top + reach, left - beside : left + reach]
-            target = likelihood[top : top + _TILE, left : left + _TILE]
-            target[:] = _run(detector, tile)[above:, beside:][: target.shape[0], : target.shape[1]]
-    return likelihood
 
 
 def _run(detector: InferenceSession, tile: MatLike) -> NDArray[np.float32]:

@@ -1,6 +1,5 @@
 """Find and read every line on a page, whichever way the page lies."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Protocol
@@ -9,27 +8,26 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 
-from describe_batch.reader import straighten, symbols
+from describe_batch.reader import straighten
 from describe_batch.reader.controls import with_marks
-from describe_batch.reader.crops import cut_out
-from describe_batch.reader.detect import Streak, find_streaks
-from describe_batch.reader.layout.geometry import ByHeight, letter_height
+from describe_batch.reader.crops import INKED, Crop, cut_out
+from describe_batch.reader.detect import STEEP_DEGREES, Streak, find_streaks
 from describe_batch.reader.networks import Networks
 from describe_batch.reader.places import Places
 from describe_batch.reader.plain import find_plain_lines
 from describe_batch.reader.recognise import Recogniser
+from describe_batch.reader.scene import Scene
 from describe_batch.reader.shapes import Box, Ruling, Span
 from describe_batch.reader.sheet import Sheet, near
 from describe_batch.reader.spelling import has_cjk
+from describe_batch.reader.strays import without_icons
+from describe_batch.reader.turned import facing_its_way, hung, uprighting
 
-_PLAINLY_TEXT = 0.9
-_LEGIBLE_ALONE = 0.7
-_SURE_ALONE = 0.97
-_CLEARLY_BETTER = 1.15  # times as legible
-# In heights of capital letters:
-_ICON_TO_LABEL, _NARROWEST_ICON, _BORDER = 2.5, 0.9, 2
+_PLAINLY_TEXT, _LEGIBLE = 0.9, 0.7
+_WORTH_MORE = 0.3  # letters
 _SHORTEST_LETTER, _THINNEST_OUTLINE = 6, 2.2  # pixels
-_SHAPES = re.compile(r"[\u25a0-\u25ff]+")  # what check boxes and dots are read as
+
+_Read = Callable[[Crop], Span]
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +49,7 @@ class OtherEngine(Protocol):
 
 class LineReader:
     def __init__(self, networks: Networks, cache_lines: int) -> None:
-        self._detector, self._symbols = networks.detector, networks.symbols
+        self._networks = networks
         self._recogniser = Recogniser(networks, cache_lines)
 
     def read(
@@ -59,67 +57,73 @@ class LineReader:
         page: MatLike,
         other: OtherEngine | None,
         checkpoint: Callable[[], None],
-        may_turn: bool = True,
+        turned_by: MatLike | None = None,
     ) -> PageText:
         """`checkpoint` is called between lines, and may raise to abandon the page."""
-        sheet, size = Sheet(page), (page.shape[1], page.shape[0])
-        if marks := [] if sheet.is_photo else symbols.find_marks(self._symbols, sheet):
-            sheet = Sheet(symbols.without(page, marks))
-        spans, unread = self._read_plain_lines(sheet, checkpoint)
-        found = find_streaks(self._detector, sheet, unread)
+        is_sideways = turned_by is not None and abs(turned_by[0, 1]) > abs(turned_by[0, 0])
+        # On their sides, Chinese characters are not told from check boxes.
+        scene, size = Scene(page, self._networks, not is_sideways), (page.shape[1], page.shape[0])
+
+        def read(crop: Crop) -> Span:
+            checkpoint()
+            stands = is_sideways or abs(crop.angle) > STEEP_DEGREES
+            return self._recogniser.read(crop, scene.page, stands)
+
+        spans, unsure, unread = _read_plain_lines(scene, read)
+        found = find_streaks(self._networks.detector, scene.sheet, unread)
         streaks = [rest for streak in found if (rest := _still_to_read(streak, spans))]
-        mostly_unread = sum(s.length for s in streaks) > sum(span.box.width for span in spans)
-        if may_turn and mostly_unread:
-            turn = self._uprighting(sheet.evenly_lit if sheet.is_photo else page, streaks, [*spans])
-            if turn is not None:
-                level, back = straighten.warp(page, turn)
-                return replace(
-                    self.read(level, other, checkpoint, may_turn=False),
-                    original_size=size,
-                    to_original=back,
-                )
-        page = sheet.evenly_lit if sheet.is_photo else sheet.page
-        for streak in streaks:
-            checkpoint()
-            for crop in cut_out(page, streak):
-                _add(spans, self._recogniser.read(crop, on_texture=True))
-        lines = other.reread(page, [*spans]) if other else [*spans]
-        return PageText(with_marks(_without_icons(lines), marks), sheet.ruling(), size, size)
-
-    def _read_plain_lines(
-        self, sheet: Sheet, checkpoint: Callable[[], None]
-    ) -> tuple[Places[Span], MatLike]:
-        """The lines that need no detector, and a mask of the ink that they leave."""
-        spans = Places[Span]()
-        if sheet.is_photo:
-            return spans, np.ones_like(sheet.grey)
-        unread = sheet.ink.copy()
-        for streak in find_plain_lines(sheet):
-            checkpoint()
-            for crop in cut_out(sheet.page, streak, beyond=0):
-                span = self._recogniser.read(crop)
-                if _is_plainly_text(span):
-                    _add(spans, span)
-                    unread[sheet.region(crop.box)] = 0
-        rows = near(unread.max(axis=1) > 0, 3)
-        if len(rows):
-            unread[rows] = _without_specks(unread[rows])
-        return spans, unread
-
-    def _uprighting(self, page: MatLike, streaks: list[Streak], read: list[Span]) -> MatLike | None:
-        turn = straighten.levelling(streaks, page)
-        longest = sorted(streaks, key=lambda streak: streak.length)[-4:]
-        crops = [crop for streak in longest for crop in cut_out(page, streak)][-8:]
-        as_cut, turned = (
-            sum(self._recogniser.legibility(crop, flip) for crop in crops) for flip in (False, True)
+        turn = (
+            uprighting(self._recogniser, scene.page, streaks, [*spans])
+            if turned_by is None
+            else None
         )
-        if turn is None:  # what has been read as it lies speaks for leaving the page so
-            as_cut += sum(len(span.text) for span in read if len(span.text) > 5)
-        # Upright lines were cut as reading upwards, while `levelling` takes them as downwards.
-        cut_turned = turn is not None and longest[-1].angle > 60
-        if (turned > (1 if cut_turned else _CLEARLY_BETTER) * as_cut) != cut_turned:
-            return straighten.half_turn() @ (np.eye(3) if turn is None else turn)
-        return turn
+        if turn is not None:
+            level, back = straighten.warp(page, turn)
+            text = self.read(level, other, checkpoint, turn)
+            return replace(text, original_size=size, to_original=back)
+        for streak in streaks:
+            if streak.is_upright:
+                streak = facing_its_way(self._recogniser, scene.page, streak)
+            for span in _read_streak(scene, streak, read):
+                _add(spans, span)
+        for span in unsure:
+            _add(spans, span)
+        lines = other.reread(scene.page, [*spans]) if other else [*spans]
+        lines = with_marks(hung(without_icons(lines)), scene.marks)
+        return PageText(lines, scene.sheet.ruling(), size, size)
+
+
+def _read_plain_lines(scene: Scene, read: _Read) -> tuple[Places[Span], list[Span], MatLike]:
+    """The lines that need no detector, those that are in doubt, and the ink that is left."""
+    spans, unsure = Places[Span](), list[Span]()
+    if scene.letters is None:
+        return spans, unsure, scene.unexplained
+    unread = (scene.letters[..., 0] < 255 - INKED).view(np.uint8)
+    for streak in find_plain_lines(Sheet(scene.letters)):
+        for span in map(read, cut_out(scene.letters, streak, 0, scene.sheet.page)):
+            if _is_plainly_text(span):
+                _add(spans, span)
+                unread[span.ink.grown(1, 1).pixels] = 0
+            elif span.confidence > _LEGIBLE or span.foreign:
+                unsure.append(span)
+    unread = cv2.dilate(scene.sheet.squeezed(unread), np.ones((2, 2), np.uint8))
+    unread |= scene.unexplained
+    if len(rows := near(unread.max(axis=1) > 0, 3)):
+        unread[rows] = _without_specks(unread[rows])
+    return spans, unsure, unread
+
+
+def _read_streak(scene: Scene, streak: Streak, read: _Read) -> list[Span]:
+    """From the letters alone if that goes well, and else from the page as well."""
+    clean: list[Span] = []
+    if scene.letters is not None:
+        crops = cut_out(scene.letters, streak, scene=scene.sheet.page)
+        clean = list(map(read, crops))
+        missing = streak.length - sum(crop.ink.shape[1] for crop in crops)
+        if missing < 2 * len(crops) * streak.thickness and all(map(_is_plainly_text, clean)):
+            return clean
+    whole = list(map(read, cut_out(scene.page, streak)))
+    return whole if sum(map(_worth, whole)) > sum(map(_worth, clean)) + _WORTH_MORE else clean
 
 
 def _without_specks(ink: MatLike) -> MatLike:
@@ -134,13 +138,20 @@ def _without_specks(ink: MatLike) -> MatLike:
 
 
 def _is_plainly_text(span: Span) -> bool:
-    """Icons pass for single letters, so short proposals are left to the detector."""
-    is_sure = span.confidence >= _PLAINLY_TEXT and span.unread <= max(len(span.text), 2)
-    return is_sure and (len(span.text) > 2 or not span.text.isalpha())
+    """Strokes of Chinese characters are often taken for frames, so they are read twice."""
+    is_sure = span.confidence >= _PLAINLY_TEXT and not has_cjk(span.text)
+    return is_sure and span.unread <= max(len(span.text), 2)
+
+
+def _worth(span: Span) -> float:
+    """How many of its letters are likely to be right."""
+    return sum(len(token.text) * (span.confidence + 1 - token.doubt) / 2 for token in span.tokens)
 
 
 def _still_to_read(streak: Streak, spans: Places[Span]) -> Streak | None:
     """The streak, drawn out over the spans that it runs into; None if they cover it already."""
+    if streak.is_upright:
+        return streak
     left, right = streak.x - streak.length / 2, streak.x + streak.length / 2
     met = [span.box for span in spans.touching(Box(left, streak.y, right, streak.y))]
     covered = sum(min(right, box.right) - max(left, box.left) for box in met)
@@ -156,40 +167,9 @@ def _add(spans: Places[Span], new: Span) -> None:
     """Add a span; of two readings of the same place, keep the fuller."""
     near = spans.touching(new.box)
     rivals = [span for span in near if span.box.holds(new.box) or new.box.holds(span.box)]
-    weight, *theirs = (span.confidence * len(span.text) for span in (new, *rivals))
-    if weight > sum(theirs) or (new.unread > 2 and not rivals):
+    if _worth(new) > sum(map(_worth, rivals)) + _WORTH_MORE * bool(rivals) or (
+        not rivals and (new.unread > 2 or new.foreign)
+    ):
         for rival in rivals:
             spans.remove(rival)
         spans.add(new)
-
-
-def _without_icons(spans: list[Span]) -> list[Span]:
-    usual_height, by_height = letter_height(spans), ByHeight(spans)
-    is_cjk_page = any(has_cjk(span.text[1:]) for span in spans)
-
-    def labels(icon: Span, text: Span) -> bool:
-        a, b = icon.box, text.box
-        beside = (
-            0 < b.left - a.right < _ICON_TO_LABEL * b.height
-            and a.top < b.centre_y < a.bottom + b.height / 2
-        )
-        return (
-            beside
-            and len(text.text) > 2
-            and not text.pitch
-            and a.width > _NARROWEST_ICON * b.height
-        )
-
-    def is_icon(span: Span) -> bool:
-        if len(span.text) > 2 or span.unread > 2:
-            return False
-        is_picture = _SHAPES.fullmatch(span.text) or (has_cjk(span.text) and not is_cjk_page)
-        is_border = not span.text.isalnum() and span.box.height > _BORDER * usual_height
-        if span.confidence < _LEGIBLE_ALONE or is_border or is_picture:
-            return True
-        passes_for_text = span.text.isdigit() and span.confidence > _SURE_ALONE
-        lone = len(span.text) == 1 or span.confidence < _SURE_ALONE
-        beside = by_height.level_with(span.box)
-        return lone and not passes_for_text and any(labels(span, other) for other in beside)
-
-    return [span for span in spans if not is_icon(span)]

@@ -17,6 +17,7 @@ from describe_batch.reader.runtime import (
 )
 from describe_batch.reader.stem import quantise_stem
 
+OWN_WEIGHTS = Path(__file__).with_name("weights")
 _AVX2 = 11  # OpenCV's CV_CPU_AVX2, which its Python module has no name for
 _CPU = "CPUExecutionProvider"
 _GPU_PROVIDERS = [f"{name}ExecutionProvider" for name in ("CUDA", "MIGraphX", "Dml", "CoreML")]
@@ -28,7 +29,10 @@ class Networks:
     def __init__(self, gpu: bool = False) -> None:
         self._providers = [_gpu_provider(), _CPU] if gpu else [_CPU]
         self.detector = self._session(_model_file("det").read_bytes())
-        self.symbols = self._session(Path(__file__).with_name("symbols.onnx").read_bytes())
+        self.ink, self.symbols, self.own = (
+            self._session((OWN_WEIGHTS / f"{name}.onnx").read_bytes())
+            for name in ("ink", "symbols", "recogniser")
+        )
         model = _simplified(_model_file("rec"))
         listed = next(entry.value for entry in model.metadata_props if entry.key == "character")
         self.characters = ["", *listed.splitlines(), " "]

@@ -9,6 +9,7 @@ from cv2.typing import MatLike
 _MIN_CHARACTERS = 7
 _NARROWEST_CELL, _WIDEST_CELL = 0.55, 1.25  # in capital heights
 _BEARINGS, _HALF_MIDDLE = 0.7, 0.3  # of a cell
+_SCORED = 0.7  # of a cell's middle
 _INK_BETWEEN_CELLS = 0.42  # of the mean
 _INKED_CELL, _INKED_PIXEL = 200, 80  # shades
 _ZERO_AMONG_LETTERS = re.compile(
@@ -19,10 +20,10 @@ _ZERO_AMONG_LETTERS = re.compile(
 def on_grid(text: str, ink: MatLike, rise: int) -> tuple[str, float | None]:
     """The text and its character width, if its ink sits on a grid that has one cell a character."""
     text = " ".join(text.split())
-    letters = text.replace(" ", "")
-    if len(letters) < _MIN_CHARACTERS or max(letters) > "\u2e7f":
+    letters = text.replace(" ", "").replace("_", "")
+    if len(text.replace(" ", "")) < _MIN_CHARACTERS or max(letters, default="\u3000") > "\u2e7f":
         return text, None
-    profile = ink.sum(axis=0, dtype=np.float32)
+    profile = ink[: rise + 1].sum(axis=0, dtype=np.float32)
     samples = 1 << (16 * len(profile)).bit_length()
     spectrum = np.fft.rfft(profile, samples)
     widest = min(len(profile) / (len(letters) - _BEARINGS), _WIDEST_CELL * rise)
@@ -42,13 +43,22 @@ def on_grid(text: str, ink: MatLike, rise: int) -> tuple[str, float | None]:
     inked = np.bincount(shifted.astype(int), profile * middle) > _INKED_CELL
     if inked.sum() != len(letters):
         return text, None
+    # Underscores are told by their cells too: the recogniser drops them, or sees one for two.
+    cells, below = shifted.astype(int), ink[rise + 1 :].max(axis=0) > _INKED_PIXEL
+    is_scored = np.bincount(cells, below & middle) > _SCORED * np.bincount(cells, middle)
+    if (is_scored & inked).sum() > len(letters) / 2:  # it is underlined
+        return text, pitch
     remaining = iter(letters)
-    spaced = "".join(next(remaining) if cell else " " for cell in inked).strip()
+    written = (
+        next(remaining) if cell else " _"[scored]
+        for cell, scored in zip(inked, is_scored.tolist(), strict=True)
+    )
+    spaced = "".join(written).strip()
     # A short proportional line can fit a grid by chance, but only by losing its spaces.
     lost = _word_ends(text) - _word_ends(spaced)
-    if len(lost) > len(letters) // 25:
+    if len(lost) > len(letters) // 25 or spaced.count("_") < text.count("_") / 2:
         return text, None
-    first_centre = (inked.argmax() + 0.5 - shifted[0]) * pitch
+    first_centre = ((inked | is_scored).argmax() + 0.5 - shifted[0]) * pitch
 
     def settled(zero: re.Match[str]) -> str:
         # Monospaced fonts put a dot or slash in their zero, so an empty ring is the letter.
@@ -59,4 +69,4 @@ def on_grid(text: str, ink: MatLike, rise: int) -> tuple[str, float | None]:
 
 
 def _word_ends(text: str) -> set[int]:
-    return set(accumulate(map(len, text.split())))
+    return set(accumulate(map(len, text.replace("_", " ").split())))

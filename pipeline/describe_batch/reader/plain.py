@@ -1,6 +1,6 @@
-"""Find level text on a flat background without the detector, which costs ten times as much.
+"""Find level lines among a page's letters without the detector, which costs ten times as much.
 
-These lines are only proposals: the reader keeps those that the recogniser is sure of, and hands
+These lines are only proposals: the reader keeps those that the recognisers are sure of, and hands
 whatever ink is left to the detector.
 """
 
@@ -12,43 +12,27 @@ from describe_batch.reader.detect import Streak
 from describe_batch.reader.sheet import Sheet
 
 # In glyph heights:
-_MAX_LINE_HEIGHT, _REACH, _OFF_MIDDLE = 8, 1.15, 0.5
+_MAX_LINE_HEIGHT, _REACH, _OFF_MIDDLE, _LONGEST_DASH, _CAPITAL = 8, 1.15, 0.65, 4, 1.1
 _LETTER_HEIGHTS = 0.75, 0.5  # a mark between these is punctuation, unless no line is near
 # In heights of a line's own letters:
-_RIM, _TWO_LINES, _CORE = 1.8, 1.5, 0.55
-_TALL_LETTERS = 0.7  # the quantile of a line's marks that stands for them
-_SHORTEST_LETTER, _LONGEST_DASH = 5, 40  # pixels
+_TWO_LINES, _CORE = 1.6, 0.55
+_SHORTEST_LETTER = 5  # pixels
 _QUIET_RIM = 0.06  # the share of the row above or below a line that may be inked
 
 
 def find_plain_lines(sheet: Sheet) -> list[Streak]:
-    left, top, width, height, _ = cv2.connectedComponentsWithStats(sheet.ink)[2][1:].T
+    left, top, width, height, _ = cv2.connectedComponentsWithStats(sheet.edges)[2][1:].T
     marks = np.stack([left, top, left + width, top + height], axis=1)
     lettered = (height >= _SHORTEST_LETTER) & (height <= _MAX_LINE_HEIGHT * sheet.glyph_height)
-    walls = sheet.lines_down > 0
-    kept = []
-    is_small = (height < _SHORTEST_LETTER) & (width < _LONGEST_DASH)
-    for group in _side_by_side(marks[lettered | is_small], sheet, walls):
-        # The rims of buttons and badges stand among the letters, and are much taller.
-        widths, heights = (group[:, 2:] - group[:, :2]).T
-        solid = [sheet.ink[y0:y1, x0:x1].mean() for x0, y0, x1, y1 in group.tolist()]
-        usual = np.quantile(
-            heights, _TALL_LETTERS, weights=widths * np.square(solid), method="inverted_cdf"
-        )
-        is_rim = heights > _RIM * usual
-        for x0, y0, x1, y1 in group[is_rim].tolist():
-            walls[y0:y1, [x0, x1 - 1]] = True
-        kept.append(group[~is_rim])
-    if not kept:
-        return []
-    lines = (_line(sheet, group) for group in _side_by_side(np.vstack(kept), sheet, walls))
+    is_small = (height < _SHORTEST_LETTER) & (width < _LONGEST_DASH * sheet.glyph_height)
+    lines = (_line(sheet, group) for group in _side_by_side(marks[lettered | is_small], sheet))
     return [line for line in lines if line]
 
 
-def _side_by_side(marks: MatLike, sheet: Sheet, walls: MatLike) -> list[MatLike]:
-    """Group marks (left, top, right, bottom) that follow each other with no wall between."""
+def _side_by_side(marks: MatLike, sheet: Sheet) -> list[MatLike]:
+    """Group marks (left, top, right, bottom) that follow each other."""
     size, heights = sheet.glyph_height, marks[:, 3] - marks[:, 1]
-    canvas = np.zeros(sheet.ink.shape, np.uint8)
+    canvas = np.zeros(sheet.edges.shape, np.uint8)
     x, y = ((marks[:, :2] + marks[:, 2:]) // 2).T
     # Full stops and underscores lie below the middle of their line, quotation marks above.
     offsets = sorted(range(-round(_OFF_MIDDLE * size), round(_OFF_MIDDLE * size) + 1), key=abs)
@@ -70,10 +54,9 @@ def _side_by_side(marks: MatLike, sheet: Sheet, walls: MatLike) -> list[MatLike]
             # Small marks pass the reach on, or a line would lose the far end of "--" or "...".
             reach = round(_REACH * size)
             for (left, _, right, _), row in zip(marks[joining], rows[joining], strict=True):
-                canvas[row, max(left - reach, 0) : right + reach] = 1
+                canvas[max(row - 1, 0) : row + 2, max(left - reach, 0) : right + reach] = 1
             waiting &= ~joining
     rows = nearby[np.arange(len(marks)), canvas[nearby, x[:, None]].argmax(axis=1)]
-    canvas[walls] = 0
     line_of = cv2.connectedComponents(canvas, connectivity=4)[1][rows, x]
     order = np.argsort(line_of, kind="stable")
     starts = np.flatnonzero(np.diff(line_of[order], prepend=0))
@@ -84,10 +67,13 @@ def _line(sheet: Sheet, marks: MatLike) -> Streak | None:
     left, top = marks[:, :2].min(axis=0).tolist()
     right, bottom = marks[:, 2:].max(axis=0).tolist()
     tallest = int((marks[:, 3] - marks[:, 1]).max())
-    if bottom - top > _TWO_LINES * tallest + 2 or tallest <= _SHORTEST_LETTER:
+    if (
+        bottom - top > _TWO_LINES * max(tallest, _CAPITAL * sheet.glyph_height) + 2
+        or tallest <= _SHORTEST_LETTER
+    ):
         return None  # tilted, or two lines that touch
-    rim = [row for row in (top - 2, bottom + 1) if 0 <= row < len(sheet.ink)]
-    if rim and sheet.ink[rim, left:right].mean(axis=1).min() > _QUIET_RIM:
+    rim = [row for row in (top - 2, bottom + 1) if 0 <= row < len(sheet.edges)]
+    if rim and sheet.edges[rim, left:right].mean(axis=1).min() > _QUIET_RIM:
         return None  # part of a picture
     x0, x1 = sheet.columns[[left, right - 1]].tolist()
     y0, y1 = sheet.rows[[top, bottom - 1]].tolist()

@@ -35,6 +35,11 @@ class Box:
     def centre_y(self) -> float:
         return (self.top + self.bottom) / 2
 
+    @property
+    def pixels(self) -> tuple[slice, slice]:
+        rows = slice(max(int(self.top), 0), max(int(self.bottom) + 1, 0))
+        return rows, slice(max(int(self.left), 0), max(int(self.right) + 1, 0))
+
     def grown(self, across: float, down: float = 0) -> "Box":
         return Box(self.left - across, self.top - down, self.right + across, self.bottom + down)
 
@@ -67,6 +72,8 @@ class Token(NamedTuple):
     box: Box
     doubt: float = 0
     spaces: int = 1
+    foreign: float = 0
+    """How likely it is to be nonsense made of another script."""
 
 
 def text_of_tokens(tokens: Iterable[Token]) -> str:
@@ -89,6 +96,10 @@ class Span:
     """The character width, if the font is visibly monospaced."""
     unread: int = 0
     """How many letter-like marks the text does not account for."""
+    foreign: float = 0
+    """How likely it is to have a word in another script."""
+    angle: float = 0
+    """Degrees clockwise."""
 
 
 @dataclass(frozen=True, slots=True)

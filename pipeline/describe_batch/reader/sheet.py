@@ -41,7 +41,7 @@ class Sheet:
         self.faint_edges = _above(self.contrast, _FAINT_CONTRAST) & (self.contrast > ripple).view(
             np.uint8
         )
-        self._edges = _above(self.contrast, _INK_CONTRAST) & self.faint_edges
+        self.edges = _above(self.contrast, _INK_CONTRAST) & self.faint_edges
 
     @cached_property
     def is_photo(self) -> bool:
@@ -51,7 +51,7 @@ class Sheet:
     @cached_property
     def glyph_height(self) -> float:
         """The height of the smaller letters on the page."""
-        edges = _above(self.contrast, _PHOTO_CONTRAST) if self.is_photo else self._edges
+        edges = _above(self.contrast, _PHOTO_CONTRAST) if self.is_photo else self.edges
         width, height, area = cv2.connectedComponentsWithStats(edges)[2][1:, 2:].T
         lettered = (height >= _SHORTEST_LETTER) & (width < _LONGEST_WORD * height)
         lettered &= area > _INKED_LETTER * width * height
@@ -76,7 +76,7 @@ class Sheet:
     def ink(self) -> MatLike:
         """The outlines of everything but long straight lines."""
         lines = cv2.dilate(self.lines_across | self.lines_down, np.ones((3, 3), np.uint8))
-        return cv2.subtract(self._edges, lines)
+        return cv2.subtract(self.edges, lines)
 
     @cached_property
     def evenly_lit(self) -> MatLike:
@@ -88,6 +88,18 @@ class Sheet:
         light = cv2.resize(light, (width, height))
         return cv2.addWeighted(self.page, _PHOTO_GAIN, light, -_PHOTO_GAIN, 128)
 
+    def squeezed(self, pixels: MatLike) -> MatLike:
+        """What lies on the sheet, of pixels that cover the page."""
+        return np.asarray(pixels[self.rows].take(self.columns, axis=1))
+
+    def spread(self, mask: MatLike) -> MatLike:
+        """The way back, with zeros in the stretches that were squeezed out."""
+        height, width = self.page.shape[:2]
+        wide, whole = np.zeros((len(mask), width), np.uint8), np.zeros((height, width), np.uint8)
+        wide[:, self.columns] = mask
+        whole[self.rows] = wide
+        return whole
+
     def region(self, box: Box) -> tuple[slice, slice]:
         """Where a box of the page lies on the sheet, with room for its outline."""
         top, bottom = np.searchsorted(self.rows, [box.top - 2, box.bottom + 2])
@@ -97,7 +109,7 @@ class Sheet:
     def ruling(self) -> Ruling:
         if self.is_photo:
             return Ruling()
-        rules = self.boxes(_outlines(self.lines_across))
+        rules = self.boxes(outlines(self.lines_across))
         flat = 1 - _above(self.contrast, _SAME_SHADE)
         areas = cv2.connectedComponentsWithStats(flat, connectivity=4)[2][1:]
         width, height, filled = areas[:, 2:].T
@@ -111,7 +123,7 @@ class Sheet:
         """What lies left of each line that runs down most of the page and that no rule crosses."""
         return tuple(
             Box(0, line.top, line.left, line.bottom)
-            for line in self.boxes(_outlines(self.lines_down))
+            for line in self.boxes(outlines(self.lines_down))
             if line.height > _TALL_PANE * len(self.page)
             and not any(
                 r.left < line.left - _PAST_A_PANE
@@ -151,7 +163,7 @@ def _changes_down(grey: MatLike) -> NDArray[np.bool_]:
     return changes
 
 
-def _outlines(mask: MatLike) -> list[Rect]:
+def outlines(mask: MatLike) -> list[Rect]:
     """In a mask that is nearly empty, tracing is ten times as fast as labelling."""
     contours = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     return [cv2.boundingRect(contour) for contour in reversed(contours)]

@@ -37,13 +37,6 @@ def is_unspaced(word: str) -> bool:
     return has_cjk(word) and not any(map(str.isascii, word))
 
 
-def is_icon(first: str, certainty: float, second: str) -> bool:
-    """Whether a line's first word is a picture: a magnifier reads as Q, others as anything."""
-    if len(first) > 1 or not first.isalnum() or has_cjk(second):
-        return False
-    return certainty < 0.6 or has_cjk(first) or (first == "Q" and second.istitle())
-
-
 def has_stray_digit(word: str) -> bool:
     """Whether a lone 1 or 0 stands among letters, where it may well be an l or an O."""
     return bool(_STRAY_DIGIT.search(word))

@@ -17,15 +17,16 @@ KINDS: tuple[MarkKind, ...] = get_args(MarkKind)
 PATCH_WIDTH, PATCH_HEIGHT = 64, 24
 
 _SHAPE_HEIGHT, _WIDE_SHAPE = 15, 1.6  # a shape's pixels in its patch; one so wide is shown smaller
-_SMALLEST, _LARGEST = 0.7, 6  # in glyph heights
+_SMALLEST, _LARGEST = 0.55, 6  # in glyph heights
 _FEWEST_PIXELS, _WIDEST, _NARROWEST = 7, 3, 0.4  # the last two are times its height
+_UNLIKE_A_LETTER = 0.2  # the share of its outline that no letter explains
 _LEAST_CONTRAST = 24
 _SURE_OF_ICON, _SURE_OF_CONTROL = 0.97, 0.7
 _AT_ONCE = 256
 
 
-def find_marks(network: InferenceSession, sheet: Sheet) -> list[Mark]:
-    shapes, marks = shapes_on(sheet), list[Mark]()
+def find_marks(network: InferenceSession, sheet: Sheet, unexplained: MatLike) -> list[Mark]:
+    shapes, marks = shapes_on(sheet, unexplained), list[Mark]()
     for start in range(0, len(shapes), _AT_ONCE):
         boxes = shapes[start : start + _AT_ONCE]
         patches = np.stack([patch_of(sheet.page, box) for box in boxes])
@@ -33,18 +34,16 @@ def find_marks(network: InferenceSession, sheet: Sheet) -> list[Mark]:
     return marks
 
 
-def shapes_on(sheet: Sheet) -> list[Box]:
-    """Every outline of about a letter's size and shape."""
-    stats = cv2.connectedComponentsWithStats(sheet.faint_edges)[2][1:, :4]
-    width, height = stats[:, 2:].T
-    is_sized = (height >= max(_SMALLEST * sheet.glyph_height, _FEWEST_PIXELS)) & (
-        height <= _LARGEST * sheet.glyph_height
-    )
-    return list(
-        sheet.boxes(
-            stats[is_sized & (width < _WIDEST * height) & (width > _NARROWEST * height)].tolist()
-        )
-    )
+def shapes_on(sheet: Sheet, unexplained: MatLike) -> list[Box]:
+    """Every outline of about a letter's size, unless hardly any of it is set in `unexplained`."""
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(sheet.faint_edges)
+    stats[0] = 0
+    width, height, area = stats[:, 2:].T
+    smallest = max(_SMALLEST * sheet.glyph_height, _FEWEST_PIXELS)
+    is_sized = (height >= smallest) & (height <= _LARGEST * sheet.glyph_height)
+    is_shaped = (width < _WIDEST * height) & (width > _NARROWEST * height)
+    is_strange = np.bincount(labels[unexplained > 0], minlength=count) > _UNLIKE_A_LETTER * area
+    return list(sheet.boxes(stats[is_sized & is_shaped & is_strange, :4].tolist()))
 
 
 def patch_of(page: MatLike, box: Box) -> NDArray[np.uint8]:

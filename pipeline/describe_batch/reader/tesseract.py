@@ -132,7 +132,13 @@ def _better(ours: Span, theirs: list[Token]) -> Span:
     )
     tokens = tuple(token._replace(spaces=1) for token in dict.fromkeys(chain(*chosen)))
     return replace(
-        ours, text=text_of_tokens(tokens), tokens=tokens, confidence=1, unread=0, pitch=None
+        ours,
+        text=text_of_tokens(tokens),
+        tokens=tokens,
+        confidence=1,
+        unread=0,
+        pitch=None,
+        foreign=0,
     )
 
 

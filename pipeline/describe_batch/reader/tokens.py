@@ -3,38 +3,49 @@
 import re
 from itertools import pairwise
 
-import numpy as np
-
 from describe_batch.reader import marks
 from describe_batch.reader.crops import Crop
-from describe_batch.reader.proofread import DOUBTFUL
+from describe_batch.reader.raised import with_raised_digits
 from describe_batch.reader.shapes import Token
+from describe_batch.reader.strikes import Stretch
 from describe_batch.reader.words import Word
 
 _WORD = re.compile(r"( *)([^ ]+)")
 
 
-def tokens_of(text: str, words: list[Word], crop: Crop, indent: int) -> tuple[Token, ...]:
-    """`text` has the characters of `words`, but its spaces may stand elsewhere."""
+def tokens_of(
+    text: str, words: list[Word], crop: Crop, strikes: list[Stretch]
+) -> tuple[Token, ...]:
+    """`text` has the characters of `words`, but its spaces and underscores may stand elsewhere."""
     if not words:
         return ()
-    ink = crop.ink[:, indent:]
+    ink = crop.ink
     gaps = [marks.gap_between(ink, before.right, after.left) for before, after in pairwise(words)]
     starts = [1, *(stop for _, stop in gaps)]
     stops = [*(start for start, _ in gaps), ink.shape[1] - 1]
     characters = [
-        (
-            start + (stop - start) * n / len(word.text),
-            start + (stop - start) * (n + 1) / len(word.text),
-            word.certainty,
-        )
+        (start + step * n, start + step * (n + 1), word)
         for word, start, stop in zip(words, starts, stops, strict=True)
-        for n in range(len(word.text))
-    ]
-    tokens: list[Token] = []
+        for count in [len(word.text.replace("_", ""))]
+        for step in [(stop - start) / max(count, 1)]
+        for n in range(count)
+    ] or [(starts[0], stops[-1], words[0])]
+    tokens, struck, done = [], [], 0
     for spaces, spelt in _WORD.findall(text):
-        own, characters = characters[: len(spelt)], characters[len(spelt) :]
-        box = crop.box_of(indent + own[0][0], indent + own[-1][1])
-        doubt = np.interp(min(certainty for *_, certainty in own), [0, DOUBTFUL, 1], [1, 0.5, 0])
-        tokens.append(Token(spelt, box, float(doubt), len(spaces) or 1))
-    return tuple(tokens)
+        count = len(spelt.replace("_", ""))
+        own = characters[done : (done := done + count)] or [characters[max(done - 1, 0)]]
+        box = crop.box_of(own[0][0], own[-1][1])
+        spelt = with_raised_digits(spelt, ink[:, round(own[0][0]) : round(own[-1][1])], crop.rise)
+        doubt = 1 - min(word.certainty for *_, word in own)
+        tokens.append(Token(spelt, box, doubt, len(spaces) or 1, own[0][2].foreign))
+        middle, is_worded = (own[0][0] + own[-1][1]) / 2, any(map(str.isalnum, text))
+        struck.append(is_worded and any(start < middle < stop for start, stop in strikes))
+    return tuple(map(_marked, tokens, [False, *struck], struck, [*struck[1:], False]))
+
+
+def _marked(token: Token, follows_struck: bool, is_struck: bool, leads_to_struck: bool) -> Token:
+    if not is_struck:
+        return token
+    return token._replace(
+        text="~~" * (not follows_struck) + token.text + "~~" * (not leads_to_struck)
+    )

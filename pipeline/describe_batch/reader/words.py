@@ -42,6 +42,8 @@ class Word(NamedTuple):
     left: float
     right: float
     """The columns of the ink where the network placed its first and last character."""
+    foreign: float = 0
+    """How sure the second recogniser is that it is in a script that neither reads."""
 
     def joined(self, between: str, other: "Word") -> "Word":
         certainty, mean = min(self.certainty, other.certainty), min(self.mean, other.mean)
@@ -108,7 +110,7 @@ class WordReader:
         return first + second
 
 
-def moved(word: Word, columns: int) -> Word:
+def moved(word: Word, columns: float) -> Word:
     return word._replace(left=word.left + columns, right=word.right + columns)
 
 

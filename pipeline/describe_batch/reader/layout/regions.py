@@ -144,7 +144,7 @@ def _side_by_side(run: list[Band], rules: Sequence[Box]) -> Iterator[Block | Row
     gutters = gaps(core, _narrowest(core))
     columns = split_at(core, [(left + right) / 2 for left, right in gutters])
     dividing = [gap for n, gap in enumerate(gutters) if _divides(columns, n, gap, rules)]
-    if dividing:
+    if dividing and not _has_rows_across(run, dividing[0], rules):
         above = _follow(run[: crowded[0]][::-1], dividing[0], 1)[0]
         below = _follow(run[crowded[-1] + 1 :], dividing[0], 1)[0]
         start, stop = crowded[0] - above, crowded[-1] + 1 + below
@@ -173,6 +173,17 @@ def _side_by_side(run: list[Band], rules: Sequence[Box]) -> Iterator[Block | Row
     yield from middle
     for band in run[stop:]:
         yield from _one_by_one(band)
+
+
+def _has_rows_across(run: list[Band], gutter: Gap, rules: Sequence[Box]) -> bool:
+    """Whether only panels make a gutter divide, while a table runs across it above or below."""
+    for start, stop in pairwise(_around_panels(run)):
+        sides = _beside(run[start:stop], gutter[0])
+        is_plain = len(spans_of(run[start])) == len(run[start])
+        is_ample = stop - start >= max(_ROWS_OF_A_TABLE, len(run) / 2) and all(sides)
+        if is_plain and is_ample and not _divides(sides, 0, gutter, rules):
+            return True
+    return False
 
 
 def _around_panels(run: list[Band]) -> list[int]:

@@ -1,0 +1,100 @@
+"""A second reading of a line, by our own recogniser. It sees the page as it is, in colour."""
+
+from typing import NamedTuple
+
+import numpy as np
+from cv2.typing import MatLike
+
+from describe_batch.reader import strips
+from describe_batch.reader.crops import Crop
+from describe_batch.reader.runtime import InferenceSession
+from describe_batch.reader.signs import FOREIGN, GAP, STYLES
+
+_MARGIN = 0.9  # in capital heights; it shows a first or last letter that the crop has lost
+_SMALLEST_CAP = 5  # pixels
+
+
+class Letter(NamedTuple):
+    text: str
+    certainty: float
+    column: float
+    """Of the crop's ink."""
+    space: float = 0
+    """How likely a space before it is."""
+
+
+class Opinion(NamedTuple):
+    letters: list[Letter]
+    blank: MatLike
+    """For each step, how sure it is that nothing is missed there."""
+    start: float
+    step: float
+    """In columns of the crop's ink."""
+    mono: float
+
+    @property
+    def text(self) -> str:
+        return self.text_between(-np.inf, np.inf)
+
+    def text_between(self, left: float, right: float) -> str:
+        letters = (letter for letter in self.letters if left <= letter.column <= right)
+        return "".join(" " * (2 * letter.space > 1) + letter.text for letter in letters).lstrip()
+
+    @property
+    def foreign(self) -> float:
+        return max((c.certainty for c in self.letters if c.text == FOREIGN), default=0)
+
+    def certainty_between(self, left: float, right: float) -> float:
+        first, last = (max(round((x - self.start) / self.step), 0) for x in (left, right))
+        return float(self.blank[first : max(first, last) + 1].min(initial=1))
+
+
+class Glimpse(NamedTuple):
+    """A crop's line as the page shows it, with a margin."""
+
+    band: MatLike
+    start: float
+    """In columns of the crop's ink."""
+
+
+def glimpse_of(page: MatLike, crop: Crop) -> Glimpse:
+    cap = max(crop.rise, _SMALLEST_CAP)
+    before, after = (round(min(_MARGIN * cap, room)) for room in crop.room)
+    x, y = (a * (1 - before) + b * (1 + crop.rise) + c for a, b, c in crop.to_page)
+    course = strips.Course(x, y, crop.ink.shape[1] - 2 + before + after, cap, crop.angle)
+    return Glimpse(strips.band_of(page, course), 1 - before)
+
+
+class SecondReader:
+    def __init__(self, network: InferenceSession) -> None:
+        self._network = network
+        self._characters = ["", *network.get_modelmeta().custom_metadata_map["alphabet"]]
+        self._spaces = [self._characters.index(space) for space in (" ", GAP)]
+
+    def read(self, glimpse: Glimpse) -> Opinion:
+        strip = strips.strip_of(glimpse.band)
+        scores = self._network.run(None, {"x": strips.as_input(strip)[None]})[0]
+        likely = np.exp(scores[:, : -len(STYLES)].clip(-60, 60))
+        likely /= likely.sum(axis=1, keepdims=True)
+        mono = scores[:, STYLES.index("mono") - len(STYLES)]
+        spaces = likely[:, self._spaces]
+        likely[:, 0] += spaces.sum(axis=1)
+        likely[:, self._spaces] = 0
+        best, at = likely.argmax(axis=1), np.arange(len(likely))
+        # Whether a step is blank or repeats its neighbour makes no difference to the text.
+        before, after = np.roll(best, 1), np.roll(best, -1)
+        blank = likely[at, best] + likely[:, 0] * (best > 0)
+        blank += likely[at, before] * ((best == 0) & (before > 0))
+        blank += likely[at, after] * ((best == 0) & (after > 0) & (after != before))
+        step = strips.STEP * glimpse.band.shape[1] / strip.shape[1]
+        start = glimpse.start - step * (strips.PADDING / strips.STEP - 1 / 2)
+        runs = np.flatnonzero(np.diff(best, prepend=-1))
+        peaks = np.maximum.reduceat(likely[at, best], runs)[best[runs] > 0]
+        steps = runs[best[runs] > 0]
+        # The chance of no space between two letters is that of none at each step between them.
+        unspaced = np.log1p(-spaces.sum(axis=1).clip(max=1 - 1e-6)).cumsum()[steps]
+        space = -np.expm1(np.diff(unspaced, prepend=unspaced[:1]))
+        columns = (peaks, start + step * steps, space)
+        texts = [self._characters[index] for index in best[steps]]
+        letters = list(map(Letter, texts, *(column.tolist() for column in columns)))
+        return Opinion(letters, blank, start, step, float(np.mean(mono > 0)))

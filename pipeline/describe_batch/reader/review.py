@@ -1,0 +1,95 @@
+"""Read the words that the recognisers differ on again: from their ink, and from the page itself."""
+
+from difflib import SequenceMatcher
+from itertools import accumulate, groupby, pairwise
+
+import numpy as np
+from cv2.typing import MatLike
+
+from describe_batch.reader import marks, strips
+from describe_batch.reader.disputes import Readings, comparable
+from describe_batch.reader.opinion import Glimpse, Opinion
+from describe_batch.reader.proofread import HOPELESS, Proofreader
+from describe_batch.reader.spelling import has_cjk
+from describe_batch.reader.words import RAW, Word, WordReader, confidence_of, moved, text_of
+
+_WITH_MARGINS = 56  # pixels: a strip this tall is trimmed to the recogniser's height
+_TELLS_ITS_CASE = 4  # letters; a shorter word is read with its neighbours
+_BESIDE_A_WORD = 0.25  # in capital heights
+
+
+class Reviewer:
+    def __init__(self, quick: WordReader, exact: WordReader) -> None:
+        self._quick, self._proofreader = quick, Proofreader(quick, exact)
+
+    def reviewed(self, readings: Readings, glimpse: Glimpse) -> Readings:
+        """With the better new reading of each such stretch first, and the other as a witness."""
+        words, second, ink, rise, _ = readings
+        if bracket := self._proofreader.as_bracket(ink, rise, words):
+            return readings._replace(first=[bracket])
+        gaps = [marks.gap_between(ink, a.right, b.left) for a, b in pairwise(words)]
+        starts = [0, *(max(stop - 1, 0) for _, stop in gaps)]
+        stops = [*(start + 1 for start, _ in gaps), ink.shape[1]]
+        first, witness, end = list[Word](), list[Word](), 0
+        for is_disputed, group in groupby(_disputed(words, second) or [True]):
+            begin, end = end, end + len(list(group))
+            best = other = words[begin:end]
+            if is_disputed:
+                start, stop = starts[begin], stops[end - 1]
+                left = start - _BESIDE_A_WORD * rise if begin else -np.inf
+                right = stop + _BESIDE_A_WORD * rise if end < len(words) else np.inf
+                choices = (
+                    self._from_ink(ink[:, start:stop], rise, best, start),
+                    self._from_page(glimpse, left, right),
+                )
+                best, other = _ranked(choices, second.text_between(left, right))
+            first, witness = first + best, witness + other
+        return readings._replace(first=first, witness=text_of(witness))
+
+    def _from_ink(self, ink: MatLike, rise: int, words: list[Word], start: int) -> list[Word]:
+        if confidence_of(words) <= HOPELESS:
+            return words
+        checked = self._proofreader.corrected(ink, rise, [moved(word, -start) for word in words])
+        return [moved(word, start) for word in checked]
+
+    def _from_page(self, glimpse: Glimpse, left: float, right: float) -> list[Word]:
+        start, stop = np.clip(
+            [left - glimpse.start, right - glimpse.start], 0, glimpse.band.shape[1]
+        )
+        start = min(int(start), glimpse.band.shape[1] - 1)
+        band, trim = (
+            glimpse.band[:, start : max(int(stop), start + 1)],
+            (_WITH_MARGINS - RAW.height) // 2,
+        )
+        strip = strips.strip_of(strips.ink_of(band), height=_WITH_MARGINS)[trim:-trim]
+        words = self._quick.read(strip, 0, RAW)
+        pixel, origin = band.shape[1] / strip.shape[1], glimpse.start + start
+        return [
+            moved(w._replace(left=w.left * pixel, right=w.right * pixel), origin) for w in words
+        ]
+
+
+def _disputed(words: list[Word], second: Opinion) -> list[bool]:
+    ours, theirs = comparable(text_of(words)), comparable(second.text)
+    differs = np.zeros(len(ours) + 2, bool)
+    for tag, start, stop, _, _ in SequenceMatcher(None, ours, theirs, False).get_opcodes():
+        differs[start : max(stop, start + 1)] |= tag != "equal"
+    ends = accumulate(len(word.text) + 1 for word in words)
+    flags = [
+        bool(differs[max(end - len(word.text) - 2, 0) : end].any()) or has_cjk(word.text)
+        for word, end in zip(words, ends, strict=True)
+    ]
+    short = [
+        False,
+        *(f and len(w.text) < _TELLS_ITS_CASE for f, w in zip(flags, words, strict=True)),
+        False,
+    ]
+    return [flag or short[n] or short[n + 2] for n, flag in enumerate(flags)]
+
+
+def _ranked(choices: tuple[list[Word], ...], second: str) -> list[list[Word]]:
+    def merit(words: list[Word]) -> float:
+        agreement = SequenceMatcher(None, comparable(text_of(words)), comparable(second), False)
+        return agreement.ratio() + confidence_of(words)
+
+    return sorted(choices, key=merit, reverse=True)

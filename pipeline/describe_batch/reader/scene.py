@@ -1,0 +1,81 @@
+"""Take a page apart into its letters and everything else."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from cv2.typing import MatLike
+
+from describe_batch.reader import ink, symbols
+from describe_batch.reader.crops import INKED
+from describe_batch.reader.leaders import leaders_on
+from describe_batch.reader.networks import Networks
+from describe_batch.reader.shapes import Box, Mark
+from describe_batch.reader.sheet import Sheet, outlines
+from describe_batch.reader.underscores import restore_underscores
+
+_UNDER_A_DOT = 9  # pixels across
+_OUTLINE = 5  # pixels across, of the band in which a letter's edges lie
+_SPACE, _WIDEST_SIGN, _IN_A_WORD, _APART = 0.5, 2.4, 0.4, 1.4  # in glyph heights
+
+
+class Scene:
+    """A photographed page is not taken apart: the networks that do it know only screens."""
+
+    def __init__(self, page: MatLike, networks: Networks, may_have_marks: bool = True) -> None:
+        self.sheet = sheet = Sheet(page)
+        self.page = sheet.evenly_lit if sheet.is_photo else page
+        """In colour, without shadows, marks and dot leaders."""
+        self.marks: list[Mark] = []
+        self.letters: MatLike | None = None
+        """Black on white."""
+        self.unexplained = np.ones_like(sheet.grey)
+        """A mask of the sheet's ink that is neither letter nor mark."""
+        if sheet.is_photo:
+            return
+        self.letters = ink.letters_of(networks.ink, sheet)
+        restore_underscores(self.letters, sheet)
+        is_letter = (sheet.squeezed(self.letters[..., 0]) < 255 - INKED).view(np.uint8)
+        is_other = 1 - cv2.dilate(is_letter, np.ones((_OUTLINE, _OUTLINE), np.uint8))
+        self.marks = _marks_on(sheet, is_letter, is_other, networks) if may_have_marks else []
+        self.page = symbols.without(page, self.marks)
+        self.unexplained = sheet.ink & is_other
+        if (leaders := leaders_on(sheet)).any():
+            self.unexplained[leaders > 0] = 0
+            dots = sheet.spread(leaders) > 0
+            self.letters[dots], self.page[dots] = 255, cv2.medianBlur(page, _UNDER_A_DOT)[dots]
+        for mark in self.marks:
+            self.unexplained[sheet.region(mark.box)] = 0
+            self.letters[mark.box.pixels] = 255
+
+
+def _marks_on(
+    sheet: Sheet, is_letter: MatLike, is_other: MatLike, networks: Networks
+) -> list[Mark]:
+    def has_letters(place: Box) -> bool:
+        return bool(is_letter[sheet.region(place.grown(-2, -2))].any())
+
+    def is_no_letter(mark: Mark) -> bool:
+        """Chinese characters and asterisks pass for marks, so it takes more than one's word."""
+        box, place = mark.box, sheet.region(mark.box)
+        reach = (_IN_A_WORD if mark.kind != "icon" else _APART) * max(
+            box.height, sheet.glyph_height
+        )
+        before = has_letters(replace(box, left=box.left - reach, right=box.left))
+        after = has_letters(replace(box, left=box.right + 1, right=box.right + reach))
+        if mark.kind != "icon":
+            return not (before and after)
+        edges = sheet.faint_edges[place]
+        return not (before or after) or 2 * (edges & is_other[place]).sum() > edges.sum()
+
+    strange = sheet.faint_edges & (is_other | _standing_alone(is_letter, sheet.glyph_height))
+    return list(filter(is_no_letter, symbols.find_marks(networks.symbols, sheet, strange)))
+
+
+def _standing_alone(letters: MatLike, size: float) -> MatLike:
+    """A tick passes for a letter more easily with no neighbour to be compared with."""
+    words = cv2.dilate(letters, np.ones((round(_SPACE * size) | 1,) * 2, np.uint8))
+    alone = np.zeros_like(letters)
+    for left, top, width, height in outlines(words):
+        alone[top : top + height, left : left + width] |= max(width, height) < _WIDEST_SIGN * size
+    return alone

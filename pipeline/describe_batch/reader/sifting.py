@@ -1,0 +1,58 @@
+"""Leave out what could not be read, and count it."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from describe_batch.reader.shapes import Span, Token, text_of_tokens
+
+_LEGIBLE = 0.75
+_MAYBE_FOREIGN, _SURELY_FOREIGN = 0.5, 0.9
+_LETTERS_OF_A_WORD, _LOSS_WORTH_A_WARNING = 3.5, 6
+
+
+class Sifted(NamedTuple):
+    spans: list[Span]
+    foreign: int
+    illegible: int
+    """Both count lines."""
+
+
+def sift(spans: list[Span]) -> Sifted:
+    has_other_script = _has_other_script(spans)
+    kept, foreign, lost = [], 0, []
+    for span in spans:
+        tokens = [t for t in span.tokens if not (has_other_script and t.foreign > _MAYBE_FOREIGN)]
+        if has_other_script and (len(tokens) < len(span.tokens) or span.foreign > _MAYBE_FOREIGN):
+            foreign += 1
+            tokens = [token for token in tokens if _stands_alone(token)]
+            span = replace(span, text=text_of_tokens(tokens), tokens=tuple(tokens))
+            kept += [span] * bool(tokens)
+        elif _is_illegible(span):
+            lost.append(_letters_in(span))
+        else:
+            kept.append(span)
+            lost.append(span.unread)
+    # An icon, or a patch of a photo, passes for a letter when it is all that a page has.
+    has_text = any(len(span.text) > 1 or span.text.isdigit() for span in kept)
+    lost = [letters for letters in lost if letters > _LETTERS_OF_A_WORD]
+    return Sifted(kept * has_text, foreign, len(lost) * (sum(lost) >= _LOSS_WORTH_A_WARNING))
+
+
+def _has_other_script(spans: list[Span]) -> bool:
+    """A row of icons or a logo can pass for one short word of it."""
+    surely = [span for span in spans if span.foreign > _SURELY_FOREIGN]
+    return sum(map(_letters_in, surely)) >= _LOSS_WORTH_A_WARNING
+
+
+def _stands_alone(token: Token) -> bool:
+    """Among foreign words, a short one of look-alike letters is foreign too."""
+    return 2 * token.doubt < 1 and (len(token.text) > 2 or token.text.isdigit())
+
+
+def _is_illegible(span: Span) -> bool:
+    is_mostly_unread = span.unread > 2 and sum(map(str.isalnum, span.text)) < 3
+    return not span.text or is_mostly_unread or (len(span.text) > 2 and span.confidence < _LEGIBLE)
+
+
+def _letters_in(span: Span) -> float:
+    return max(span.box.width, span.box.height) / max(min(span.box.width, span.box.height), 1)

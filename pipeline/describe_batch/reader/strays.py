@@ -1,0 +1,44 @@
+"""Drop what was read from icons and borders that came through with the letters."""
+
+import re
+
+from describe_batch.reader.layout.geometry import ByHeight, letter_height
+from describe_batch.reader.shapes import Span
+from describe_batch.reader.spelling import has_cjk
+
+_LEGIBLE_ALONE, _SURE_ALONE = 0.7, 0.97
+# In heights of capital letters:
+_ICON_TO_LABEL, _NARROWEST_ICON, _BORDER = 2.5, 0.9, 2
+_SHAPES = re.compile(r"[\u25a0-\u25ff]+")  # what check boxes and dots are read as
+
+
+def without_icons(spans: list[Span]) -> list[Span]:
+    usual_height, by_height = letter_height(spans), ByHeight(spans)
+    is_cjk_page = any(has_cjk(span.text[1:]) for span in spans)
+
+    def labels(icon: Span, text: Span) -> bool:
+        a, b = icon.box, text.box
+        beside = (
+            0 < b.left - a.right < _ICON_TO_LABEL * b.height
+            and a.top < b.centre_y < a.bottom + b.height / 2
+        )
+        return (
+            beside
+            and len(text.text) > 2
+            and not text.pitch
+            and a.width > _NARROWEST_ICON * b.height
+        )
+
+    def is_icon(span: Span) -> bool:
+        if len(span.text) > 2 or span.unread > 2 or 2 * span.foreign > 1:
+            return False
+        is_picture = _SHAPES.fullmatch(span.text) or (has_cjk(span.text) and not is_cjk_page)
+        is_border = not span.text.isalnum() and span.box.height > _BORDER * usual_height
+        if span.confidence < _LEGIBLE_ALONE or is_border or is_picture:
+            return True
+        passes_for_text = span.text.isdigit() and span.confidence > _SURE_ALONE
+        lone = len(span.text) == 1 or span.confidence < _SURE_ALONE
+        beside = by_height.level_with(span.box)
+        return lone and not passes_for_text and any(labels(span, other) for other in beside)
+
+    return [span for span in spans if not is_icon(span)]

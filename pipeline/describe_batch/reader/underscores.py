@@ -1,0 +1,32 @@
+"""Give back the underscores that were taken for underlines."""
+
+import cv2
+import numpy as np
+from cv2.typing import MatLike
+
+from describe_batch.reader.crops import INKED
+from describe_batch.reader.shapes import Box
+from describe_batch.reader.sheet import Sheet
+
+_THICKEST, _SHORTEST, _LONGEST, _BESIDE, _ABOVE = 0.2, 0.5, 4, 0.7, 0.6  # in glyph heights
+
+
+def restore_underscores(letters: MatLike, sheet: Sheet) -> None:
+    """An underscore has letters beside it and higher up, but none over it."""
+    size = sheet.glyph_height
+    stats = cv2.connectedComponentsWithStats(sheet.faint_edges)[2][1:, :4]
+    width, height = stats[:, 2:].T
+    is_flat = (
+        (height <= _THICKEST * size + 2) & (width > _SHORTEST * size) & (width < _LONGEST * size)
+    )
+    for box in sheet.boxes(stats[is_flat].tolist()):
+        over = Box(box.left + 2, box.top - _ABOVE * size, box.right - 2, box.top - 2)
+        under = Box(box.left, box.bottom + 1, box.right, box.bottom + _THICKEST * size)
+        has_over, has_beside, has_below = (
+            (letters[place.pixels] < 255 - 2 * INKED).any()
+            for place in (over, over.grown(_BESIDE * size), under.grown(_BESIDE * size))
+        )
+        if has_beside and not (has_over or has_below):
+            pixels = sheet.page[box.grown(0, 1).pixels].astype(np.float32)
+            distance = np.abs(pixels - pixels[0]).mean(axis=2, keepdims=True)
+            letters[box.grown(0, 1).pixels] = 255 - 255 * distance / max(distance.max(), 1)
