@@ -5,8 +5,8 @@ PINNED := --quiet --disable-pip-version-check --constraint constraints.txt
 export ORT_DISABLE_TELEMETRY := 1
 
 .DEFAULT_GOAL := help
-.PHONY: help install demo nightly index test check test-histories test-examples test-cluster test-live \
-	bench bench-scale bench-retrieval bench-ray
+.PHONY: help install demo nightly index test check test-histories test-languages test-examples \
+	test-cluster test-live weights bench bench-growth bench-scale bench-retrieval bench-ray
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
@@ -38,6 +38,9 @@ check: .venv/.has-lint .venv/.has-test ## Lint, check types and check the layers
 test-histories: .venv/.has-test ## Run the stateful property test over many more histories
 	HISTORIES=300x60 $(BIN)/pytest tests/test_any_history.py
 
+test-languages: .venv/.has-test ## Test --ocr-languages; needs Tesseract and its models
+	$(BIN)/pytest --numprocesses logical --maxprocesses 4 tests/languages
+
 test-examples: .venv/.has-test .venv/.has-examples ## Test the indexer, and the report in Chromium
 	$(BIN)/pytest tests/examples
 
@@ -47,11 +50,23 @@ test-cluster: .venv/.has-test .venv/.has-ray .venv/.has-s3-server ## Test on two
 test-live: .venv-live/.installed .tools/llama.cpp .tools/ollama ## Test captions, llama.cpp and Ollama with a real model
 	PATH="$(CURDIR)/.tools/llama.cpp/bin:$(CURDIR)/.tools/ollama/bin:$$PATH" .venv-live/bin/pytest tests/live
 
+TRAIN := OMP_NUM_THREADS=1 MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=4000000000 \
+	.venv-train/bin/python -m training
+weights: training/material/index.json ## Train the reader's own models; run again, it goes on
+	$(TRAIN).words
+	$(TRAIN).ink
+	$(TRAIN).symbols
+	$(TRAIN).recogniser
+	$(TRAIN).judge
+
 BENCH := PYTHONPATH=tests $(BIN)/python tests/benchmarks
 CORPUS ?= tests/benchmarks/corpus/held-out
 bench: .venv/.has-bench ## OCR beside its peers (CORPUS=DIR), then the request rate
 	$(BENCH)/ocr.py "$(CORPUS)"
 	$(BENCH)/request_rate.py
+
+bench-growth: .venv/.installed ## CPU time as the cells, lines and pages of one image grow
+	$(BENCH)/growth.py
 
 SIZES ?= 20000 200000
 bench-scale: .venv/.installed ## Time and memory as inputs grow (SIZES='20000 200000')
@@ -83,6 +98,14 @@ CONDA := micromamba create --quiet --yes --channel conda-forge --override-channe
 	$(PYTHON) -m venv .venv-live
 	.venv-live/bin/pip install $(PINNED) --editable '.[caption]' pytest scikit-image sentencepiece
 	@touch $@
+
+.venv-train/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv-train
+	.venv-train/bin/pip install $(PINNED) --editable '.[train]'
+	@touch $@
+
+training/material/index.json: | .venv-train/.installed
+	$(TRAIN).gather
 
 # In one environment, Ollama would load llama.cpp's build of a library that they both ship.
 .tools/llama.cpp .tools/ollama:

@@ -7,7 +7,7 @@ import pytest
 from PIL import ImageDraw, ImageFont
 
 from describe_batch.cores import usable_cores
-from helpers import CORPUS, DATA, SAMPLES, drawn, only_row, read, run, table
+from helpers import CORPUS, DATA, SAMPLES, cli, drawn, only_row, read, run, table
 from scoring import score
 
 
@@ -143,12 +143,48 @@ def test_other_latin_languages_keep_their_spaces_and_accents():
     )
 
 
-@pytest.mark.parametrize("script", ["russian", "arabic", "korean"])
+@pytest.mark.parametrize(
+    "script", ["russian", "greek", "arabic", "hebrew", "thai", "hindi", "korean"]
+)
 def test_a_script_that_the_model_lacks_is_flagged_not_stored_as_junk(script):
     run(DATA / "scripts" / f"{script}.png")
     row = only_row()
     assert any(warning.startswith("unreadable_script") for warning in row["warnings"])
     assert (row["status"], row["ocr_text"]) == ("partial", "Code E_DISK_4410")
+
+
+def test_an_image_wholly_in_another_script_is_not_empty_in_silence():
+    run(DATA / "scripts" / "russian-only.png")
+    assert not only_row()["ocr_text"]
+    assert only_row()["warnings"][0].startswith("unreadable_script")
+
+
+def test_a_missing_language_model_is_refused_with_its_install_command():
+    done = cli(DATA / "scripts" / "korean.png", "--ocr-languages", "ko", env={"PATH": ""})
+    assert done.returncode == 2
+    assert "apt-get install tesseract-ocr-kor" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "line", ["Set the userID on macOS", "Use iOS or getURL", "yes | no I think"]
+)
+def test_odd_but_real_words_are_kept(line):
+    row = read(drawn(line, "The eBay userID is in macOS"))
+    assert (row["status"], row["ocr_text"].split()[: len(line.split())]) == ("ok", line.split())
+
+
+def test_red_on_an_equally_bright_green_is_read():
+    assert (
+        read(drawn("Disk 4410 is full", paper="#009600", ink="#ff2828"))["ocr_text"]
+        == "Disk 4410 is full"
+    )
+
+
+def test_buttons_that_touch_are_not_one_word():
+    image = drawn((35, 60, "Cancel"), (135, 60, "OK"))
+    for left, right in (25, 115), (117, 185):
+        ImageDraw.Draw(image).rectangle((left, 50, right, 96), outline="grey")
+    assert read(image)["ocr_text"].split() == ["Cancel", "OK"]
 
 
 def test_cores_are_counted_by_the_containers_quota(tmp_path):

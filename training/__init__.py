@@ -1,1 +1,1 @@
-"""Make labelled pages, and train the reader's two networks on them."""
+"""Make labelled pages, and train the reader's own models on them."""

@@ -15,11 +15,10 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, IterableDataset
 
-from describe_batch import reader
+from describe_batch.reader.networks import OWN_WEIGHTS
 
 SEED = 1
 CHECKPOINTS = Path(__file__).with_name("checkpoint")
-WEIGHTS = Path(reader.__file__).with_name("weights")
 _RATE, _WARM_UP, _COOL_DOWN, _DECAY, _MOMENTUM = 3e-3, 150, 0.7, 0.03, 0.95
 _SAVED_EVERY = 500
 
@@ -122,4 +121,4 @@ def _export(network: Network) -> None:
             model.graph.node.insert(0, widen)
     helper.set_model_props(model, {"alphabet": network.alphabet})
     onnx.save(model, draft := CHECKPOINTS / f"{network.name}.onnx")
-    draft.replace(WEIGHTS / draft.name)
+    draft.replace(OWN_WEIGHTS / draft.name)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -15,8 +16,7 @@ from fontTools.ttLib import TTFont
 
 MATERIAL = Path(__file__).with_name("material")
 
-# All are under the OFL, Apache, Ubuntu or a like licence. A family that is named twice is drawn
-# twice as often.
+# All are under the OFL, Apache, Ubuntu or a like licence.
 FAMILIES = {
     "sans": """roboto open-sans noto-sans inter lato source-sans-3 ubuntu arimo carlito
         libre-franklin montserrat poppins nunito-sans raleway work-sans fira-sans pt-sans
@@ -193,7 +193,9 @@ def _texts(scratch: Path) -> dict[str, list[str]]:
     texts["code"] = [
         line.strip() for line in code if line.isascii() and 0 < len(line.strip()) < 100
     ]
-    words = (_debian(scratch, "wamerican") / "usr/share/dict/american-english").read_text("utf-8")
+    scowl = _debian(scratch, "wamerican") / "usr/share"
+    shutil.copy(scowl / "doc/wamerican/copyright", MATERIAL / "words-copyright.txt")
+    words = (scowl / "dict/american-english").read_text("utf-8")
     texts["words"] = [word for word in words.split() if not word.endswith("'s")]
     return texts
 

@@ -14,7 +14,7 @@ from torch import nn
 from describe_batch.reader import judge
 from describe_batch.reader.crops import Crop, cut_out
 from describe_batch.reader.disputes import Readings, comparable, compare
-from describe_batch.reader.networks import Networks
+from describe_batch.reader.networks import OWN_WEIGHTS, Networks
 from describe_batch.reader.opinion import glimpse_of
 from describe_batch.reader.plain import find_plain_lines
 from describe_batch.reader.recognise import Recogniser
@@ -24,7 +24,7 @@ from describe_batch.reader.signs import FOREIGN
 from describe_batch.reader.strikes import without_strikes
 from training import pages
 from training.canvas import TrueLine
-from training.fit import CHECKPOINTS, SEED, WEIGHTS
+from training.fit import CHECKPOINTS, SEED
 
 SHARDS, PAGES_IN_A_SHARD, HIDDEN = 16, 20, 16
 _FILLINGS = pages.FILLINGS | {"prose": 30, "picture": 2, "columns_of_japanese": 0}
@@ -124,7 +124,7 @@ def main() -> None:
     for name, model in {"dispute": disputes, "word": word_model(cases, disputes)}.items():
         inner, outer = (torch.vstack([part.weight.T, part.bias]).detach() for part in model[::2])
         weights |= {f"{name}_inner": inner.numpy(), f"{name}_outer": outer[:, 0].numpy()}
-    np.savez(WEIGHTS / "judge.npz", **weights)
+    np.savez(OWN_WEIGHTS / "judge.npz", **weights)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from training import pages
 from training.fit import Network, fit, layer
 from training.samples import recoloured
 
-STEPS, SHAPES = 5000, 96
+STEPS, SHAPES = 13_000, 96
 _FILLINGS = pages.FILLINGS | {
     "form": 60,
     "table": 35,
@@ -29,7 +29,7 @@ _FILLINGS = pages.FILLINGS | {
     "code": 4,
     "columns_of_japanese": 2,
 }
-_SHAPES_HELD, _FIRST_PAGES, _SHAPES_TO_A_PAGE = 100_000, 100, 200
+_SHAPES_HELD, _FIRST_PAGES, _SHAPES_TO_A_PAGE = 100_000, 100, 400
 _SHARE_OF_LETTERS = 0.1
 _WHOLE_CONTROL = 0.6  # of its area
 

@@ -1,6 +1,6 @@
 """Render `sample_data/` and `tests/data/scripts/`.
 
-Needs Chromium, and the Liberation, DejaVu and Noto CJK fonts.
+Needs Chromium, and the Liberation, DejaVu and Noto fonts.
 """
 
 import shutil
@@ -43,6 +43,11 @@ SCRIPTS = {
     "arabic": "تعذر الاتصال بالخادم في الوقت المحدد"
     "<p>يرجى المحاولة مرة أخرى لاحقا<p>Code E_DISK_4410",
     "korean": "서버에 연결할 수 없습니다<p>잠시 후 다시 시도해 주세요<p>Code E_DISK_4410",
+    "greek": "Η σύνδεση με τον διακομιστή απέτυχε<p>Δοκιμάστε ξανά αργότερα<p>Code E_DISK_4410",
+    "hebrew": "החיבור לשרת נכשל<p>נסה שוב מאוחר יותר<p>Code E_DISK_4410",
+    "thai": "ไม่สามารถเชื่อมต่อได้<p>กรุณาลองใหม่อีกครั้ง<p>Code E_DISK_4410",
+    "hindi": "सर्वर से संपर्क नहीं हो सका<p>कृपया बाद में प्रयास करें<p>Code E_DISK_4410",
+    "russian-only": "Ошибка подключения к серверу",
 }
 
 

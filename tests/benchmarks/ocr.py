@@ -1,6 +1,6 @@
 """Time, memory and scores of the local backend beside its peers: `ocr.py CORPUS`.
 
-CORPUS has `images/` and `truth.jsonl`. A plain folder of images gets no scores.
+CORPUS has `images/`, and `truth.jsonl` or `expected.jsonl`. A plain folder gets no scores.
 """
 
 import json
@@ -10,9 +10,9 @@ from pathlib import Path
 
 from measuring import COMMAND, HERE, measured, print_header, print_row, read_jsonl
 from peers import PEERS, is_installed
-from scoring import score
+from scoring import check, score
 
-SCORES = ["words", "order", "facts", "rows"]
+SCORES = ["words", "order", "facts", "must", "values", "rows", "ticks", "right"]
 
 
 def images_of(corpus):
@@ -32,22 +32,28 @@ def peer(name, images):
         return cost, json.load(output)
 
 
+def scores_of(corpus, texts):
+    for name, scorer in {"truth.jsonl": score, "expected.jsonl": check}.items():
+        if (corpus / name).exists():
+            return scorer(read_jsonl(corpus / name), texts)
+    return {}
+
+
 def main(corpus):
-    images, truth = images_of(corpus), corpus / "truth.jsonl"
-    truths = read_jsonl(truth) if truth.exists() else []
+    images = images_of(corpus)
     results = {name: peer(name, images) for name in PEERS if is_installed(name)}
     results["describe-batch"] = ours(images)
-    results["describe-batch --line-cache 0"] = ours(images, "--line-cache", "0")
     stock = results["RapidOCR"][0].seconds
-    print_header("Reader", "Seconds", "Speed", "Peak MiB", *SCORES)
-    for name, (cost, texts) in results.items():
-        scores = score(truths, texts)
+    scores = {name: scores_of(corpus, texts) for name, (_, texts) in results.items()}
+    kinds = [kind for kind in SCORES if kind in scores["describe-batch"]]
+    print_header("Reader", "Seconds", "Speed", "Peak MiB", *kinds)
+    for name, (cost, _) in results.items():
         print_row(
             name,
             f"{cost.seconds:.1f}",
             f"{stock / cost.seconds:.1f}×",
             f"{cost.peak_mib:.0f}",
-            *(f"{scores[kind]:.3f}" if kind in scores else "-" for kind in SCORES),
+            *(f"{scores[name][kind]:.3f}" for kind in kinds),
         )
     for name in PEERS.keys() - results.keys():
         print(f"{name} is not installed, so it was left out.")

@@ -6,9 +6,10 @@ from dataclasses import replace
 from describe_batch.reader.layout.blocks import spaced
 from describe_batch.reader.layout.geometry import ByHeight, are_aligned, letter_height, overlap
 from describe_batch.reader.places import Places
-from describe_batch.reader.shapes import Box, Mark, Span, Token, text_of_tokens
+from describe_batch.reader.shapes import Box, Mark, Span, Token
 
 _WRITTEN = {"on": "[x]", "off": "[ ]", "tick": "✓", "cross": "✗"}
+_SURE = 0.93
 # In heights of capital letters:
 _TO_ITS_LABEL, _BESIDE_A_WORD, _NEXT_ROW, _SMALLEST, _LARGEST = 2.4, 1.6, 9, 0.85, 4.5
 _TO_ITS_TITLE, _LARGER = 2.4, 1.04
@@ -27,7 +28,8 @@ def with_marks(spans: list[Span], marks: list[Mark]) -> list[Span]:
     cells = list(_in_cells([m for m in marks if m.kind in ("tick", "cross")], by_height))
     for control in unlabelled:
         before = [s for s in by_height.level_with(control.box) if s.box.right < control.box.left]
-        if not before or not _suits(control, before[0]):
+        # With no label beside it, it is more often an icon that looks like a control.
+        if not before or control.certainty < _SURE or not _suits(control, before[0]):
             continue
         label = _title_of(max(before, key=lambda span: span.box.right), by_height)
         # Under a column's head, the text on its left is another cell and not its label.
@@ -49,7 +51,9 @@ def _label_after(control: Mark, spans: ByHeight[Span]) -> Span | None:
     near = [
         span
         for span in spans.level_with(control.box)
-        if -1 <= span.box.left - control.box.right < _TO_ITS_LABEL * span.box.height
+        if -span.box.height / 2
+        <= span.box.left - control.box.right
+        < _TO_ITS_LABEL * span.box.height
     ]
     return next((span for span in near if _suits(control, span)), None)
 
@@ -89,7 +93,7 @@ def _in_cells(marks: list[Mark], spans: ByHeight[Span]) -> Iterator[Mark]:
 def _labelled(label: Span, control: Mark) -> Span:
     tokens = Token(_WRITTEN[control.kind], control.box), *spaced(label.tokens, 1)
     box = replace(label.box, left=min(label.box.left, control.box.left))
-    return replace(label, box=box, text=text_of_tokens(tokens), tokens=tokens)
+    return replace(label, box=box).with_tokens(tokens)
 
 
 def _as_span(mark: Mark, size: float) -> Span:

@@ -16,7 +16,7 @@ _WIDE_GAP = 1.6  # in capital heights; one space of a monospaced font stays belo
 _PATCH_HEIGHT, _HALF_CORE, _BEYOND_ENDS = 3.2, 0.35, 1.5  # in a streak's thicknesses
 # In heights of the line's ink:
 _ACCENT_TOP, _ACCENT_BOTTOM, _UNDERSCORE_TOP, _TALLEST_STRAY = 0.45, 0.25, 0.3, 1.2
-_NARROW_GAP, _WALL_REACH = 0.55, 0.25  # in capital heights
+_NARROW_GAP, _WALL_REACH = 0.4, 0.25  # in capital heights
 _FLAT = 2.5  # an underscore is so many times as wide as it is tall
 _ABOVE_BASELINE = 0.4  # of the most strokes that any row has
 _MIN_CONTRAST, _WALL_CONTRAST, INKED = 12, 8, 56  # shades

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from cv2.typing import MatLike
 
-from describe_batch.reader import marks
-from describe_batch.reader.opinion import Letter, Opinion
+from describe_batch.reader import lexicon, marks
+from describe_batch.reader.opinion import MAYBE_A_SPACE, Letter, Opinion, spelt
 from describe_batch.reader.signs import CJK, FOREIGN, UPSIDE_DOWN
 from describe_batch.reader.words import Word
 
@@ -61,7 +61,7 @@ def odds(certainty: float) -> float:
 
 def comparable(text: str) -> str:
     """Without the differences that neither recogniser can be trusted with."""
-    return _IDEOGRAPH.sub(CJK, text.translate(_PLAIN))
+    return _IDEOGRAPH.sub(CJK, text.translate(_PLAIN | _RAISED))
 
 
 def compare(readings: Readings) -> Comparison:
@@ -91,8 +91,9 @@ def compare(readings: Readings) -> Comparison:
         math.log2(max(readings.rise, 1) / 12),
         1 / (len(a) + 1),
     ]
+    witness = comparable(readings.witness)
     found = [
-        d._replace(evidence=d.evidence + line + _testimony(comparable(readings.witness), ours, d))
+        d._replace(evidence=d.evidence + line + _testimony(witness, ours, d) + _sense(ours, d))
         for d in found
     ]
     return Comparison(ours, partners, found, agreement)
@@ -105,11 +106,28 @@ def _testimony(witness: str, ours: list[Letter], dispute: Dispute) -> list[float
     after = comparable("".join(c.text for c in ours[stop : stop + 2]))
     before, after = "\n" * (start < 2) + before, after + "\n" * (len(after) < 2)
     if is_about_a_space:
-        choices = [" " * (2 * side.space > 1) for side in (ours[start], letters[0])]
+        choices = [" ", ""] if ours[start].space else ["", " "]
         ends = [" ?".join(map(re.escape, side)) for side in (before, after)]
         return [float(bool(re.search(space.join(ends), f"\n{witness}\n"))) for space in choices]
     choices = [comparable("".join(c.text for c in side)) for side in (ours[start:stop], letters)]
     return [float(before + text + after in f"\n{witness}\n".replace(" ", "")) for text in choices]
+
+
+def _sense(ours: list[Letter], dispute: Dispute) -> list[float]:
+    """How far the words that it touches are English, by each reading."""
+    start, stop, letters, is_about_a_space, _ = dispute
+    first = next((n for n in range(start - 1, 0, -1) if ours[n].space), 0)
+    last = next((n for n in range(stop + 1, len(ours)) if ours[n].space), len(ours))
+    if is_about_a_space:
+        stop, letters = start + 1, [ours[start]._replace(space=not ours[start].space)]
+    elif len(letters) == stop - start:
+        first = start if ours[start].space else first
+        last = stop if stop < len(ours) and ours[stop].space else last
+        letters = [letters[0]._replace(space=ours[start].space)]
+    choices = ours[first:last], [*ours[first:start], *letters, *ours[stop:last]]
+    texts = [comparable(spelt(choice)) for choice in choices]
+    are_known = [all(map(lexicon.is_known, text.split())) for text in texts]
+    return [*map(lexicon.known_share, texts), *map(float, are_known)]
 
 
 def _letters_of(words: list[Word]) -> list[Letter]:
@@ -138,13 +156,17 @@ def _about_spaces(
     for n, (own, before, after) in enumerate(
         zip(ours[1:], partners, partners[1:], strict=False), 1
     ):
-        if not (before and after) or before is after or own.space == (2 * after.space > 1):
+        if not (before and after) or before is after or CJK in text[n - 1 : n + 1]:
             continue
-        if CJK in text[n - 1 : n + 1]:
+        if 2 * after.space > 1 if own.space else after.space < MAYBE_A_SPACE:
             continue
         was, becomes = (" ", "") if own.space else ("", " ")
         certainty = min(own.certainty, ours[n - 1].certainty)
-        sure = certainty, max(after.space, 1 - after.space), _gap_at(readings, before, after)
+        sure = (
+            certainty,
+            1 - after.space if own.space else after.space,
+            _gap_at(readings, before, after),
+        )
         yield Dispute(n, n, [after], True, _evidence(was, becomes, text[n - 1], text[n], sure))
 
 
@@ -173,7 +195,7 @@ def _evidence(
         is_swap and was.lower() == becomes.lower(),
         bare != becomes,
         is_swap and unicodedata.normalize("NFD", was)[0] == bare[0] and bare != becomes,
-        becomes != becomes.translate(_RAISED),
+        len(becomes) == 1 and becomes.isalnum() and not was and becomes in (before, after),
         any(unicodedata.category(c) == "Sc" for c in becomes),
         "_" in becomes,
         "|" in becomes,

@@ -4,6 +4,7 @@ Both decisions are made by small models that `training/judge.py` fits.
 """
 
 import math
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -11,11 +12,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from describe_batch.reader import lexicon
 from describe_batch.reader.disputes import Comparison, Readings, comparable, compare, odds
 from describe_batch.reader.networks import OWN_WEIGHTS
 from describe_batch.reader.opinion import Letter
 from describe_batch.reader.signs import CJK, FOREIGN
 from describe_batch.reader.words import Word
+
+_PICTURE = re.compile(r"[\u2460-\u24ff\u25a0-\u25ce\u25d0-\u25ff]")  # what icons are read as
 
 
 class Settled(NamedTuple):
@@ -37,7 +41,9 @@ class Judge:
         verdicts = self._likely("dispute", [dispute.evidence for dispute in comparison.disputes])
         words = settled(comparison, verdicts)
         evidence = [evidence_of(word, readings, comparison) for word in words]
-        return list(map(_word, words, self._likely("word", evidence)))
+        likely = self._likely("word", evidence)
+        judged = (_word(*found, readings.first) for found in zip(words, likely, strict=True))
+        return [word for word in judged if not _PICTURE.fullmatch(word.text)]
 
     def _likely(self, model: str, evidence: list[list[float]]) -> list[float]:
         if not evidence:
@@ -55,7 +61,7 @@ def settled(comparison: Comparison, verdicts: Sequence[float]) -> list[list[Sett
         start, stop, letters = dispute[:3]
         if 2 * verdict > 1 and dispute.is_about_a_space:
             line[start] = line[start]._replace(
-                letter=line[start].letter._replace(space=letters[0].space)
+                letter=line[start].letter._replace(space=not comparison.letters[start].space)
             )
         elif 2 * verdict > 1:
             line[start : stop + 1] = _replaced(line[start:stop], line[stop : stop + 1], letters)
@@ -103,6 +109,8 @@ def evidence_of(word: list[Settled], readings: Readings, comparison: Comparison)
         1 / (len(comparison.letters) + 1),
         math.log2(max(readings.rise, 1) / 12),
         readings.second.mono,
+        lexicon.is_known(comparable(text)),
+        lexicon.known_share(text),
         text.isalpha(),
         text[1:].islower() or text.isupper(),
         text.isdigit(),
@@ -112,14 +120,15 @@ def evidence_of(word: list[Settled], readings: Readings, comparison: Comparison)
     ]
 
 
-def _word(word: list[Settled], likely: float) -> Word:
+def _word(word: list[Settled], likely: float, first: list[Word]) -> Word:
     letters = [entry.letter for entry in word]
     partners = [entry.partner for entry in word if entry.partner]
+    left, right = letters[0].column, letters[-1].column
     return Word(
         "".join(letter.text for letter in letters),
         likely,
-        max(likely, *(letter.certainty for letter in letters)),
-        letters[0].column,
-        letters[-1].column,
+        max([likely, *(word.mean for word in first if word.left <= right and left <= word.right)]),
+        left,
+        right,
         foreign=max((p.certainty for p in partners if p.text == FOREIGN), default=0),
     )

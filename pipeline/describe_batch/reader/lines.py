@@ -19,11 +19,13 @@ from describe_batch.reader.recognise import Recogniser
 from describe_batch.reader.scene import Scene
 from describe_batch.reader.shapes import Box, Ruling, Span
 from describe_batch.reader.sheet import Sheet, near
+from describe_batch.reader.sifting import doubting_accents
 from describe_batch.reader.spelling import has_cjk
 from describe_batch.reader.strays import without_icons
 from describe_batch.reader.turned import facing_its_way, hung, uprighting
 
 _PLAINLY_TEXT, _LEGIBLE = 0.9, 0.7
+_NARROW_LETTER, _WIDE_SPACE = 0.7, 2  # in a streak's thicknesses
 _WORTH_MORE = 0.3  # letters
 _SHORTEST_LETTER, _THINNEST_OUTLINE = 6, 2.2  # pixels
 
@@ -88,7 +90,7 @@ class LineReader:
                 _add(spans, span)
         for span in unsure:
             _add(spans, span)
-        lines = other.reread(scene.page, [*spans]) if other else [*spans]
+        lines = other.reread(scene.page, [*spans]) if other else doubting_accents([*spans])
         lines = with_marks(hung(without_icons(lines)), scene.marks)
         return PageText(lines, scene.sheet.ruling(), size, size)
 
@@ -119,11 +121,17 @@ def _read_streak(scene: Scene, streak: Streak, read: _Read) -> list[Span]:
     if scene.letters is not None:
         crops = cut_out(scene.letters, streak, scene=scene.sheet.page)
         clean = list(map(read, crops))
-        missing = streak.length - sum(crop.ink.shape[1] for crop in crops)
-        if missing < 2 * len(crops) * streak.thickness and all(map(_is_plainly_text, clean)):
+        is_whole = streak.is_tilted or _covers([crop.box for crop in crops], streak)
+        if clean and is_whole and all(map(_is_plainly_text, clean)):
             return clean
     whole = list(map(read, cut_out(scene.page, streak)))
+    if _letters_of(whole) == _letters_of(clean):
+        return clean
     return whole if sum(map(_worth, whole)) > sum(map(_worth, clean)) + _WORTH_MORE else clean
+
+
+def _letters_of(spans: list[Span]) -> str:
+    return "".join(token.text for span in spans for token in span.tokens)
 
 
 def _without_specks(ink: MatLike) -> MatLike:
@@ -144,8 +152,8 @@ def _is_plainly_text(span: Span) -> bool:
 
 
 def _worth(span: Span) -> float:
-    """How many of its letters are likely to be right."""
-    return sum(len(token.text) * (span.confidence + 1 - token.doubt) / 2 for token in span.tokens)
+    """How many more of its letters are likely to be right than wrong."""
+    return sum(len(token.text) * max(span.confidence - token.doubt, 0) for token in span.tokens)
 
 
 def _still_to_read(streak: Streak, spans: Places[Span]) -> Streak | None:
@@ -154,8 +162,7 @@ def _still_to_read(streak: Streak, spans: Places[Span]) -> Streak | None:
         return streak
     left, right = streak.x - streak.length / 2, streak.x + streak.length / 2
     met = [span.box for span in spans.touching(Box(left, streak.y, right, streak.y))]
-    covered = sum(min(right, box.right) - max(left, box.left) for box in met)
-    if met and streak.length - covered < (1 + len(met)) * streak.thickness:
+    if _covers(met, streak):
         return None
     if not met or streak.is_tilted:
         return streak
@@ -163,13 +170,22 @@ def _still_to_read(streak: Streak, spans: Places[Span]) -> Streak | None:
     return replace(streak, x=(left + right) / 2, length=right - left)
 
 
+def _covers(boxes: list[Box], streak: Streak) -> bool:
+    """Whether no letter can hide at its ends, and none but a narrow one between the boxes."""
+    if not boxes:
+        return False
+    whole, size = Box.around(boxes), streak.thickness
+    at_ends = max(whole.left - streak.box.left, streak.box.right - whole.right)
+    between = whole.width - sum(box.width for box in boxes)
+    return at_ends < _NARROW_LETTER * size and between <= _WIDE_SPACE * (len(boxes) - 1) * size
+
+
 def _add(spans: Places[Span], new: Span) -> None:
     """Add a span; of two readings of the same place, keep the fuller."""
     near = spans.touching(new.box)
     rivals = [span for span in near if span.box.holds(new.box) or new.box.holds(span.box)]
-    if _worth(new) > sum(map(_worth, rivals)) + _WORTH_MORE * bool(rivals) or (
-        not rivals and (new.unread > 2 or new.foreign)
-    ):
+    is_something = new.text or new.unread > 2 or new.foreign
+    if _worth(new) > sum(map(_worth, rivals)) + _WORTH_MORE if rivals else is_something:
         for rival in rivals:
             spans.remove(rival)
         spans.add(new)

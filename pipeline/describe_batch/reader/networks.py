@@ -18,6 +18,7 @@ from describe_batch.reader.runtime import (
 from describe_batch.reader.stem import quantise_stem
 
 OWN_WEIGHTS = Path(__file__).with_name("weights")
+_SPELT_OUT = str.maketrans({"℃": "°C", "℉": "°F"})
 _AVX2 = 11  # OpenCV's CV_CPU_AVX2, which its Python module has no name for
 _CPU = "CPUExecutionProvider"
 _GPU_PROVIDERS = [f"{name}ExecutionProvider" for name in ("CUDA", "MIGraphX", "Dml", "CoreML")]
@@ -35,7 +36,7 @@ class Networks:
         )
         model = _simplified(_model_file("rec"))
         listed = next(entry.value for entry in model.metadata_props if entry.key == "character")
-        self.characters = ["", *listed.splitlines(), " "]
+        self.characters = ["", *listed.translate(_SPELT_OUT).splitlines(), " "]
         rewrite.accept_any_height(model)
         rewrite.accept_grey(model)
         self.exact = self.quick = self._session(model.SerializeToString())

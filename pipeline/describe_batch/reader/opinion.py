@@ -1,5 +1,6 @@
 """A second reading of a line, by our own recogniser. It sees the page as it is, in colour."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from describe_batch.reader.runtime import InferenceSession
 from describe_batch.reader.signs import FOREIGN, GAP, STYLES
 
 _MARGIN = 0.9  # in capital heights; it shows a first or last letter that the crop has lost
+MAYBE_A_SPACE = 0.06
 _SMALLEST_CAP = 5  # pixels
 
 
@@ -21,6 +23,10 @@ class Letter(NamedTuple):
     """Of the crop's ink."""
     space: float = 0
     """How likely a space before it is."""
+
+
+def spelt(letters: Iterable[Letter], likely_space: float = 0.5) -> str:
+    return "".join(" " * (letter.space > likely_space) + letter.text for letter in letters).lstrip()
 
 
 class Opinion(NamedTuple):
@@ -34,11 +40,11 @@ class Opinion(NamedTuple):
 
     @property
     def text(self) -> str:
-        return self.text_between(-np.inf, np.inf)
+        """With every space that it thinks possible."""
+        return spelt(self.letters, MAYBE_A_SPACE)
 
     def text_between(self, left: float, right: float) -> str:
-        letters = (letter for letter in self.letters if left <= letter.column <= right)
-        return "".join(" " * (2 * letter.space > 1) + letter.text for letter in letters).lstrip()
+        return spelt(letter for letter in self.letters if left <= letter.column <= right)
 
     @property
     def foreign(self) -> float:

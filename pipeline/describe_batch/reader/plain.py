@@ -12,7 +12,7 @@ from describe_batch.reader.detect import Streak
 from describe_batch.reader.sheet import Sheet
 
 # In glyph heights:
-_MAX_LINE_HEIGHT, _REACH, _OFF_MIDDLE, _LONGEST_DASH, _CAPITAL = 8, 1.15, 0.65, 4, 1.1
+_MAX_LINE_HEIGHT, _REACH, _OFF_MIDDLE, _LONGEST_DASH, _CAPITAL = 8, 1.4, 0.65, 4, 1.1
 _LETTER_HEIGHTS = 0.75, 0.5  # a mark between these is punctuation, unless no line is near
 # In heights of a line's own letters:
 _TWO_LINES, _CORE = 1.6, 0.55

@@ -12,8 +12,9 @@ from describe_batch.reader.leaders import leaders_on
 from describe_batch.reader.networks import Networks
 from describe_batch.reader.shapes import Box, Mark
 from describe_batch.reader.sheet import Sheet, outlines
-from describe_batch.reader.underscores import restore_underscores
+from describe_batch.reader.underscores import remove_underlines, restore_underscores
 
+_PLAINLY_AN_ICON = 0.9
 _UNDER_A_DOT = 9  # pixels across
 _OUTLINE = 5  # pixels across, of the band in which a letter's edges lie
 _SPACE, _WIDEST_SIGN, _IN_A_WORD, _APART = 0.5, 2.4, 0.4, 1.4  # in glyph heights
@@ -34,6 +35,7 @@ class Scene:
         if sheet.is_photo:
             return
         self.letters = ink.letters_of(networks.ink, sheet)
+        remove_underlines(self.letters, sheet)
         restore_underscores(self.letters, sheet)
         is_letter = (sheet.squeezed(self.letters[..., 0]) < 255 - INKED).view(np.uint8)
         is_other = 1 - cv2.dilate(is_letter, np.ones((_OUTLINE, _OUTLINE), np.uint8))
@@ -66,6 +68,8 @@ def _marks_on(
         if mark.kind != "icon":
             return not (before and after)
         edges = sheet.faint_edges[place]
+        if mark.certainty > _PLAINLY_AN_ICON and not (before and after):
+            return True
         return not (before or after) or 2 * (edges & is_other[place]).sum() > edges.sum()
 
     strange = sheet.faint_edges & (is_other | _standing_alone(is_letter, sheet.glyph_height))

@@ -1,7 +1,7 @@
 """The values that pass from detection through recognition to layout."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 
@@ -100,6 +100,10 @@ class Span:
     """How likely it is to have a word in another script."""
     angle: float = 0
     """Degrees clockwise."""
+
+    def with_tokens(self, tokens: Iterable[Token]) -> "Span":
+        kept = tuple(tokens)
+        return replace(self, text=text_of_tokens(kept), tokens=kept)
 
 
 @dataclass(frozen=True, slots=True)

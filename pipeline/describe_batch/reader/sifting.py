@@ -1,10 +1,11 @@
 """Leave out what could not be read, and count it."""
 
-from dataclasses import replace
+import re
 from typing import NamedTuple
 
-from describe_batch.reader.shapes import Span, Token, text_of_tokens
+from describe_batch.reader.shapes import Span, Token
 
+_HARD_ACCENTS = re.compile("[őűŐŰơư\u1ea0-\u1ef9]")
 _LEGIBLE = 0.75
 _MAYBE_FOREIGN, _SURELY_FOREIGN = 0.5, 0.9
 _LETTERS_OF_A_WORD, _LOSS_WORTH_A_WARNING = 3.5, 6
@@ -24,9 +25,8 @@ def sift(spans: list[Span]) -> Sifted:
         tokens = [t for t in span.tokens if not (has_other_script and t.foreign > _MAYBE_FOREIGN)]
         if has_other_script and (len(tokens) < len(span.tokens) or span.foreign > _MAYBE_FOREIGN):
             foreign += 1
-            tokens = [token for token in tokens if _stands_alone(token)]
-            span = replace(span, text=text_of_tokens(tokens), tokens=tuple(tokens))
-            kept += [span] * bool(tokens)
+            rest = span.with_tokens(filter(_stands_alone, tokens))
+            kept += [rest] * bool(rest.tokens)
         elif _is_illegible(span):
             lost.append(_letters_in(span))
         else:
@@ -36,6 +36,17 @@ def sift(spans: list[Span]) -> Sifted:
     has_text = any(len(span.text) > 1 or span.text.isdigit() for span in kept)
     lost = [letters for letters in lost if letters > _LETTERS_OF_A_WORD]
     return Sifted(kept * has_text, foreign, len(lost) * (sum(lost) >= _LOSS_WORTH_A_WARNING))
+
+
+def doubting_accents(spans: list[Span]) -> list[Span]:
+    """Hungarian and Vietnamese are read with confidence, and with the wrong marks."""
+    if sum(len(_HARD_ACCENTS.findall(span.text)) for span in spans) < 2:
+        return spans
+
+    def doubted(token: Token) -> Token:
+        return token if token.text.isascii() else token._replace(doubt=max(token.doubt, 1 / 2))
+
+    return [span.with_tokens(map(doubted, span.tokens)) for span in spans]
 
 
 def _has_other_script(spans: list[Span]) -> bool:

@@ -10,6 +10,7 @@ _CJK = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
 _STRAY_DIGIT = re.compile(r"(?<![\dA-Za-z])(?=[A-Za-z01]{3})[A-Za-z]*[01][A-Za-z]*(?![\dA-Za-z])")
 _SPACE_AFTER_KEY = re.compile(r'("\w+") :')
 _UNLIKE_QUOTES = re.compile(r'"([\w.-]+)”|“([\w.-]+)"')
+COMMAS_BELOW = str.maketrans("şţŞŢ", "șțȘȚ")
 _AS_DIGITS = str.maketrans("lOo", "100")
 
 
@@ -49,4 +50,6 @@ def has_letter_for_digit(reading: str, earlier: str) -> bool:
 
 def mend(text: str) -> str:
     text = text if has_cjk(text) else text.translate(_WIDE_PUNCTUATION)
+    text = text.replace("°°", "°")
+    text = text.translate(COMMAS_BELOW) if {"ș", "ț"} & set(text) else text
     return _SPACE_AFTER_KEY.sub(r"\1:", _UNLIKE_QUOTES.sub(r'"\1\2"', text))

@@ -3,18 +3,18 @@
 import re
 
 from describe_batch.reader.layout.geometry import ByHeight, letter_height
-from describe_batch.reader.shapes import Span
+from describe_batch.reader.shapes import Span, Token
 from describe_batch.reader.spelling import has_cjk
 
 _LEGIBLE_ALONE, _SURE_ALONE = 0.7, 0.97
 # In heights of capital letters:
-_ICON_TO_LABEL, _NARROWEST_ICON, _BORDER = 2.5, 0.9, 2
+_ICON_TO_LABEL, _NARROWEST_ICON, _BORDER = 2.5, 0.9, 1.6
 _SHAPES = re.compile(r"[\u25a0-\u25ff]+")  # what check boxes and dots are read as
 
 
 def without_icons(spans: list[Span]) -> list[Span]:
     usual_height, by_height = letter_height(spans), ByHeight(spans)
-    is_cjk_page = any(has_cjk(span.text[1:]) for span in spans)
+    is_cjk_page = any(has_cjk(t.text[1:]) and 2 * t.doubt < 1 for s in spans for t in s.tokens)
 
     def labels(icon: Span, text: Span) -> bool:
         a, b = icon.box, text.box
@@ -37,8 +37,11 @@ def without_icons(spans: list[Span]) -> list[Span]:
         if span.confidence < _LEGIBLE_ALONE or is_border or is_picture:
             return True
         passes_for_text = span.text.isdigit() and span.confidence > _SURE_ALONE
-        lone = len(span.text) == 1 or span.confidence < _SURE_ALONE
+        lone = (len(span.text) == 1 and span.text.isalnum()) or span.confidence < _SURE_ALONE
         beside = by_height.level_with(span.box)
         return lone and not passes_for_text and any(labels(span, other) for other in beside)
 
-    return [span for span in spans if not is_icon(span)]
+    def is_word(token: Token) -> bool:
+        return is_cjk_page or len(token.text) > 2 or not has_cjk(token.text)
+
+    return [span.with_tokens(filter(is_word, span.tokens)) for span in spans if not is_icon(span)]

@@ -12,7 +12,7 @@ from describe_batch.reader.strips import ink_of
 
 # In capital heights:
 _LOWEST, _HIGHEST, _SHORTEST, _THICKEST, _BETWEEN_STROKES = 0.2, 0.62, 1.8, 0.2, 2
-_FEWEST_STROKES = 3
+_FEWEST_STROKES, _ON_BARE_PAPER = 3, 0.15  # the second is a share of its length
 _LINE, _STROKE = 110, 90  # shades
 
 Stretch = tuple[float, float]
@@ -59,4 +59,5 @@ def _is_crossed(ink: MatLike, top: int, bottom: int, cap: float) -> bool:
     strokes = runs(np.minimum(*cv2.dilate(ink[[top - 1, bottom]], np.ones((1, 3)))) > _STROKE)
     edges = np.array([0, *(edge for stroke in strokes for edge in stroke), ink.shape[1]])
     widest = (edges[1::2] - edges[::2]).max()
-    return bool(len(strokes) >= _FEWEST_STROKES and widest < _BETWEEN_STROKES * cap)
+    is_thin = np.mean(np.maximum(ink[top - 1], ink[bottom]) < _LINE / 3) > _ON_BARE_PAPER
+    return bool(is_thin and len(strokes) >= _FEWEST_STROKES and widest < _BETWEEN_STROKES * cap)

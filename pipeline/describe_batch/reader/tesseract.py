@@ -16,6 +16,7 @@ from cv2.typing import MatLike
 
 from describe_batch.errors import TransientError
 from describe_batch.reader.shapes import Box, Span, Token, text_of_tokens
+from describe_batch.reader.spelling import COMMAS_BELOW
 
 # In pixels of the sheet of lines that Tesseract is shown:
 _INK_HEIGHT, _ROW, _MARGIN, _WIDEST = 40, 84, 24, 8000
@@ -26,7 +27,6 @@ _CERTAIN, _SURE, _EVEN = 0.1, 0.2, 0.5  # doubts
 _LOOK_ALIKES = "АВЕКМНОРСТХаеорсухІіЈјЅѕΑΒΕΖΗΙΚΜΝΟΡΤΥΧον"
 _SYLLABIC = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\uac00-\ud7a3.,!?]")
 _DIRECTION_MARKS = dict.fromkeys([0x200E, 0x200F])
-_COMMAS_BELOW = str.maketrans("şţŞŢ", "șțȘȚ")  # its Romanian has the Turkish cedillas
 _SECONDS = 300
 
 
@@ -95,8 +95,9 @@ class Tesseract:
         for word in csv.DictReader(table.split("\n"), delimiter="\t", quoting=csv.QUOTE_NONE):
             if spelt := (word["text"] or "").translate(_DIRECTION_MARKS).strip():
                 start = text.find(spelt, end)
+                # Its Romanian has the Turkish cedillas.
                 is_romanian = "ron" in self._packs and "tur" not in self._packs
-                word["text"] = spelt.translate(_COMMAS_BELOW) if is_romanian else spelt
+                word["text"] = spelt.translate(COMMAS_BELOW) if is_romanian else spelt
                 yield word, int(start != end or not _SYLLABIC.match(spelt))
                 end = start + len(spelt) if start >= 0 else end
 

@@ -1,4 +1,4 @@
-"""Give back the underscores that were taken for underlines."""
+"""Tell underscores from underlines, which the network that finds letters confuses."""
 
 import cv2
 import numpy as np
@@ -9,6 +9,15 @@ from describe_batch.reader.shapes import Box
 from describe_batch.reader.sheet import Sheet
 
 _THICKEST, _SHORTEST, _LONGEST, _BESIDE, _ABOVE = 0.2, 0.5, 4, 0.7, 0.6  # in glyph heights
+
+
+def remove_underlines(letters: MatLike, sheet: Sheet) -> None:
+    """Between words, what is left of one would be read as an underscore."""
+    rows, columns = np.nonzero(sheet.lines_across)
+    y, x = sheet.rows[rows], sheet.columns[columns]
+    above, below = np.maximum(y - 2, 0), np.minimum(y + 2, len(letters) - 1)
+    is_bare = np.minimum(letters[above, x, 0], letters[below, x, 0]) > 255 - INKED
+    letters[y[is_bare], x[is_bare]] = 255
 
 
 def restore_underscores(letters: MatLike, sheet: Sheet) -> None:

@@ -1,5 +1,6 @@
 """Bind each category of a bar chart to the values that are printed on its bars."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 from statistics import median, pstdev
@@ -10,6 +11,7 @@ from describe_batch.reader.layout.flow import joined
 from describe_batch.reader.layout.geometry import ByHeight, are_aligned, overlap, rows, split_at
 from describe_batch.reader.shapes import Box, Span
 
+_ROUND_NUMBER = re.compile(r"\W?(\d{0,2}[05])[%KMB]?")
 _THICKEST_BAR = 6
 _NEXT_CATEGORY = 7  # the furthest that it may be
 _LABELS_ALIGNED = 0.8
@@ -39,9 +41,9 @@ def charts_in(spans: Sequence[Span], fills: Sequence[Box]) -> Iterator[Block]:
     """Blocks may share spans; the first has the better claim."""
     lines, by_height, bars = rows(spans), ByHeight(spans), ByHeight(map(_Fill, fills))
     for stack in _stacks(lines):
-        if _has_bars_across(stack, bars):
+        if _has_bars_across(stack, bars) and not _is_a_scale(stack):
             yield _block(_with_wrapped_labels(stack, by_height))
-    for line in lines:
+    for line in reversed(lines):
         if categories := _under_bars(line, by_height, bars):
             yield _block(categories)
 
@@ -69,6 +71,13 @@ def _stacks(lines: list[list[Span]]) -> list[list[_Category]]:
     return [stack for stack in stacks if len(stack) > 1]
 
 
+def _is_a_scale(stack: list[_Category]) -> bool:
+    """Round numbers that fall down the page are an axis, and the figures beside them a line's."""
+    ticks = [_ROUND_NUMBER.fullmatch(found.label[0].text) for found in stack]
+    numbers = [int(tick[1]) for tick in ticks if tick]
+    return len(numbers) > max(len(stack) / 2, 2) and numbers == sorted(numbers, reverse=True)
+
+
 def _is_next(above: Box, label: Box) -> bool:
     is_near = 0 < label.top - above.bottom < _NEXT_CATEGORY * label.height
     return is_near and (are_aligned(above, label, _LABELS_ALIGNED) or overlap(above, label) > 0)
@@ -88,7 +97,8 @@ def _has_bars_across(stack: list[_Category], fills: ByHeight[_Fill]) -> bool:
         if bars:
             first = min(bars, key=lambda bar: bar.left)
             ends.append((first.left, first.right))
-    if len(ends) < max(_SHARE_WITH_BARS * len(stack), 2):
+    is_a_form = any(label.text.endswith(":") for (label,), _ in stack[1:])
+    if is_a_form or len(ends) < max(_SHARE_WITH_BARS * len(stack), 2):
         return False
     spread: float = max(map(pstdev, zip(*ends, strict=True)))
     return spread > _BARS_DIFFER * stack[0].label[0].box.height
@@ -137,23 +147,50 @@ def _under_bars(
     ]
     pitch = median(b.box.centre_x - a.box.centre_x for a, b in pairwise(labels))
     bars = [bar for bar in bars if bar.width < pitch]
-    if len(bars) < 2 or pstdev(bar.top for bar in bars) < size:
+    stacks = [_stacked_on(bar, fills, size) for bar in bars]
+    if (
+        len(bars) < 2
+        or max(pstdev(box.top for box in boxes) for boxes in zip(*stacks, strict=False)) < size
+    ):
+        return []
+    bars = list(map(Box.around, stacks))
+    gap = Box(labels[0].box.left, max(bar.bottom for bar in bars), labels[-1].box.right, floor)
+    if spans.inside(gap):  # then these are not the labels' first lines
         return []
     values = [
         value for bar in sorted(bars, key=lambda bar: bar.left) for value in _on(bar, spans, size)
     ]
     cuts = [(a.box.centre_x + b.box.centre_x) / 2 for a, b in pairwise(labels)]
     found = [
-        _Category([label], own)
+        _Category(_with_lines_below(label, spans, pitch), own)
         for label, near in zip(labels, split_at(dict.fromkeys(values), cuts), strict=True)
         if (own := [v for v in near if abs(v.box.centre_x - label.box.centre_x) < pitch / 2])
     ]
     # With more bars than labels, as on a time axis, a label is not its bars' category.
     is_even = all(
-        abs(Box.around(v.box for v in own).centre_x - label.box.centre_x) < size
-        for (label,), own in found
+        abs(Box.around(v.box for v in own).centre_x - label[0].box.centre_x) < size
+        for label, own in found
     )
     return found if len(found) > 1 and is_even else []
+
+
+def _stacked_on(bar: Box, fills: ByHeight[_Fill], size: float) -> list[Box]:
+    """The bar, and the pieces on top of it."""
+    stack = [bar]
+    for fill in reversed(fills.between(bar.top - _TALLEST_CHART * size, bar.top)):
+        is_in_line = max(abs(fill.box.left - bar.left), abs(fill.box.right - bar.right)) < size / 2
+        if is_in_line and abs(stack[-1].top - fill.box.bottom) < _BAR_TO_VALUE * size:
+            stack.append(fill.box)
+    return stack
+
+
+def _with_lines_below(label: Span, spans: ByHeight[Span], pitch: float) -> list[Span]:
+    lines, size = [label], label.box.height
+    for span in spans.between(label.box.bottom, label.box.bottom + _NEXT_CATEGORY * size):
+        is_centred = abs(span.box.centre_x - label.box.centre_x) < size and span.box.width < pitch
+        if is_centred and span.box.top - lines[-1].box.top < _WRAPPED_LABEL * size:
+            lines.append(span)
+    return lines
 
 
 def _on(bar: Box, spans: ByHeight[Span], size: float) -> list[Span]:

@@ -113,12 +113,12 @@ def _wraps(box: Box, above: str, text: str, margin: float) -> bool:
         )
     next_word = box.width / len(above) * (len(text.split()[0]) + 3)
     full = box.right + _WORD_ROOM * next_word > margin and len(above.split()) >= 4
-    same_start = above.split()[0] == text.split()[0] and text[0].isupper()
+    is_titled = above.split()[0] == text.split()[0] or above.startswith(("[x] ", "[ ] "))
     mid_sentence = text[0].islower() or above[-1].islower() or above[-1] in ",-"
     return (
         full
         and (mid_sentence or above.endswith("."))
-        and not (same_start or _STARTS_ITEM.match(text))
+        and not ((is_titled and text[0].isupper()) or _STARTS_ITEM.match(text))
     )
 
 

@@ -2,17 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import chain
 
 from describe_batch.reader.layout.blocks import Block, Item, Panel, spans_of
 from describe_batch.reader.layout.charts import charts_in
-from describe_batch.reader.layout.geometry import ByHeight, letter_height, rows
+from describe_batch.reader.layout.geometry import ByHeight, letter_height, overlap, rows
 from describe_batch.reader.layout.pairs import pairs_in
 from describe_batch.reader.layout.regions import arrange, is_prose
+from describe_batch.reader.layout.tables import as_table
 from describe_batch.reader.shapes import Box, Ruling, Span
 
 _BORDER, _THINNEST_BORDER = 0.45, 5  # the second is in pixels
-_SAME_BASELINE = 0.3
+_SAME_BASELINE, _HEADS_REACH = 0.3, 8
 _ROWS_OF_A_TABLE, _SHARE_OF_ROWS, _SHARE_BESIDE = 3, 0.75, 0.6
 _OPEN_CHAINS = 200
 
@@ -34,8 +36,30 @@ def lay_out(spans: list[Span], ruling: Ruling) -> list[Block]:
         texts = spans_of(inside)
         holds_several = len(inside) > 1 and (len(texts) < len(inside) or len(rows(texts)) > 1)
         if holds_several and not _is_part_of_a_table(area, texts, by_height):
-            gather(Panel(area, tuple(arrange(inside, ruling.rules))))
+            blocks = arrange(inside, ruling.rules)
+            heads = [s for s in _heads_over(area, blocks, by_height) if holder[s] is s]
+            if heads and (headed := as_table(texts + heads, ruling.rules)):
+                area, blocks = Box.around([area, *(head.box for head in heads)]), headed
+            gather(Panel(area, tuple(blocks)))
     return arrange(list(dict.fromkeys(holder.values())), ruling.rules)
+
+
+def _heads_over(area: Box, blocks: list[Block], everything: ByHeight[Span]) -> list[Span]:
+    """A table's body may have a frame of its own, with the names of its columns above it."""
+    if [block.kind for block in blocks] != ["table"]:
+        return []
+    body = blocks[0].spans
+    size, count = letter_height(body), len(blocks[0].lines[0])
+    above = everything.inside(replace(area, top=area.top - _HEADS_REACH * size, bottom=area.top))
+    heads: list[Span] = []
+    for line in reversed(rows(above)):
+        if heads and heads[-1].box.top - line[0].box.bottom > size:
+            break
+        heads += line
+    first = rows(body)[0]
+    placed = [h for h in heads if sum(overlap(h.box, cell.box) > 0 for cell in first) == 1]
+    is_one_each = len(placed) >= _SHARE_OF_ROWS * max(count, len(heads))
+    return heads if count > 2 and is_one_each else []
 
 
 def _is_part_of_a_table(area: Box, inside: list[Span], everything: ByHeight[Span]) -> bool:

@@ -16,6 +16,7 @@ from describe_batch.reader.layout.blocks import (
 )
 from describe_batch.reader.layout.flow import joined
 from describe_batch.reader.layout.geometry import (
+    are_aligned,
     baseline,
     gaps,
     letter_height,
@@ -29,8 +30,8 @@ _MARKER = re.compile(r"\W{1,2}|\w{1,2}[.)]")
 _NARROWEST_GUTTER = 0.6
 _WRAPPED = 0.85  # of the usual step between rows
 _TIGHT_LEADING = 2
-_CENTRED = 1.5
-_MOST, _MOST_FIT = 0.6, 0.7
+_CENTRED, _LINED_UP, _SAME_BASELINE = 1.5, 0.8, 0.35
+_FILLED, _MOST, _MOST_FIT = 0.45, 0.6, 0.7  # shares
 _BEARINGS, _FITS_THE_GRID = 0.25, 0.6  # of a character's width
 
 Record = list[list[Span]]
@@ -60,13 +61,50 @@ def as_table(spans: list[Span], rules: Sequence[Box]) -> list[Block]:
             records[-1][column_of[span]].append(span)
     if len(records) < 2 or sum(sum(map(bool, r)) > 1 for r in records) < max(len(records) / 2, 2):
         return []
+    if not _is_regular(records) or (len(columns) > 2 and not _share_baselines(lines)):
+        return []
     if groups:
         return [Block("table", tuple(map(_cells, [groups, *records])), tuple(spans), 2)]
     if _are_captioned_figures(records):
         return [Block("fields", tuple(map(_cells, zip(*records, strict=True))), tuple(spans))]
+    if len(records) == len(columns) == 2 and not ruled and not _are_flush(records):
+        return []
     if not _has_header(records) and (len(columns) == 2 or _alternates_labels(records)):
         return list(_fields(records, is_ruled=len(ruled) > 1))
     return [Block("table", tuple(map(_cells, records)), tuple(spans))]
+
+
+def _are_flush(records: list[Record]) -> bool:
+    return all(are_aligned(a[0].box, b[0].box) for a, b in zip(*records, strict=True))
+
+
+def _share_baselines(lines: list[list[Span]]) -> bool:
+    """The figures along a chart's lines are only roughly level."""
+    is_level = [
+        abs(a.box.bottom - b.box.bottom) < _SAME_BASELINE * max(a.box.height, b.box.height)
+        for line in lines
+        for a, b in pairwise(line)
+    ]
+    return sum(is_level) >= _MOST_FIT * len(is_level)
+
+
+def _is_regular(records: list[Record]) -> bool:
+    """A menu over a toolbar, or a chart's two axes, only happen to leave the same gaps."""
+    cells = [
+        [Box.around(s.box for s in cell) for cell in column if cell]
+        for column in zip(*records, strict=True)
+    ]
+    filled = sum(map(len, cells))
+    lined_up = sum(
+        any(
+            are_aligned(a, b, _LINED_UP)
+            for b in (*column[max(n - 3, 0) : n], *column[n + 1 : n + 4])
+        )
+        for column in cells
+        for n, a in enumerate(column)
+    )
+    heads = sum(map(bool, records[0])) * (len(records) > 2)
+    return filled > _FILLED * len(records) * len(cells) and lined_up >= _MOST * (filled - heads)
 
 
 def _cell(spans: list[Span]) -> Cell:
@@ -224,7 +262,8 @@ def _records(lines: list[list[Span]], ruled: list[float], width: int) -> list[li
     records = [list(lines[0])]
     for (above, line), distance, is_parted in zip(pairwise(lines), distances, parted, strict=True):
         incomplete = min(len(above), len(line)) < width or len(between_rows) > 2
-        if incomplete and not is_parted and distance < _WRAPPED * usual:
+        starts_the_body = len(line) == width > 2 and all(map(is_figure, line[1:]))
+        if incomplete and not (is_parted or starts_the_body) and distance < _WRAPPED * usual:
             records[-1] += line
         else:
             records.append(list(line))
