@@ -2,6 +2,7 @@
 
 import multiprocessing
 import pickle
+import zlib
 from functools import cache
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from describe_batch.reader import judge
 from describe_batch.reader.crops import Crop, cut_out
 from describe_batch.reader.disputes import Readings, comparable, compare
 from describe_batch.reader.networks import OWN_WEIGHTS, Networks
-from describe_batch.reader.opinion import glimpse_of
+from describe_batch.reader.opinion import Glimpse, Opinion, SecondReader, glimpse_of
 from describe_batch.reader.plain import find_plain_lines
 from describe_batch.reader.recognise import Recogniser
 from describe_batch.reader.scene import Scene
@@ -26,17 +27,33 @@ from training import pages
 from training.canvas import TrueLine
 from training.fit import CHECKPOINTS, SEED
 
-SHARDS, PAGES_IN_A_SHARD, HIDDEN = 16, 20, 16
-_FILLINGS = pages.FILLINGS | {"prose": 30, "picture": 2, "columns_of_japanese": 0}
+SHARDS, PAGES_IN_A_SHARD, HIDDEN = 20, 20, 16
+_HANDICAPPED = 0.3
+_FILLINGS = pages.FILLINGS | {"prose": 24, "code": 20, "picture": 2, "columns_of_japanese": 0}
 
 Case = tuple[Readings, str]
 """With the truth."""
 
 
+class _Handicapped(SecondReader):
+    """It knows drawn pages better than real ones, so it sees some lines too large, or grainy."""
+
+    def read(self, glimpse: Glimpse) -> Opinion:
+        band, dice = glimpse.band, np.random.default_rng(zlib.crc32(glimpse.band.tobytes()))
+        if dice.random() < _HANDICAPPED:
+            above, below = (dice.normal(0, 0.09, 2).clip(-0.2, 0.2) * len(band)).round().astype(int)
+            band = band[np.arange(above, len(band) - below).clip(0, len(band) - 1)]
+            grain = dice.normal(0, dice.choice([0, 0.15, 0.4]) * band.std(), (*band.shape[:2], 1))
+            band = (band + grain).clip(0, 255).astype(np.uint8)
+        return super().read(glimpse._replace(band=band))
+
+
 @cache
 def _reader() -> tuple[Networks, Recogniser]:
     cv2.setNumThreads(1)
-    return (networks := Networks()), Recogniser(networks, 0)
+    recogniser = Recogniser(networks := Networks(), 0)
+    recogniser.second = _Handicapped(networks.own)
+    return networks, recogniser
 
 
 def read_shard(number: int) -> Path:

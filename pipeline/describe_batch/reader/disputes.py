@@ -72,8 +72,8 @@ def compare(readings: Readings) -> Comparison:
     found, agreement = [], matcher.ratio()
     for start, stop, first, last in _pieces(matcher):
         was, becomes = a[start:stop], b[first:last]
-        if len(was) == len(becomes) or becomes == FOREIGN:
-            partners[start:stop] = [theirs[first]] * len(was)
+        if len(was) == len(becomes) or FOREIGN in becomes:
+            partners[start:stop] = [theirs[first + max(becomes.find(FOREIGN), 0)]] * len(was)
         if was != becomes and not {CJK, FOREIGN, UPSIDE_DOWN} & set(becomes):
             near = ours[max(start - (not was), 0) : stop + (not was)]
             around = theirs[max(first - 1, 0) : last + 1] or near
@@ -96,7 +96,17 @@ def compare(readings: Readings) -> Comparison:
         d._replace(evidence=d.evidence + line + _testimony(witness, ours, d) + _sense(ours, d))
         for d in found
     ]
+    found = [d for d in found if not _is_a_stutter(ours, d, witness)]
     return Comparison(ours, partners, found, agreement)
+
+
+def _is_a_stutter(ours: list[Letter], dispute: Dispute, witness: str) -> bool:
+    """The second recogniser reads a wide letter twice. It is believed only with a witness."""
+    start, stop, letters, is_about_a_space, _ = dispute
+    if is_about_a_space or start < stop or letters[0].text == "_":
+        return False
+    beside = {letter.text for letter in ours[max(start - 1, 0) : start + 1]}
+    return {c.text for c in letters} <= beside and not _testimony(witness, ours, dispute)[1]
 
 
 def _testimony(witness: str, ours: list[Letter], dispute: Dispute) -> list[float]:
@@ -195,7 +205,6 @@ def _evidence(
         is_swap and was.lower() == becomes.lower(),
         bare != becomes,
         is_swap and unicodedata.normalize("NFD", was)[0] == bare[0] and bare != becomes,
-        len(becomes) == 1 and becomes.isalnum() and not was and becomes in (before, after),
         any(unicodedata.category(c) == "Sc" for c in becomes),
         "_" in becomes,
         "|" in becomes,

@@ -106,7 +106,7 @@ def _read_plain_lines(scene: Scene, read: _Read) -> tuple[Places[Span], list[Spa
             if _is_plainly_text(span):
                 _add(spans, span)
                 unread[span.ink.grown(1, 1).pixels] = 0
-            elif span.confidence > _LEGIBLE or span.foreign:
+            elif span.confidence > _LEGIBLE or 2 * span.foreign > 1:
                 unsure.append(span)
     unread = cv2.dilate(scene.sheet.squeezed(unread), np.ones((2, 2), np.uint8))
     unread |= scene.unexplained
@@ -184,7 +184,7 @@ def _add(spans: Places[Span], new: Span) -> None:
     """Add a span; of two readings of the same place, keep the fuller."""
     near = spans.touching(new.box)
     rivals = [span for span in near if span.box.holds(new.box) or new.box.holds(span.box)]
-    is_something = new.text or new.unread > 2 or new.foreign
+    is_something = new.text or new.unread > 2 or 2 * new.foreign > 1
     if _worth(new) > sum(map(_worth, rivals)) + _WORTH_MORE if rivals else is_something:
         for rival in rivals:
             spans.remove(rival)

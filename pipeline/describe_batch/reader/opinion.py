@@ -37,6 +37,8 @@ class Opinion(NamedTuple):
     step: float
     """In columns of the crop's ink."""
     mono: float
+    foreign: float
+    """How likely it is to have a word in a script that neither recogniser reads."""
 
     @property
     def text(self) -> str:
@@ -45,10 +47,6 @@ class Opinion(NamedTuple):
 
     def text_between(self, left: float, right: float) -> str:
         return spelt(letter for letter in self.letters if left <= letter.column <= right)
-
-    @property
-    def foreign(self) -> float:
-        return max((c.certainty for c in self.letters if c.text == FOREIGN), default=0)
 
     def certainty_between(self, left: float, right: float) -> float:
         first, last = (max(round((x - self.start) / self.step), 0) for x in (left, right))
@@ -75,6 +73,7 @@ class SecondReader:
     def __init__(self, network: InferenceSession) -> None:
         self._network = network
         self._characters = ["", *network.get_modelmeta().custom_metadata_map["alphabet"]]
+        self._foreign = self._characters.index(FOREIGN)
         self._spaces = [self._characters.index(space) for space in (" ", GAP)]
 
     def read(self, glimpse: Glimpse) -> Opinion:
@@ -101,6 +100,7 @@ class SecondReader:
         unspaced = np.log1p(-spaces.sum(axis=1).clip(max=1 - 1e-6)).cumsum()[steps]
         space = -np.expm1(np.diff(unspaced, prepend=unspaced[:1]))
         columns = (peaks, start + step * steps, space)
+        foreign = float(1 - np.prod(1 - likely[:, self._foreign]))
         texts = [self._characters[index] for index in best[steps]]
         letters = list(map(Letter, texts, *(column.tolist() for column in columns)))
-        return Opinion(letters, blank, start, step, float(np.mean(mono > 0)))
+        return Opinion(letters, blank, start, step, float(np.mean(mono > 0)), foreign)

@@ -45,7 +45,7 @@ class Recogniser:
         self._quick = WordReader(networks.quick, networks.characters)
         self._exact = WordReader(networks.exact, networks.characters)
         self._reviewer = Reviewer(self._quick, self._exact)
-        self._second, self._judge = SecondReader(networks.own), Judge()
+        self.second, self._judge = SecondReader(networks.own), Judge()
         # A reading depends on the key's pixels alone, so the order of a batch cannot change it.
         self._cache: LRUCache[bytes, _Line] = LRUCache(max(cache_lines, 1))
         self._lock = threading.Lock()
@@ -81,7 +81,7 @@ class Recogniser:
     def readings(self, crop: Crop, glimpse: Glimpse) -> Readings:
         ink, rise = crop.ink, crop.rise
         words = self._quick.read(ink, rise, ALONE if ink.shape[1] < 2 * len(ink) else GLANCE)
-        both = Readings(words, self._second.read(glimpse), ink, rise, text_of(words))
+        both = Readings(words, self.second.read(glimpse), ink, rise, text_of(words))
         return self._reviewer.reviewed(both, glimpse)
 
     def legibility(self, crop: Crop, turned: bool) -> float:
@@ -96,7 +96,14 @@ class Recogniser:
             if known := self._cache.get(key):
                 return known
         readings = self.readings(crop, glimpse)
-        line = _Line(self._judge.words_of(readings), readings.second.foreign)
+        words, foreign = self._judge.words_of(readings), readings.second.foreign
+        if confidence_of(words) < DOUBTFUL:
+            # Marks above the letters, as Thai has, make a line seem taller than it is.
+            lower = glimpse._replace(
+                band=glimpse.band[len(glimpse.band) // 4 :][: len(glimpse.band) * 2 // 3]
+            )
+            foreign = max(foreign, self.second.read(lower).foreign)
+        line = _Line(words, foreign)
         with self._lock:
             self._cache[key] = line
         return line

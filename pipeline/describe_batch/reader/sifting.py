@@ -8,7 +8,8 @@ from describe_batch.reader.shapes import Span, Token
 _HARD_ACCENTS = re.compile("[őűŐŰơư\u1ea0-\u1ef9]")
 _LEGIBLE = 0.75
 _MAYBE_FOREIGN, _SURELY_FOREIGN = 0.5, 0.9
-_LETTERS_OF_A_WORD, _LOSS_WORTH_A_WARNING = 3.5, 6
+_LETTERS_OF_A_WORD, _LOSS_WORTH_A_WARNING, _A_SENTENCE = 3.5, 6, 40
+_SHARE_OF_A_PAGE = 0.1
 
 
 class Sifted(NamedTuple):
@@ -23,11 +24,12 @@ def sift(spans: list[Span]) -> Sifted:
     kept, foreign, lost = [], 0, []
     for span in spans:
         tokens = [t for t in span.tokens if not (has_other_script and t.foreign > _MAYBE_FOREIGN)]
-        if has_other_script and (len(tokens) < len(span.tokens) or span.foreign > _MAYBE_FOREIGN):
+        is_foreign = len(tokens) < len(span.tokens) or span.foreign > _MAYBE_FOREIGN
+        if has_other_script and (is_foreign or _is_illegible(span)):
             foreign += 1
             rest = span.with_tokens(filter(_stands_alone, tokens))
             kept += [rest] * bool(rest.tokens)
-        elif _is_illegible(span):
+        elif _is_illegible(span) or span.foreign > _SURELY_FOREIGN > span.confidence:
             lost.append(_letters_in(span))
         else:
             kept.append(span)
@@ -50,14 +52,25 @@ def doubting_accents(spans: list[Span]) -> list[Span]:
 
 
 def _has_other_script(spans: list[Span]) -> bool:
-    """A row of icons or a logo can pass for one short word of it."""
-    surely = [span for span in spans if span.foreign > _SURELY_FOREIGN]
-    return sum(map(_letters_in, surely)) >= _LOSS_WORTH_A_WARNING
+    """A row of icons or a logo can pass for a word or two of it."""
+    surely = [
+        span
+        for span in spans
+        if span.foreign > (_MAYBE_FOREIGN if _is_illegible(span) else _SURELY_FOREIGN)
+    ]
+    letters = sum(map(_letters_in, surely))
+    return letters >= max(
+        _LOSS_WORTH_A_WARNING, min(_SHARE_OF_A_PAGE * sum(map(_letters_in, spans)), _A_SENTENCE)
+    )
 
 
 def _stands_alone(token: Token) -> bool:
     """Among foreign words, a short one of look-alike letters is foreign too."""
-    return 2 * token.doubt < 1 and (len(token.text) > 2 or token.text.isdigit())
+    return (
+        2 * token.doubt < 1
+        and token.text.isascii()
+        and (len(token.text) > 2 or token.text.isdigit())
+    )
 
 
 def _is_illegible(span: Span) -> bool:

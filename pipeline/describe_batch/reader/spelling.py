@@ -9,7 +9,7 @@ _WIDE_PUNCTUATION = str.maketrans("，：；（）！？［］｛｝｜", ",:;()
 _CJK = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
 _STRAY_DIGIT = re.compile(r"(?<![\dA-Za-z])(?=[A-Za-z01]{3})[A-Za-z]*[01][A-Za-z]*(?![\dA-Za-z])")
 _SPACE_AFTER_KEY = re.compile(r'("\w+") :')
-_UNLIKE_QUOTES = re.compile(r'"([\w.-]+)”|“([\w.-]+)"')
+_UNLIKE_QUOTES = re.compile(r'"([^"“”\s]+)”|“([^"“”\s]+)"')
 COMMAS_BELOW = str.maketrans("şţŞŢ", "șțȘȚ")
 _AS_DIGITS = str.maketrans("lOo", "100")
 
