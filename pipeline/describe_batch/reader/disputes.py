@@ -20,6 +20,7 @@ _IDEOGRAPH = re.compile(r"[\u3000-\u30ff\u3400-\u9fff]")
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _LOOK_ALIKES = set("lI1|i!"), set("Oo0")
 _ALL_BUT_SURE = 1e-4
+_EASILY_MERGED = set("_ilt")
 _NEAR_GAPS = 6  # on either side, which set the standard for one
 
 
@@ -103,7 +104,7 @@ def compare(readings: Readings) -> Comparison:
 def _is_a_stutter(ours: list[Letter], dispute: Dispute, witness: str) -> bool:
     """The second recogniser reads a wide letter twice. It is believed only with a witness."""
     start, stop, letters, is_about_a_space, _ = dispute
-    if is_about_a_space or start < stop or letters[0].text == "_":
+    if is_about_a_space or start < stop or letters[0].text in _EASILY_MERGED:
         return False
     beside = {letter.text for letter in ours[max(start - 1, 0) : start + 1]}
     return {c.text for c in letters} <= beside and not _testimony(witness, ours, dispute)[1]

@@ -13,12 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from describe_batch.reader import lexicon
-from describe_batch.reader.disputes import Comparison, Readings, comparable, compare, odds
+from describe_batch.reader.disputes import Comparison, Dispute, Readings, comparable, compare, odds
 from describe_batch.reader.networks import OWN_WEIGHTS
-from describe_batch.reader.opinion import Letter
+from describe_batch.reader.opinion import Letter, spelt
 from describe_batch.reader.signs import CJK, FOREIGN
 from describe_batch.reader.words import Word
 
+_LIKELY = 0.8
 _PICTURE = re.compile(r"[\u2460-\u24ff\u25a0-\u25ce\u25d0-\u25ff]")  # what icons are read as
 
 
@@ -39,6 +40,9 @@ class Judge:
         """Their certainty is the chance that they are right."""
         comparison = compare(readings)
         verdicts = self._likely("dispute", [dispute.evidence for dispute in comparison.disputes])
+        for place, dispute in enumerate(comparison.disputes):
+            if _mends_a_stray_one(comparison, dispute):
+                verdicts[place] = max(verdicts[place], _LIKELY)
         words = settled(comparison, verdicts)
         evidence = [evidence_of(word, readings, comparison) for word in words]
         likely = self._likely("word", evidence)
@@ -51,6 +55,17 @@ class Judge:
         inner, outer = self._weights[f"{model}_inner"], self._weights[f"{model}_outer"]
         scores = np.tanh(np.array(evidence) @ inner[:-1] + inner[-1]) @ outer[:-1] + outer[-1]
         return list((1 / (1 + np.exp(-scores))).tolist())
+
+
+def _mends_a_stray_one(comparison: Comparison, dispute: Dispute) -> bool:
+    """Drawn pages are full of random identifiers. Real words seldom have a lone 1 in them."""
+    if [(c.text, c.certainty > _LIKELY) for c in dispute.letters] != [("l", True)]:
+        return False
+    before, after = comparison.letters[: dispute.start], comparison.letters[dispute.start :]
+    is_lone = not (before and before[-1].text.isdigit())
+    return dispute.stop > dispute.start and bool(
+        is_lone and re.match("1[g-z][a-z]", spelt(after[:3]))
+    )
 
 
 def settled(comparison: Comparison, verdicts: Sequence[float]) -> list[list[Settled]]:

@@ -63,8 +63,7 @@ class LineReader:
     ) -> PageText:
         """`checkpoint` is called between lines, and may raise to abandon the page."""
         is_sideways = turned_by is not None and abs(turned_by[0, 1]) > abs(turned_by[0, 0])
-        # On their sides, Chinese characters are not told from check boxes.
-        scene, size = Scene(page, self._networks, not is_sideways), (page.shape[1], page.shape[0])
+        scene, size = Scene(page, self._networks, is_sideways), (page.shape[1], page.shape[0])
 
         def read(crop: Crop) -> Span:
             checkpoint()
@@ -102,7 +101,7 @@ def _read_plain_lines(scene: Scene, read: _Read) -> tuple[Places[Span], list[Spa
         return spans, unsure, scene.unexplained
     unread = (scene.letters[..., 0] < 255 - INKED).view(np.uint8)
     for streak in find_plain_lines(Sheet(scene.letters)):
-        for span in map(read, cut_out(scene.letters, streak, 0, scene.sheet.page)):
+        for span in map(read, cut_out(scene.letters, streak, 0, scene.walls)):
             if _is_plainly_text(span):
                 _add(spans, span)
                 unread[span.ink.grown(1, 1).pixels] = 0
@@ -119,14 +118,14 @@ def _read_streak(scene: Scene, streak: Streak, read: _Read) -> list[Span]:
     """From the letters alone if that goes well, and else from the page as well."""
     clean: list[Span] = []
     if scene.letters is not None:
-        crops = cut_out(scene.letters, streak, scene=scene.sheet.page)
+        crops = cut_out(scene.letters, streak, scene=scene.walls)
         clean = list(map(read, crops))
         is_whole = streak.is_tilted or _covers([crop.box for crop in crops], streak)
         if clean and is_whole and all(map(_is_plainly_text, clean)):
             return clean
     whole = list(map(read, cut_out(scene.page, streak)))
     if _letters_of(whole) == _letters_of(clean):
-        return clean
+        return whole if scene.walls is None else clean
     return whole if sum(map(_worth, whole)) > sum(map(_worth, clean)) + _WORTH_MORE else clean
 
 

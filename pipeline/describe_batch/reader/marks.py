@@ -59,12 +59,16 @@ def has_space(ink: MatLike, rise: int) -> bool:
     return len(widths) > 3 and widths[-1] >= max(_SPACE * rise, _SPACE_TO_GAP * widths[-2])
 
 
-def has_even_top(ink: MatLike, rise: int) -> bool:
-    """Whether most of a word's marks reach its full height, as capitals do."""
+def count_tall(ink: MatLike, rise: int) -> int:
+    """How many of a word's marks reach its full height, as capitals do."""
     solid = ink >= _SOLID
     first_row = solid.argmax(axis=0) + len(ink) * ~solid.any(axis=0)
-    tops = np.array([first_row[start:stop].min() for start, stop in separate(ink)])
-    return bool(len(tops) and np.mean(tops <= tops.min() + _EVEN_TOP * rise) >= _MOST)
+    tops = np.array([first_row[start:stop].min() for start, stop in separate(ink)], int)
+    return int(np.sum(tops <= tops.min(initial=len(ink)) + _EVEN_TOP * rise))
+
+
+def has_even_top(ink: MatLike, rise: int) -> bool:
+    return count_tall(ink, rise) >= max(_MOST * len(separate(ink)), 1)
 
 
 def bars(ink: MatLike, rise: int) -> int:

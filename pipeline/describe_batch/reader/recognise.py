@@ -31,7 +31,7 @@ from describe_batch.reader.words import (
     text_of,
 )
 
-_PLAINLY_STACKED = 0.85
+_PLAINLY_STACKED, _PLAINLY_CHINESE = 0.85, 0.95
 _TILTED, _CAPITAL_TO_SHORT = 1.5, 1.35  # in heights of a line's letters
 
 
@@ -97,7 +97,10 @@ class Recogniser:
                 return known
         readings = self.readings(crop, glimpse)
         words, foreign = self._judge.words_of(readings), readings.second.foreign
-        if confidence_of(words) < DOUBTFUL:
+        chinese = [word for word in readings.first if spelling.has_cjk(word.text)]
+        if confidence_of(chinese) > _PLAINLY_CHINESE:  # the second knows too few of its characters
+            words, foreign = [word._replace(foreign=0) for word in words], 0
+        elif confidence_of(words) < DOUBTFUL:
             # Marks above the letters, as Thai has, make a line seem taller than it is.
             lower = glimpse._replace(
                 band=glimpse.band[len(glimpse.band) // 4 :][: len(glimpse.band) * 2 // 3]

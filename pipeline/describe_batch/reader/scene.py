@@ -15,6 +15,7 @@ from describe_batch.reader.sheet import Sheet, outlines
 from describe_batch.reader.underscores import remove_underlines, restore_underscores
 
 _PLAINLY_AN_ICON = 0.9
+_TALLER_THAN_A_CAPITAL = 1.4  # in glyph heights
 _UNDER_A_DOT = 9  # pixels across
 _OUTLINE = 5  # pixels across, of the band in which a letter's edges lie
 _SPACE, _WIDEST_SIGN, _IN_A_WORD, _APART = 0.5, 2.4, 0.4, 1.4  # in glyph heights
@@ -23,10 +24,13 @@ _SPACE, _WIDEST_SIGN, _IN_A_WORD, _APART = 0.5, 2.4, 0.4, 1.4  # in glyph height
 class Scene:
     """A photographed page is not taken apart: the networks that do it know only screens."""
 
-    def __init__(self, page: MatLike, networks: Networks, may_have_marks: bool = True) -> None:
+    def __init__(self, page: MatLike, networks: Networks, is_sideways: bool = False) -> None:
         self.sheet = sheet = Sheet(page)
         self.page = sheet.evenly_lit if sheet.is_photo else page
         """In colour, without shadows, marks and dot leaders."""
+        # On their sides, the strokes of Chinese characters pass for walls and check boxes.
+        self.walls = None if is_sideways else page
+        """What may part two texts that stand close together."""
         self.marks: list[Mark] = []
         self.letters: MatLike | None = None
         """Black on white."""
@@ -39,7 +43,7 @@ class Scene:
         restore_underscores(self.letters, sheet)
         is_letter = (sheet.squeezed(self.letters[..., 0]) < 255 - INKED).view(np.uint8)
         is_other = 1 - cv2.dilate(is_letter, np.ones((_OUTLINE, _OUTLINE), np.uint8))
-        self.marks = _marks_on(sheet, is_letter, is_other, networks) if may_have_marks else []
+        self.marks = [] if is_sideways else _marks_on(sheet, is_letter, is_other, networks)
         self.page = symbols.without(page, self.marks)
         self.unexplained = sheet.ink & is_other
         if (leaders := leaders_on(sheet)).any():
@@ -65,15 +69,20 @@ def _marks_on(
         )
         before = has_letters(replace(box, left=box.left - reach, right=box.left))
         after = has_letters(replace(box, left=box.right + 1, right=box.right + reach))
-        if mark.kind != "icon":
-            return not (before and after)
-        edges = sheet.faint_edges[place]
-        if mark.certainty > _PLAINLY_AN_ICON and not (before and after):
-            return True
-        return not (before or after) or 2 * (edges & is_other[place]).sum() > edges.sum()
+        edges, size = sheet.faint_edges[place], box.height / sheet.glyph_height
+        is_strange = 2 * (edges & is_other[place]).sum() > edges.sum()
+        if mark.kind == "icon":
+            is_apart = not (before or after) or (
+                mark.certainty > _PLAINLY_AN_ICON and not (before and after)
+            )
+            return is_strange or (is_apart and size > _TALLER_THAN_A_CAPITAL)
+        is_an_x = mark.kind == "cross" and not is_strange and size <= 1 and not has_ticks
+        return not (is_an_x or (before and after))
 
     strange = sheet.faint_edges & (is_other | _standing_alone(is_letter, sheet.glyph_height))
-    return list(filter(is_no_letter, symbols.find_marks(networks.symbols, sheet, strange)))
+    marks = symbols.find_marks(networks.symbols, sheet, strange)
+    has_ticks = any(mark.kind == "tick" for mark in marks)
+    return list(filter(is_no_letter, marks))
 
 
 def _standing_alone(letters: MatLike, size: float) -> MatLike:

@@ -11,6 +11,8 @@ _STRAY_DIGIT = re.compile(r"(?<![\dA-Za-z])(?=[A-Za-z01]{3})[A-Za-z]*[01][A-Za-z
 _SPACE_AFTER_KEY = re.compile(r'("\w+") :')
 _UNLIKE_QUOTES = re.compile(r'"([^"“”\s]+)”|“([^"“”\s]+)"')
 COMMAS_BELOW = str.maketrans("şţŞŢ", "șțȘȚ")
+_HEXADECIMAL = re.compile(r"(?<![A-Za-z\d])(?=\w*\d)(?=\w*[a-f])[\da-fO]{6,}(?![A-Za-z\d])")
+_ALIKE_IN_BOTH_CASES = set("copsuvwxz")
 _AS_DIGITS = str.maketrans("lOo", "100")
 
 
@@ -27,6 +29,11 @@ def may_be_capitals(word: str, doubtful: bool = False) -> bool:
     return not word.isupper() and (
         bool(re.search(r"[a-z][A-Z]", word)) or (doubtful and capitals > 0)
     )
+
+
+def could_be_all_capitals(word: str) -> bool:
+    lower = set(filter(str.islower, word))
+    return bool(lower) and lower <= _ALIKE_IN_BOTH_CASES and any(map(str.isupper, word))
 
 
 def has_cjk(text: str) -> bool:
@@ -50,6 +57,6 @@ def has_letter_for_digit(reading: str, earlier: str) -> bool:
 
 def mend(text: str) -> str:
     text = text if has_cjk(text) else text.translate(_WIDE_PUNCTUATION)
-    text = text.replace("°°", "°")
+    text = _HEXADECIMAL.sub(lambda found: found[0].replace("O", "0"), text.replace("°°", "°"))
     text = text.translate(COMMAS_BELOW) if {"ș", "ț"} & set(text) else text
     return _SPACE_AFTER_KEY.sub(r"\1:", _UNLIKE_QUOTES.sub(r'"\1\2"', text))

@@ -8,7 +8,7 @@ from describe_batch.reader.spelling import has_cjk
 
 _LEGIBLE_ALONE, _SURE_ALONE = 0.7, 0.97
 # In heights of capital letters:
-_ICON_TO_LABEL, _NARROWEST_ICON, _BORDER = 2.5, 0.9, 1.6
+_ICON_TO_LABEL, _NARROWEST_ICON, _BORDER = 2.5, 0.9, 1.5
 _SHAPES = re.compile(r"[\u25a0-\u25ff]+")  # what check boxes and dots are read as
 
 
@@ -33,7 +33,8 @@ def without_icons(spans: list[Span]) -> list[Span]:
         if len(span.text) > 2 or span.unread > 2 or 2 * span.foreign > 1:
             return False
         is_picture = _SHAPES.fullmatch(span.text) or (has_cjk(span.text) and not is_cjk_page)
-        is_border = not span.text.isalnum() and span.box.height > _BORDER * usual_height
+        is_sure = span.text.isalnum() and all(2 * token.doubt < 1 for token in span.tokens)
+        is_border = not is_sure and span.box.height > _BORDER * usual_height
         if span.confidence < _LEGIBLE_ALONE or is_border or is_picture:
             return True
         passes_for_text = span.text.isdigit() and span.confidence > _SURE_ALONE

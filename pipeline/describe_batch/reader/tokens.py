@@ -7,6 +7,7 @@ from describe_batch.reader import marks
 from describe_batch.reader.crops import Crop
 from describe_batch.reader.raised import with_raised_digits
 from describe_batch.reader.shapes import Token
+from describe_batch.reader.spelling import could_be_all_capitals
 from describe_batch.reader.strikes import Stretch
 from describe_batch.reader.words import Word
 
@@ -35,7 +36,12 @@ def tokens_of(
         count = len(spelt.replace("_", ""))
         own = characters[done : (done := done + count)] or [characters[max(done - 1, 0)]]
         box = crop.box_of(own[0][0], own[-1][1])
-        spelt = with_raised_digits(spelt, ink[:, round(own[0][0]) : round(own[-1][1])], crop.rise)
+        own_ink = ink[:, round(own[0][0]) : round(own[-1][1])]
+        spelt = with_raised_digits(spelt, own_ink, crop.rise)
+        if could_be_all_capitals(spelt) and marks.count_tall(own_ink, crop.rise) >= sum(
+            map(str.isalnum, spelt)
+        ):
+            spelt = spelt.upper()
         doubt = 1 - min(word.certainty for *_, word in own)
         tokens.append(Token(spelt, box, doubt, len(spaces) or 1, own[0][2].foreign))
         middle, is_worded = (own[0][0] + own[-1][1]) / 2, any(map(str.isalnum, text))

@@ -34,15 +34,17 @@ def transcribe(pages: Iterable[tuple[int, PageText]]) -> Reading:
     if illegible:
         detail = f"left out {illegible} line(s) that look like text but could not be read"
         warnings.append(Notice("unread_text", detail))
-    if doubts := [word for word in model.doubtful_words(done) if _misleads(word)]:
+    doubted = ((w, b) for page in done for b in page.blocks for w in b.doubtful_words)
+    if doubts := list(dict.fromkeys(word for word, block in doubted if _misleads(word, block))):
         more = f" and {len(doubts) - _SHOWN_DOUBTS} more" * (len(doubts) > _SHOWN_DOUBTS)
         warnings.append(Notice("doubtful_text", " ".join(doubts[:_SHOWN_DOUBTS]) + more))
     return Reading(tuple(done), tuple(warnings), is_incomplete=foreign > 0)
 
 
-def _misleads(word: str) -> bool:
-    """A stray letter or sign is noise, but nobody would take it for a fact."""
-    return sum(map(str.isalnum, word)) > 1
+def _misleads(word: str, block: model.Block) -> bool:
+    """Nobody takes a stray sign or two for a fact, unless it stands where a value would."""
+    is_a_value = block.kind in ("chart", "table", "fields") and word.isdigit()
+    return is_a_value or sum(map(str.isalnum, word)) > 2
 
 
 def _written(blocks: list[Block], page: PageText) -> Iterator[model.Block]:

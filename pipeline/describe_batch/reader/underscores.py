@@ -9,6 +9,7 @@ from describe_batch.reader.shapes import Box
 from describe_batch.reader.sheet import Sheet
 
 _THICKEST, _SHORTEST, _LONGEST, _BESIDE, _ABOVE = 0.2, 0.5, 4, 0.7, 0.6  # in glyph heights
+_FLANK, _UNDERLINED = 3, 0.72  # in glyph heights, and the share of that
 
 
 def remove_underlines(letters: MatLike, sheet: Sheet) -> None:
@@ -35,7 +36,13 @@ def restore_underscores(letters: MatLike, sheet: Sheet) -> None:
             (letters[place.pixels] < 255 - 2 * INKED).any()
             for place in (over, over.grown(_BESIDE * size), under.grown(_BESIDE * size))
         )
-        if has_beside and not (has_over or has_below):
+        flanks = (
+            sheet.faint_edges[sheet.region(Box(x, box.top + 3, x + _FLANK * size, box.bottom - 1))]
+            for x in (box.left - _FLANK * size, box.right)
+        )
+        # An underline breaks around the tails of letters, and goes on beyond them.
+        goes_on = any(f.size and f.mean(axis=1).max() > _UNDERLINED for f in flanks)
+        if has_beside and not goes_on and not (has_over or has_below):
             pixels = sheet.page[box.grown(0, 1).pixels].astype(np.float32)
             distance = np.abs(pixels - pixels[0]).mean(axis=2, keepdims=True)
             letters[box.grown(0, 1).pixels] = 255 - 255 * distance / max(distance.max(), 1)
