@@ -8,12 +8,20 @@ import cv2
 from cachetools import LRUCache
 from cv2.typing import MatLike
 
-from describe_batch.reader import marks, spelling
+from describe_batch.reader import lexicon, marks, spelling
 from describe_batch.reader.crops import Crop
 from describe_batch.reader.disputes import Readings
 from describe_batch.reader.judge import Judge
 from describe_batch.reader.networks import Networks
-from describe_batch.reader.opinion import Glimpse, SecondReader, glimpse_of
+from describe_batch.reader.opinion import (
+    MAYBE_A_SPACE,
+    Glimpse,
+    Letter,
+    Opinion,
+    SecondReader,
+    glimpse_of,
+    spelt,
+)
 from describe_batch.reader.pitch import on_grid
 from describe_batch.reader.proofread import DOUBTFUL
 from describe_batch.reader.review import Reviewer
@@ -31,6 +39,7 @@ from describe_batch.reader.words import (
     text_of,
 )
 
+_BEYOND_DISPUTE, _LETTERS_OF_A_LABEL = 0.93, 4
 _PLAINLY_STACKED, _PLAINLY_CHINESE = 0.85, 0.95
 _TILTED, _CAPITAL_TO_SHORT = 1.5, 1.35  # in heights of a line's letters
 
@@ -80,8 +89,11 @@ class Recogniser:
 
     def readings(self, crop: Crop, glimpse: Glimpse) -> Readings:
         ink, rise = crop.ink, crop.rise
+        second = self.second.read(glimpse)
+        if words := _beyond_dispute(second):
+            return Readings(words, second, ink, rise, text_of(words))
         words = self._quick.read(ink, rise, ALONE if ink.shape[1] < 2 * len(ink) else GLANCE)
-        both = Readings(words, self.second.read(glimpse), ink, rise, text_of(words))
+        both = Readings(words, second, ink, rise, text_of(words))
         return self._reviewer.reviewed(both, glimpse)
 
     def legibility(self, crop: Crop, turned: bool) -> float:
@@ -110,3 +122,20 @@ class Recogniser:
         with self._lock:
             self._cache[key] = line
         return line
+
+
+def _beyond_dispute(second: Opinion) -> list[Word]:
+    """English words that the small recogniser is sure of need no look by the large one."""
+    letters, groups = second.letters, list[list[Letter]]()
+    sure = min(
+        [second.blank.min(), *(min(c.certainty, max(c.space, 1 - c.space)) for c in letters)]
+    )
+    is_plain = len(letters) >= _LETTERS_OF_A_LABEL and all(
+        map(lexicon.is_known, second.text.split())
+    )
+    if sure < _BEYOND_DISPUTE or not is_plain:
+        return []
+    for letter in letters:
+        groups += [[]] * (not groups or letter.space > MAYBE_A_SPACE)
+        groups[-1] = [*groups[-1], letter]
+    return [Word(spelt(group), sure, sure, group[0].column, group[-1].column) for group in groups]

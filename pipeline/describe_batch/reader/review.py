@@ -38,11 +38,13 @@ class Reviewer:
                 start, stop = starts[begin], stops[end - 1]
                 left = start - _BESIDE_A_WORD * rise if begin else -np.inf
                 right = stop + _BESIDE_A_WORD * rise if end < len(words) else np.inf
-                choices = (
-                    self._from_ink(ink[:, start:stop], rise, best, start),
+                again, rival = (
                     self._from_page(glimpse, left, right),
+                    second.text_between(left, right),
                 )
-                best, other = _ranked(choices, second.text_between(left, right))
+                if comparable(text_of(again)) != comparable(rival):
+                    best = self._from_ink(ink[:, start:stop], rise, best, start)
+                best, other = _ranked((best, again), rival)
             first, witness = first + best, witness + other
         return readings._replace(first=first, witness=text_of(witness))
 

@@ -6,7 +6,7 @@ from describe_batch.reader.layout.geometry import ByHeight, letter_height
 from describe_batch.reader.shapes import Span, Token
 from describe_batch.reader.spelling import has_cjk
 
-_LEGIBLE_ALONE, _SURE_ALONE = 0.7, 0.97
+_LEGIBLE_ALONE, _SURE_ALONE, _LIKELY_WRONG = 0.7, 0.97, 0.65
 # In heights of capital letters:
 _ICON_TO_LABEL, _NARROWEST_ICON, _BORDER = 2.5, 0.9, 1.5
 _SHAPES = re.compile(r"[\u25a0-\u25ff]+")  # what check boxes and dots are read as
@@ -35,7 +35,8 @@ def without_icons(spans: list[Span]) -> list[Span]:
         is_picture = _SHAPES.fullmatch(span.text) or (has_cjk(span.text) and not is_cjk_page)
         is_sure = span.text.isalnum() and all(2 * token.doubt < 1 for token in span.tokens)
         is_border = not is_sure and span.box.height > _BORDER * usual_height
-        if span.confidence < _LEGIBLE_ALONE or is_border or is_picture:
+        is_a_speck = len(span.text) == 1 and span.tokens[0].doubt > _LIKELY_WRONG
+        if span.confidence < _LEGIBLE_ALONE or is_a_speck or is_border or is_picture:
             return True
         passes_for_text = span.text.isdigit() and span.confidence > _SURE_ALONE
         lone = (len(span.text) == 1 and span.text.isalnum()) or span.confidence < _SURE_ALONE

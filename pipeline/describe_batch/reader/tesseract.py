@@ -26,6 +26,7 @@ _LEGIBLE = 0.55  # Tesseract's confidence in a word that is as likely right as w
 _CERTAIN, _SURE, _EVEN = 0.1, 0.2, 0.5  # doubts
 _LOOK_ALIKES = "АВЕКМНОРСТХаеорсухІіЈјЅѕΑΒΕΖΗΙΚΜΝΟΡΤΥΧον"
 _SYLLABIC = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\uac00-\ud7a3.,!?]")
+_MICRO_IN_GREEK = re.compile("µ(?=[ά-ώ])")
 _DIRECTION_MARKS = dict.fromkeys([0x200E, 0x200F])
 _SECONDS = 300
 
@@ -131,7 +132,10 @@ def _better(ours: Span, theirs: list[Token]) -> Span:
     chosen = (
         own if is_kept else [word] for word, own, is_kept in zip(words, rivals, keeps, strict=True)
     )
-    tokens = tuple(token._replace(spaces=1) for token in dict.fromkeys(chain(*chosen)))
+    tokens = tuple(
+        token._replace(text=_MICRO_IN_GREEK.sub("μ", token.text), spaces=1)
+        for token in dict.fromkeys(chain(*chosen))
+    )
     return replace(
         ours,
         text=text_of_tokens(tokens),
@@ -159,6 +163,8 @@ def _whole_words(tokens: list[Token]) -> list[Token]:
 
 def _keeps_ours(theirs: Token, ours: list[Token]) -> bool:
     spelt = "".join(token.text for token in ours)
+    if ours and theirs.text.isascii() and max(token.doubt for token in ours) < theirs.doubt < _SURE:
+        return True  # it drops more accents than we make up
     if not (ours and spelt.isascii() and all(token.doubt < _SURE for token in ours)):
         return False
     if _is_beyond_us(theirs.text):
