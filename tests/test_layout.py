@@ -1,5 +1,7 @@
 """Layout, controls and sifting, given spans whose places are known."""
 
+from dataclasses import replace
+
 import pytest
 
 from describe_batch.document.description import description_of
@@ -8,6 +10,8 @@ from describe_batch.reader.controls import with_marks
 from describe_batch.reader.lines import PageText
 from describe_batch.reader.shapes import Box, Mark, Ruling, Span, Token
 from describe_batch.reader.transcript import transcribe
+from describe_batch.records import Answer
+from describe_batch.store.bodies import decode_answer, encode_answer
 
 SIZE = 800, 600
 
@@ -115,3 +119,10 @@ def test_a_doubted_word_is_listed_and_warned_of():
 def test_one_stray_sign_is_not_taken_for_another_script():
     found = reading([span(20, 20, "Settings"), span(20, 80, "Qo", foreign=0.95)])
     assert not found.is_incomplete
+
+
+def test_code_whose_pieces_touch_can_be_stored_and_loaded():
+    pieces = [span(20, 20, "total_amount_due"), span(132, 20, "= price * quantity")]
+    found = reading([replace(piece, pitch=7) for piece in pieces])
+    assert found.pages[0].blocks[0].kind == "code"
+    assert decode_answer(*encode_answer(Answer(found.pages))).pages == found.pages

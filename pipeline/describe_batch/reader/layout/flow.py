@@ -134,7 +134,7 @@ def _code(lines: list[Row]) -> Block:
         for span in line:
             # Counting from the previous span keeps small errors in the pitch from adding up.
             blanks = round((span.box.left - end) / pitch - _SIDE_BEARING)
-            tokens += spaced(span.tokens, min(max(blanks, bool(tokens)), _MAX_BLANK_COLUMNS))
+            tokens += spaced(span.tokens, min(max(blanks, 1 if tokens else 0), _MAX_BLANK_COLUMNS))
             start = end + max(blanks, 0) * pitch
             end = start + len(span.text) * (span.pitch or pitch)
         written += [()] * (step > _BLANK_LINE * usual)
