@@ -70,7 +70,8 @@ def read_shard(number: int) -> Path:
             for crop in cut_out(scene.letters, streak, 0, page.pixels):
                 if (truth := _truth_of(crop, page.lines)) is not None:
                     crop, glimpse, _ = without_strikes(crop, glimpse_of(scene.page, crop))
-                    cases.append((recogniser.readings(crop, glimpse), truth))
+                    second = recogniser.second.read(glimpse)
+                    cases.append((recogniser.readings(crop.ink, crop.rise, glimpse, second), truth))
     path.with_suffix(".tmp").write_bytes(pickle.dumps(cases))
     return path.with_suffix(".tmp").replace(path)
 

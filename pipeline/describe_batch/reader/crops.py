@@ -7,9 +7,9 @@ from itertools import pairwise
 import cv2
 import numpy as np
 from cv2.typing import MatLike
-from numpy.typing import NDArray
 
 from describe_batch.reader.detect import Streak
+from describe_batch.reader.masks import runs
 from describe_batch.reader.shapes import Box
 
 _WIDE_GAP = 1.6  # in capital heights; one space of a monospaced font stays below it
@@ -96,16 +96,6 @@ def _joined_unless_parted(
     return joined
 
 
-def runs(flags: NDArray[np.bool_] | np.bool_, bridge: float = 0) -> list[tuple[int, int]]:
-    """The stretches where `flags` is set, joined over gaps no longer than `bridge`."""
-    (on,) = np.nonzero(flags)
-    if not len(on):
-        return []
-    is_break = on[1:] - on[:-1] > bridge + 1
-    starts, ends = on[1:][is_break].tolist(), (on[:-1][is_break] + 1).tolist()
-    return list(zip([int(on[0]), *starts], [*ends, int(on[-1]) + 1], strict=True))
-
-
 def _patch(page: MatLike, streak: Streak, size: tuple[int, int]) -> tuple[MatLike, MatLike]:
     """The pixels around a streak, turned level, and the matrix from them back to the page."""
     tilted = streak.is_tilted
@@ -130,13 +120,18 @@ def _patch(page: MatLike, streak: Streak, size: tuple[int, int]) -> tuple[MatLik
 
 
 def _ink(patch: MatLike, core: tuple[slice, slice]) -> MatLike | None:
+    if patch.ndim == 2:  # a page of letters, whose paper is white
+        return _at_full_strength(255 - patch, core)
     rows, columns = core
     margin = rows.stop - rows.start
     near = patch[max(rows.start - margin, 0) : rows.stop + margin, columns]
     sample = near[:, :: max(near.shape[1] // 48, 1)].reshape(-1, 3)
     background = np.sort(sample, axis=0)[len(sample) // 2]
     distance = cv2.absdiff(patch, np.array([*background, 0], np.float64))
-    ink = cv2.cvtColor(distance, cv2.COLOR_RGB2GRAY)
+    return _at_full_strength(cv2.cvtColor(distance, cv2.COLOR_RGB2GRAY), core)
+
+
+def _at_full_strength(ink: MatLike, core: tuple[slice, slice]) -> MatLike | None:
     strongest = int(ink[core].max(initial=0))
     return cv2.convertScaleAbs(ink, alpha=255 / strongest) if strongest >= _MIN_CONTRAST else None
 

@@ -11,15 +11,16 @@ from numpy.typing import NDArray
 from describe_batch.reader.places import Places
 from describe_batch.reader.runtime import InferenceSession
 from describe_batch.reader.shapes import Box
-from describe_batch.reader.sheet import Sheet, near
-from describe_batch.reader.tiles import in_tiles
+from describe_batch.reader.sheet import Sheet
+from describe_batch.reader.tiles import Patch, in_tiles, patches_of
 
 _GLYPH_HEIGHT = 9.5  # what the detector is shown, in pixels
 _PHOTO_GLYPH_HEIGHT = 13
-_MAX_PHOTO_PIXELS = 6e6
+_MAX_PHOTO_PIXELS, _A_PICTURE, _A_CALL = 6e6, 1e5, 3000  # pixels shown
+_AROUND_A_LETTER = 20  # pixels shown for each of its own
 _MOST_ENLARGED = 1.5
 _LEVEL_DEGREES, STEEP_DEGREES = 3, 60
-_AROUND_INK = 1.6  # in glyph heights; three times as much from side to side
+_AROUND_INK = 1.6  # in glyph heights; twice as much from side to side
 _LONG, _DRIFT, _WIDEST_BREAK, _OFF_LINE, _THICKER = 5, 0.5, 3, 0.6, 1.8  # in thicknesses
 _LONG_IF_UPRIGHT = 2.5
 _TILE, _TILE_MARGIN = 1280, 64
@@ -61,23 +62,33 @@ class Streak:
         )
 
 
-def find_streaks(detector: InferenceSession, sheet: Sheet, unread: MatLike) -> list[Streak]:
-    """Look for text near the pixels that are set in `unread`, a mask of the squeezed sheet."""
-    gap = round(_AROUND_INK * sheet.glyph_height)
-    rows, columns = near(unread.max(axis=1) > 0, gap), near(unread.max(axis=0) > 0, 3 * gap)
-    if not len(rows):
-        return []
-    pixels = sheet.page[np.ix_(sheet.rows[rows], sheet.columns[columns])]
-    scale = min(_GLYPH_HEIGHT / sheet.glyph_height, _MOST_ENLARGED)
-    if sheet.is_photo:
-        affordable = math.sqrt(_MAX_PHOTO_PIXELS / (len(rows) * len(columns)))
-        scale = min(_PHOTO_GLYPH_HEIGHT / sheet.glyph_height, affordable, _MOST_ENLARGED)
+def find_streaks(
+    detector: InferenceSession, sheet: Sheet, letters: MatLike, unexplained: MatLike
+) -> list[Streak]:
+    """Look for text near unread `letters` and other ink. Both are masks of the sheet."""
+    gap = _AROUND_INK * sheet.glyph_height
+    wanted = _PHOTO_GLYPH_HEIGHT if sheet.is_photo else _GLYPH_HEIGHT
+    scale, streaks = min(wanted / sheet.glyph_height, _MOST_ENLARGED), []
+    for patch in patches_of(letters | unexplained, gap, 2 * gap, _A_CALL / scale**2):
+        # In a picture on a screen, only large print can have escaped the search for letters.
+        affordable = _A_PICTURE + _AROUND_A_LETTER * cv2.countNonZero(letters[patch]) * scale**2
+        affordable = _MAX_PHOTO_PIXELS if sheet.is_photo else affordable
+        own_scale = min(scale, math.sqrt(affordable / letters[patch].size))
+        streaks += _streaks_on(detector, sheet, patch, own_scale)
+    return _joined(streaks)
+
+
+def _streaks_on(
+    detector: InferenceSession, sheet: Sheet, patch: Patch, scale: float
+) -> list[Streak]:
+    rows, columns = sheet.rows[patch[0]], sheet.columns[patch[1]]
+    pixels = sheet.page[rows].take(columns, axis=1)
     size = max(round(len(columns) * scale), 1), max(round(len(rows) * scale), 1)
     shown = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
     likelihood = in_tiles(lambda tile: _run(detector, tile), shown, _TILE, _TILE_MARGIN)
 
-    page_x = _page_positions(sheet.columns[columns], size[0])
-    page_y = _page_positions(sheet.rows[rows], size[1])
+    page_x = _page_positions(columns, size[0])
+    page_y = _page_positions(rows, size[1])
     marked = (likelihood > _TEXT_LIKELIHOOD).astype(np.uint8)
     streaks = []
     for outline in cv2.findContours(marked, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
@@ -89,7 +100,7 @@ def find_streaks(detector: InferenceSession, sheet: Sheet, unread: MatLike) -> l
         ):
             points = np.stack([page_x[outline[:, 0, 0]], page_y[outline[:, 0, 1]]], axis=1)
             streaks.append(_streak_around(points, 1 / scale))
-    return _joined(streaks)
+    return streaks
 
 
 def _joined(streaks: list[Streak]) -> list[Streak]:

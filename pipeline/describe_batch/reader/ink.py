@@ -1,5 +1,7 @@
 """Tell the pixels of letters from those of frames, icons and charts, with a network of our own."""
 
+from itertools import product
+
 import cv2
 import numpy as np
 from cv2.typing import MatLike
@@ -7,11 +9,12 @@ from numpy.typing import NDArray
 
 from describe_batch.reader.runtime import InferenceSession
 from describe_batch.reader.sheet import Sheet
-from describe_batch.reader.tiles import in_tiles
+from describe_batch.reader.tiles import in_tiles, patches_of
 
 # In pixels:
-_MULTIPLE, _TILE, _TILE_MARGIN = 16, 768, 32
-_SURROUNDINGS, _LARGEST_GLYPH = 17, 16
+_MULTIPLE, _TILE, _TILE_MARGIN = 16, 768, 24
+_CONTEXT, _A_CALL = 12, 8000
+_SURROUNDINGS, _LARGEST_GLYPH = 17, 12
 _PAPER_REACHES, _FULL_STRENGTH_WITHIN = (4, 12, 48), (7, 15)
 _ENOUGH_PAPER, _NEIGHBOURHOOD = 12, (7, 21)
 _SURE, _BENEFIT_OF_DOUBT = 2, 1.3  # logarithms of odds
@@ -22,13 +25,16 @@ _FAINTEST, _FAINTEST_LETTER, _MAYBE, _LIKELY = 6, 16, 24, 128
 def letters_of(network: InferenceSession, sheet: Sheet) -> MatLike:
     """The page with only its letters on it, black on white."""
     shrink = max(sheet.glyph_height / _LARGEST_GLYPH, 1)
-    shades = in_tiles(
-        lambda tile: _shades(tile, _likelihood(network, tile, shrink)),
-        sheet.squeezed(sheet.page),
-        round(_TILE * shrink),
-        round(_TILE_MARGIN * shrink),
-    )
-    return cv2.cvtColor(255 - sheet.spread(shades), cv2.COLOR_GRAY2RGB)
+    page, shades = sheet.squeezed(sheet.page), np.zeros_like(sheet.grey)
+    around = _CONTEXT * shrink
+    for patch in patches_of(sheet.marked, around, around, _A_CALL * shrink**2):
+        shades[patch] = in_tiles(
+            lambda tile: _shades(tile, _likelihood(network, tile, shrink)),
+            page[patch],
+            round(_TILE * shrink),
+            round(_TILE_MARGIN * shrink),
+        )
+    return cv2.bitwise_not(sheet.spread(shades))
 
 
 def as_input(page: MatLike) -> NDArray[np.float32]:
@@ -57,30 +63,34 @@ def _likelihood(network: InferenceSession, tile: MatLike, shrink: float) -> MatL
 
 def _shades(tile: MatLike, likely: MatLike) -> MatLike:
     """The network says only where letters are. Their shapes come from the pixels themselves."""
-    rows, columns = np.nonzero(likely > _MAYBE)
-    paper = _paper_around(tile, rows, columns)
-    distance = np.zeros_like(likely)
-    distance[rows, columns] = np.abs(tile[rows, columns] - paper).mean(axis=1)
-    certain = distance * (likely > _LIKELY)
-    strongest = cv2.dilate(certain, np.ones(_FULL_STRENGTH_WITHIN, np.uint8))[rows, columns]
-    shade = distance[rows, columns] / np.maximum(strongest, _FAINTEST_LETTER)
-    trust = np.minimum(likely[rows, columns] / _LIKELY, 1) * (strongest > 0)
-    distance[rows, columns] = 255 * np.minimum(shade, 1) * trust
+    places, distance = np.flatnonzero(likely > _MAYBE), np.zeros_like(likely)
+    weighed = cv2.cvtColor(tile, cv2.COLOR_RGB2RGBA)
+    colours = weighed.reshape(-1, 4).take(places, axis=0)[:, :3]
+    weighed.view(np.uint32).put(places, 0)
+    apart = np.abs(colours - _paper_around(weighed, places)) @ np.full(3, 1 / 3, np.float32)
+    odds = likely.take(places).astype(np.float32)
+    distance.put(places, apart * (odds > _LIKELY))
+    strongest = cv2.dilate(distance, np.ones(_FULL_STRENGTH_WITHIN, np.uint8)).take(places)
+    shade = np.floor(apart) / np.maximum(strongest, _FAINTEST_LETTER)
+    trust = np.minimum(odds / _LIKELY, 1) * (strongest > 0)
+    distance.put(places, 255 * np.minimum(shade, 1) * trust)
     return distance
 
 
-def _paper_around(tile: MatLike, rows: MatLike, columns: MatLike) -> MatLike:
-    """For each of some pixels, the mean colour of the nearest that are not among them."""
-    weighed = cv2.cvtColor(tile, cv2.COLOR_RGB2RGBA)
-    weighed[rows, columns] = 0
-    sums, (height, width) = cv2.integral(weighed), tile.shape[:2]
-    paper, left_over = np.zeros((len(rows), 3), np.float32), np.arange(len(rows))
+def _paper_around(paper: MatLike, places: MatLike) -> MatLike:
+    """For each of some pixels, the mean colour of the nearest whose fourth channel is not zero."""
+    sums, (height, width) = cv2.integral(paper).reshape(-1, 4), paper.shape[:2]
+    found, left_over = np.zeros((len(places), 3), np.float32), np.arange(len(places))
     for reach in _PAPER_REACHES:
-        y, x = rows[left_over], columns[left_over]
+        y, x = np.divmod(places[left_over], width)
         top, bottom = np.maximum(y - reach, 0), np.minimum(y + reach + 1, height)
         left, right = np.maximum(x - reach, 0), np.minimum(x + reach + 1, width)
-        total = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
+        a, b, c, d = (
+            sums.take(row * (width + 1) + column, axis=0)
+            for row, column in product((top, bottom), (left, right))
+        )
+        total = (a - b - c + d).astype(np.float32)
         count = total[:, 3:] / 255
-        paper[left_over] = total[:, :3] / np.maximum(count, 1)
+        found[left_over] = total[:, :3] / np.maximum(count, 1)
         left_over = left_over[count[:, 0] < _ENOUGH_PAPER]
-    return paper
+    return found

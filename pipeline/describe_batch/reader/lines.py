@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import cv2
 import numpy as np
@@ -12,13 +12,14 @@ from describe_batch.reader import straighten
 from describe_batch.reader.controls import with_marks
 from describe_batch.reader.crops import INKED, Crop, cut_out
 from describe_batch.reader.detect import STEEP_DEGREES, Streak, find_streaks
+from describe_batch.reader.leftovers import could_be_text
 from describe_batch.reader.networks import Networks
 from describe_batch.reader.places import Places
 from describe_batch.reader.plain import find_plain_lines
 from describe_batch.reader.recognise import Recogniser
 from describe_batch.reader.scene import Scene
 from describe_batch.reader.shapes import Box, Ruling, Span
-from describe_batch.reader.sheet import Sheet, near
+from describe_batch.reader.sheet import Sheet
 from describe_batch.reader.sifting import doubting_accents
 from describe_batch.reader.spelling import has_cjk
 from describe_batch.reader.strays import without_icons
@@ -27,7 +28,6 @@ from describe_batch.reader.turned import facing_its_way, hung, uprighting
 _PLAINLY_TEXT, _LEGIBLE = 0.9, 0.7
 _NARROW_LETTER, _WIDE_SPACE = 0.7, 2  # in a streak's thicknesses
 _WORTH_MORE = 0.3  # letters
-_SHORTEST_LETTER, _THINNEST_OUTLINE = 6, 2.2  # pixels
 
 _Read = Callable[[Crop], Span]
 
@@ -40,6 +40,13 @@ class PageText:
     original_size: tuple[int, int]
     to_original: MatLike | None = None
     """The homography from the spans' boxes back to the page as it was given."""
+
+
+class _Unread(NamedTuple):
+    """Masks of the sheet."""
+
+    letters: MatLike
+    ink: MatLike
 
 
 class OtherEngine(Protocol):
@@ -71,7 +78,7 @@ class LineReader:
             return self._recogniser.read(crop, scene.page, stands)
 
         spans, unsure, unread = _read_plain_lines(scene, read)
-        found = find_streaks(self._networks.detector, scene.sheet, unread)
+        found = find_streaks(self._networks.detector, scene.sheet, *unread)
         streaks = [rest for streak in found if (rest := _still_to_read(streak, spans))]
         turn = (
             uprighting(self._recogniser, scene.page, streaks, [*spans])
@@ -94,12 +101,12 @@ class LineReader:
         return PageText(lines, scene.sheet.ruling(), size, size)
 
 
-def _read_plain_lines(scene: Scene, read: _Read) -> tuple[Places[Span], list[Span], MatLike]:
+def _read_plain_lines(scene: Scene, read: _Read) -> tuple[Places[Span], list[Span], _Unread]:
     """The lines that need no detector, those that are in doubt, and the ink that is left."""
     spans, unsure = Places[Span](), list[Span]()
     if scene.letters is None:
-        return spans, unsure, scene.unexplained
-    unread = (scene.letters[..., 0] < 255 - INKED).view(np.uint8)
+        return spans, unsure, _Unread(scene.unexplained, scene.unexplained)
+    unread = (scene.letters < 255 - INKED).view(np.uint8)
     for streak in find_plain_lines(Sheet(scene.letters)):
         for span in map(read, cut_out(scene.letters, streak, 0, scene.walls)):
             if _is_plainly_text(span):
@@ -108,10 +115,8 @@ def _read_plain_lines(scene: Scene, read: _Read) -> tuple[Places[Span], list[Spa
             elif span.confidence > _LEGIBLE or 2 * span.foreign > 1:
                 unsure.append(span)
     unread = cv2.dilate(scene.sheet.squeezed(unread), np.ones((2, 2), np.uint8))
-    unread |= scene.unexplained
-    if len(rows := near(unread.max(axis=1) > 0, 3)):
-        unread[rows] = _without_specks(unread[rows])
-    return spans, unsure, unread
+    kept = could_be_text(unread | scene.unexplained, unread, scene.sheet.glyph_height)
+    return spans, unsure, _Unread(unread & kept, kept)
 
 
 def _read_streak(scene: Scene, streak: Streak, read: _Read) -> list[Span]:
@@ -131,17 +136,6 @@ def _read_streak(scene: Scene, streak: Streak, read: _Read) -> list[Span]:
 
 def _letters_of(spans: list[Span]) -> str:
     return "".join(token.text for span in spans for token in span.tokens)
-
-
-def _without_specks(ink: MatLike) -> MatLike:
-    """Specks, stray punctuation and the rounded corners of boxes are not worth a look."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(ink)
-    _, _, width, height, area = stats.T
-    could_be_text = (height >= _SHORTEST_LETTER) & (
-        area > _THINNEST_OUTLINE * np.maximum(width, height)
-    )
-    could_be_text[0] = False
-    return np.asarray(could_be_text.astype(np.uint8).take(labels))
 
 
 def _is_plainly_text(span: Span) -> bool:

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from cv2.typing import MatLike
 
-from describe_batch.reader.crops import runs
+from describe_batch.reader.masks import runs
 
 _FAINT, _SOLID = 72, 112
 # In capital heights:

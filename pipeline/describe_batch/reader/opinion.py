@@ -48,6 +48,16 @@ class Opinion(NamedTuple):
     def text_between(self, left: float, right: float) -> str:
         return spelt(letter for letter in self.letters if left <= letter.column <= right)
 
+    def part(self, left: float, right: float, origin: int) -> "Opinion":
+        """Of some columns, which count from `origin` afterwards."""
+        letters = [
+            letter._replace(column=letter.column - origin)
+            for letter in self.letters
+            if left <= letter.column < right
+        ]
+        letters[:1] = [letter._replace(space=0) for letter in letters[:1]]
+        return self._replace(letters=letters, start=self.start - origin)
+
     def certainty_between(self, left: float, right: float) -> float:
         first, last = (max(round((x - self.start) / self.step), 0) for x in (left, right))
         return float(self.blank[first : max(first, last) + 1].min(initial=1))
@@ -59,6 +69,12 @@ class Glimpse(NamedTuple):
     band: MatLike
     start: float
     """In columns of the crop's ink."""
+
+    def part(self, left: float, right: float, origin: int) -> "Glimpse":
+        width = self.band.shape[1]
+        first = int(min(max(left - self.start, 0), width - 1))
+        last = int(min(max(right - self.start, first + 1), width))
+        return Glimpse(self.band[:, first:last], self.start + first - origin)
 
 
 def glimpse_of(page: MatLike, crop: Crop) -> Glimpse:

@@ -1,26 +1,26 @@
-"""Read one cropped line with both recognisers, and again with more care where they differ."""
+"""Read one cropped line: with the small recogniser, and what that doubts with the large one."""
 
 import hashlib
 import threading
+from itertools import pairwise
+from math import inf
 from typing import NamedTuple
 
 import cv2
 from cachetools import LRUCache
 from cv2.typing import MatLike
 
-from describe_batch.reader import lexicon, marks, spelling
+from describe_batch.reader import marks, spelling
+from describe_batch.reader.cascade import stretches_of
 from describe_batch.reader.crops import Crop
 from describe_batch.reader.disputes import Readings
 from describe_batch.reader.judge import Judge
 from describe_batch.reader.networks import Networks
 from describe_batch.reader.opinion import (
-    MAYBE_A_SPACE,
     Glimpse,
-    Letter,
     Opinion,
     SecondReader,
     glimpse_of,
-    spelt,
 )
 from describe_batch.reader.pitch import on_grid
 from describe_batch.reader.proofread import DOUBTFUL
@@ -36,10 +36,10 @@ from describe_batch.reader.words import (
     Word,
     WordReader,
     confidence_of,
+    moved,
     text_of,
 )
 
-_BEYOND_DISPUTE, _LETTERS_OF_A_LABEL = 0.93, 4
 _PLAINLY_STACKED, _PLAINLY_CHINESE = 0.85, 0.95
 _TILTED, _CAPITAL_TO_SHORT = 1.5, 1.35  # in heights of a line's letters
 
@@ -87,11 +87,7 @@ class Recogniser:
             crop.angle,
         )
 
-    def readings(self, crop: Crop, glimpse: Glimpse) -> Readings:
-        ink, rise = crop.ink, crop.rise
-        second = self.second.read(glimpse)
-        if words := _beyond_dispute(second):
-            return Readings(words, second, ink, rise, text_of(words))
+    def readings(self, ink: MatLike, rise: int, glimpse: Glimpse, second: Opinion) -> Readings:
         words = self._quick.read(ink, rise, ALONE if ink.shape[1] < 2 * len(ink) else GLANCE)
         both = Readings(words, second, ink, rise, text_of(words))
         return self._reviewer.reviewed(both, glimpse)
@@ -107,35 +103,31 @@ class Recogniser:
         with self._lock:
             if known := self._cache.get(key):
                 return known
-        readings = self.readings(crop, glimpse)
-        words, foreign = self._judge.words_of(readings), readings.second.foreign
-        chinese = [word for word in readings.first if spelling.has_cjk(word.text)]
-        if confidence_of(chinese) > _PLAINLY_CHINESE:  # the second knows too few of its characters
-            words, foreign = [word._replace(foreign=0) for word in words], 0
-        elif confidence_of(words) < DOUBTFUL:
-            # Marks above the letters, as Thai has, make a line seem taller than it is.
-            lower = glimpse._replace(
-                band=glimpse.band[len(glimpse.band) // 4 :][: len(glimpse.band) * 2 // 3]
-            )
-            foreign = max(foreign, self.second.read(lower).foreign)
-        line = _Line(words, foreign)
+        line = self._line(crop, glimpse)
         with self._lock:
             self._cache[key] = line
         return line
 
-
-def _beyond_dispute(second: Opinion) -> list[Word]:
-    """English words that the small recogniser is sure of need no look by the large one."""
-    letters, groups = second.letters, list[list[Letter]]()
-    sure = min(
-        [second.blank.min(), *(min(c.certainty, max(c.space, 1 - c.space)) for c in letters)]
-    )
-    is_plain = len(letters) >= _LETTERS_OF_A_LABEL and all(
-        map(lexicon.is_known, second.text.split())
-    )
-    if sure < _BEYOND_DISPUTE or not is_plain:
-        return []
-    for letter in letters:
-        groups += [[]] * (not groups or letter.space > MAYBE_A_SPACE)
-        groups[-1] = [*groups[-1], letter]
-    return [Word(spelt(group), sure, sure, group[0].column, group[-1].column) for group in groups]
+    def _line(self, crop: Crop, glimpse: Glimpse) -> _Line:
+        second = self.second.read(glimpse)
+        words, chinese = list[Word](), list[Word]()
+        stretches = stretches_of(second, crop.ink, crop.rise)
+        middles = ((a.stop + b.start) / 2 for a, b in pairwise(stretches))
+        for stretch, ends in zip(stretches, pairwise([-inf, *middles, inf]), strict=True):
+            start, stop, found, is_mid_word = stretch
+            if found is None:
+                seen = glimpse.part(*ends, start), second.part(*ends, start)
+                readings = self.readings(crop.ink[:, start:stop], crop.rise, *seen)
+                found = [moved(word, start) for word in self._judge.words_of(readings)]
+                chinese += [word for word in readings.first if spelling.has_cjk(word.text)]
+            if is_mid_word and words and found:
+                found = [words.pop().joined("", found[0]), *found[1:]]
+            words += found
+        if confidence_of(chinese) > _PLAINLY_CHINESE:  # the second knows too few of its characters
+            return _Line([word._replace(foreign=0) for word in words], 0)
+        if confidence_of(words) >= DOUBTFUL or crop.ink.shape[1] < 2 * len(crop.ink):
+            return _Line(words, second.foreign)
+        # Marks above the letters, as Thai has, make a line seem taller than it is.
+        lower = glimpse.band[len(glimpse.band) // 4 :][: len(glimpse.band) * 2 // 3]
+        again = self.second.read(glimpse._replace(band=lower))
+        return _Line(words, max(second.foreign, again.foreign))

@@ -13,8 +13,10 @@ from describe_batch.reader.proofread import HOPELESS, Proofreader
 from describe_batch.reader.spelling import has_cjk
 from describe_batch.reader.words import RAW, Word, WordReader, confidence_of, moved, text_of
 
-_WITH_MARGINS = 56  # pixels: a strip this tall is trimmed to the recogniser's height
+_WITH_MARGINS = 44  # pixels: a strip this tall is trimmed to the recogniser's height
 _TELLS_ITS_CASE = 4  # letters; a shorter word is read with its neighbours
+_SURE_OF_CHINESE = 0.98
+_A_FEW_LETTERS = 2  # times as wide as it is tall
 _BESIDE_A_WORD = 0.25  # in capital heights
 
 
@@ -27,6 +29,8 @@ class Reviewer:
         words, second, ink, rise, _ = readings
         if bracket := self._proofreader.as_bracket(ink, rise, words):
             return readings._replace(first=[bracket])
+        if _is_hopeless(readings):
+            return readings
         gaps = [marks.gap_between(ink, a.right, b.left) for a, b in pairwise(words)]
         starts = [0, *(max(stop - 1, 0) for _, stop in gaps)]
         stops = [*(start + 1 for start, _ in gaps), ink.shape[1]]
@@ -55,20 +59,22 @@ class Reviewer:
         return [moved(word, start) for word in checked]
 
     def _from_page(self, glimpse: Glimpse, left: float, right: float) -> list[Word]:
-        start, stop = np.clip(
-            [left - glimpse.start, right - glimpse.start], 0, glimpse.band.shape[1]
-        )
-        start = min(int(start), glimpse.band.shape[1] - 1)
-        band, trim = (
-            glimpse.band[:, start : max(int(stop), start + 1)],
-            (_WITH_MARGINS - RAW.height) // 2,
-        )
+        band, origin = glimpse.part(left, right, 0)
+        trim = (_WITH_MARGINS - RAW.height) // 2
         strip = strips.strip_of(strips.ink_of(band), height=_WITH_MARGINS)[trim:-trim]
         words = self._quick.read(strip, 0, RAW)
-        pixel, origin = band.shape[1] / strip.shape[1], glimpse.start + start
+        pixel = band.shape[1] / strip.shape[1]
         return [
             moved(w._replace(left=w.left * pixel, right=w.right * pixel), origin) for w in words
         ]
+
+
+def _is_hopeless(readings: Readings) -> bool:
+    """A scrap of a picture, in which neither recogniser sees a word, is not worth a third look."""
+    words, second, ink, *_ = readings
+    letters = [c for c in second.letters if c.text.isalnum() and c.certainty > HOPELESS]
+    is_short = ink.shape[1] < _A_FEW_LETTERS * len(ink) and not has_cjk(text_of(words)[1:])
+    return not letters and (is_short or confidence_of(words) < HOPELESS)
 
 
 def _disputed(words: list[Word], second: Opinion) -> list[bool]:
@@ -78,7 +84,8 @@ def _disputed(words: list[Word], second: Opinion) -> list[bool]:
         differs[start : max(stop, start + 1)] |= tag != "equal"
     ends = accumulate(len(word.text) + 1 for word in words)
     flags = [
-        bool(differs[max(end - len(word.text) - 2, 0) : end].any()) or has_cjk(word.text)
+        bool(differs[max(end - len(word.text) - 2, 0) : end].any())
+        or (has_cjk(word.text) and word.certainty < _SURE_OF_CHINESE)
         for word, end in zip(words, ends, strict=True)
     ]
     short = [

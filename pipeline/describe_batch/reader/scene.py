@@ -9,14 +9,14 @@ from cv2.typing import MatLike
 from describe_batch.reader import ink, symbols
 from describe_batch.reader.crops import INKED
 from describe_batch.reader.leaders import leaders_on
+from describe_batch.reader.masks import outlines
 from describe_batch.reader.networks import Networks
 from describe_batch.reader.shapes import Box, Mark
-from describe_batch.reader.sheet import Sheet, outlines
+from describe_batch.reader.sheet import Sheet
 from describe_batch.reader.underscores import remove_underlines, restore_underscores
 
 _PLAINLY_AN_ICON = 0.9
 _TALLER_THAN_A_CAPITAL = 1.4  # in glyph heights
-_UNDER_A_DOT = 9  # pixels across
 _OUTLINE = 5  # pixels across, of the band in which a letter's edges lie
 _SPACE, _WIDEST_SIGN, _IN_A_WORD, _APART = 0.5, 2.4, 0.4, 1.4  # in glyph heights
 
@@ -33,7 +33,7 @@ class Scene:
         """What may part two texts that stand close together."""
         self.marks: list[Mark] = []
         self.letters: MatLike | None = None
-        """Black on white."""
+        """Black on white, in one channel."""
         self.unexplained = np.ones_like(sheet.grey)
         """A mask of the sheet's ink that is neither letter nor mark."""
         if sheet.is_photo:
@@ -41,18 +41,15 @@ class Scene:
         self.letters = ink.letters_of(networks.ink, sheet)
         remove_underlines(self.letters, sheet)
         restore_underscores(self.letters, sheet)
-        is_letter = (sheet.squeezed(self.letters[..., 0]) < 255 - INKED).view(np.uint8)
+        is_letter = (sheet.squeezed(self.letters) < 255 - INKED).view(np.uint8)
         is_other = 1 - cv2.dilate(is_letter, np.ones((_OUTLINE, _OUTLINE), np.uint8))
         self.marks = [] if is_sideways else _marks_on(sheet, is_letter, is_other, networks)
-        self.page = symbols.without(page, self.marks)
+        erased = [*(mark.box for mark in self.marks), *leaders_on(sheet)]
+        self.page = symbols.without(page, erased)
         self.unexplained = sheet.ink & is_other
-        if (leaders := leaders_on(sheet)).any():
-            self.unexplained[leaders > 0] = 0
-            dots = sheet.spread(leaders) > 0
-            self.letters[dots], self.page[dots] = 255, cv2.medianBlur(page, _UNDER_A_DOT)[dots]
-        for mark in self.marks:
-            self.unexplained[sheet.region(mark.box)] = 0
-            self.letters[mark.box.pixels] = 255
+        for box in erased:
+            self.unexplained[sheet.region(box)] = 0
+            self.letters[box.pixels] = 255
 
 
 def _marks_on(

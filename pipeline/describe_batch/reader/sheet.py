@@ -1,12 +1,15 @@
 """A page prepared for analysis: squeezed, with its ink, rules and letter size measured."""
 
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise, product
 
 import cv2
 import numpy as np
 from cv2.typing import MatLike, Rect
 from numpy.typing import NDArray
 
+from describe_batch.reader.masks import outlines
 from describe_batch.reader.shapes import Box, Ruling
 
 _SAME_SHADE = 4
@@ -24,17 +27,18 @@ _SHORTEST_LETTER, _PAST_A_PANE = 5, 8  # pixels
 _PHOTO_CONTRAST, _PHOTO_GAIN = 32, 0.6
 _SHADE_OF_COLOUR = np.array([[0.3, 0.45, 0.25]])  # by brightness alone, blue on black is lost
 
+_Place = tuple[slice, slice]
+
 
 class Sheet:
     """A page with its long empty stretches squeezed out, and the way back to the full page."""
 
     def __init__(self, page: MatLike) -> None:
         self.page = page
-        grey = cv2.transform(page, _SHADE_OF_COLOUR)
+        grey = page if page.ndim == 2 else cv2.transform(page, _SHADE_OF_COLOUR)
         self.rows = near(_changes_down(grey), _KEPT_GAP)
-        grey = grey[self.rows]
-        self.columns = near(_changes_down(cv2.transpose(grey)), _KEPT_GAP)
-        self.grey = grey.take(self.columns, axis=1)
+        self.columns = near(_changes_across(grey), _KEPT_GAP)
+        self.grey = self.squeezed(grey)
         self.contrast = cv2.morphologyEx(self.grey, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
         # JPEG leaves ripples around letters, which are faint beside the letters' own edges.
         ripple = cv2.dilate(self.contrast, np.ones((9, 9), np.uint8)) >> 2
@@ -63,6 +67,13 @@ class Sheet:
         )
 
     @cached_property
+    def shapes(self) -> tuple[MatLike, MatLike]:
+        """Of the faint edges: each pixel's label, and each label's box and area."""
+        _, labels, stats, _ = cv2.connectedComponentsWithStats(self.faint_edges)
+        stats[0] = 0
+        return labels, stats
+
+    @cached_property
     def lines_down(self) -> MatLike:
         length = round(_SHORTEST_RULE * self.glyph_height) | 1
         return _opened(_above(self.contrast, _SAME_SHADE) & self._still(0), (length, 1))
@@ -75,8 +86,16 @@ class Sheet:
     @cached_property
     def ink(self) -> MatLike:
         """The outlines of everything but long straight lines."""
-        lines = cv2.dilate(self.lines_across | self.lines_down, np.ones((3, 3), np.uint8))
-        return cv2.subtract(self.edges, lines)
+        return cv2.subtract(self.edges, self._near_lines)
+
+    @property
+    def marked(self) -> MatLike:
+        """The same, however faint."""
+        return cv2.subtract(_above(self.contrast, 2 * _SAME_SHADE), self._near_lines)
+
+    @cached_property
+    def _near_lines(self) -> MatLike:
+        return cv2.dilate(self.lines_across | self.lines_down, np.ones((3, 3), np.uint8))
 
     @cached_property
     def evenly_lit(self) -> MatLike:
@@ -90,14 +109,13 @@ class Sheet:
 
     def squeezed(self, pixels: MatLike) -> MatLike:
         """What lies on the sheet, of pixels that cover the page."""
-        return np.asarray(pixels[self.rows].take(self.columns, axis=1))
+        return _kept(pixels, self.rows, self.columns)
 
     def spread(self, mask: MatLike) -> MatLike:
         """The way back, with zeros in the stretches that were squeezed out."""
-        height, width = self.page.shape[:2]
-        wide, whole = np.zeros((len(mask), width), np.uint8), np.zeros((height, width), np.uint8)
-        wide[:, self.columns] = mask
-        whole[self.rows] = wide
+        whole = np.zeros(self.page.shape[:2], np.uint8)
+        for on_page, on_sheet in _blocks(self.rows, self.columns):
+            whole[on_page] = mask[on_sheet]
         return whole
 
     def region(self, box: Box) -> tuple[slice, slice]:
@@ -163,10 +181,29 @@ def _changes_down(grey: MatLike) -> NDArray[np.bool_]:
     return changes
 
 
-def outlines(mask: MatLike) -> list[Rect]:
-    """In a mask that is nearly empty, tracing is ten times as fast as labelling."""
-    contours = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    return [cv2.boundingRect(contour) for contour in reversed(contours)]
+def _changes_across(grey: MatLike) -> NDArray[np.bool_]:
+    changes = np.ones(grey.shape[1], bool)
+    if len(changes) > 2:
+        changes[1:-1] = cv2.absdiff(grey[:, 1:-1], grey[:, :-2]).max(axis=0) > _SAME_SHADE
+    return changes
+
+
+def _blocks(rows: MatLike, columns: MatLike) -> Iterator[tuple[_Place, _Place]]:
+    """Each unbroken block of these indexes, and its place among them. Blocks copy fast."""
+
+    def stretches(indexes: MatLike) -> list[tuple[slice, slice]]:
+        ends = [0, *(np.flatnonzero(np.diff(indexes) > 1) + 1).tolist(), len(indexes)]
+        return [(slice(indexes[a], indexes[b - 1] + 1), slice(a, b)) for a, b in pairwise(ends)]
+
+    for down, across in product(stretches(rows), stretches(columns)):
+        yield (down[0], across[0]), (down[1], across[1])
+
+
+def _kept(pixels: MatLike, rows: MatLike, columns: MatLike) -> MatLike:
+    kept = np.empty((len(rows), len(columns), *pixels.shape[2:]), pixels.dtype)
+    for source, target in _blocks(rows, columns):
+        kept[target] = pixels[source]
+    return kept
 
 
 def _above(values: MatLike, threshold: int) -> MatLike:

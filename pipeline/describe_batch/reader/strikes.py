@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 
-from describe_batch.reader.crops import Crop, runs
+from describe_batch.reader.crops import Crop
+from describe_batch.reader.masks import runs
 from describe_batch.reader.opinion import Glimpse
 from describe_batch.reader.strips import ink_of
 

@@ -36,13 +36,14 @@ def find_marks(network: InferenceSession, sheet: Sheet, unexplained: MatLike) ->
 
 def shapes_on(sheet: Sheet, unexplained: MatLike) -> list[Box]:
     """Every outline of about a letter's size, unless hardly any of it is set in `unexplained`."""
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(sheet.faint_edges)
-    stats[0] = 0
+    labels, stats = sheet.shapes
     width, height, area = stats[:, 2:].T
     smallest = max(_SMALLEST * sheet.glyph_height, _FEWEST_PIXELS)
     is_sized = (height >= smallest) & (height <= _LARGEST * sheet.glyph_height)
     is_shaped = (width < _WIDEST * height) & (width > _NARROWEST * height)
-    is_strange = np.bincount(labels[unexplained > 0], minlength=count) > _UNLIKE_A_LETTER * area
+    is_strange = (
+        np.bincount(labels[unexplained.view(bool)], minlength=len(stats)) > _UNLIKE_A_LETTER * area
+    )
     return list(sheet.boxes(stats[is_sized & is_shaped & is_strange, :4].tolist()))
 
 
@@ -74,11 +75,11 @@ def as_input(patches: NDArray[np.uint8]) -> NDArray[np.float32]:
     return values
 
 
-def without(page: MatLike, marks: list[Mark]) -> MatLike:
-    """A copy in which each mark is painted over with what surrounds it."""
-    cleared = page.copy()
-    for box in (mark.box for mark in marks):
-        left, top, right, bottom = map(int, (box.left, box.top, box.right + 1, box.bottom + 1))
+def without(page: MatLike, boxes: list[Box]) -> MatLike:
+    """A copy in which each box is painted over with what surrounds it."""
+    cleared = page.copy() if boxes else page
+    for rows, columns in (box.pixels for box in boxes):
+        top, bottom, left, right = rows.start, rows.stop, columns.start, columns.stop
         frame = page[max(top - 1, 0) : bottom + 1, max(left - 1, 0) : right + 1]
         rim = np.vstack([frame[0], frame[-1], frame[:, 0], frame[:, -1]])
         cleared[top:bottom, left:right] = np.median(rim, axis=0)

@@ -1,10 +1,10 @@
 """Tell underscores from underlines, which the network that finds letters confuses."""
 
-import cv2
 import numpy as np
 from cv2.typing import MatLike
 
 from describe_batch.reader.crops import INKED
+from describe_batch.reader.masks import set_in
 from describe_batch.reader.shapes import Box
 from describe_batch.reader.sheet import Sheet
 
@@ -14,17 +14,17 @@ _FLANK, _UNDERLINED = 3, 0.72  # in glyph heights, and the share of that
 
 def remove_underlines(letters: MatLike, sheet: Sheet) -> None:
     """Between words, what is left of one would be read as an underscore."""
-    rows, columns = np.nonzero(sheet.lines_across)
+    rows, columns = set_in(sheet.lines_across)
     y, x = sheet.rows[rows], sheet.columns[columns]
     above, below = np.maximum(y - 2, 0), np.minimum(y + 2, len(letters) - 1)
-    is_bare = np.minimum(letters[above, x, 0], letters[below, x, 0]) > 255 - INKED
+    is_bare = np.minimum(letters[above, x], letters[below, x]) > 255 - INKED
     letters[y[is_bare], x[is_bare]] = 255
 
 
 def restore_underscores(letters: MatLike, sheet: Sheet) -> None:
     """An underscore has letters beside it and higher up, but none over it."""
     size = sheet.glyph_height
-    stats = cv2.connectedComponentsWithStats(sheet.faint_edges)[2][1:, :4]
+    stats = sheet.shapes[1][1:, :4]
     width, height = stats[:, 2:].T
     is_flat = (
         (height <= _THICKEST * size + 2) & (width > _SHORTEST * size) & (width < _LONGEST * size)
@@ -44,5 +44,5 @@ def restore_underscores(letters: MatLike, sheet: Sheet) -> None:
         goes_on = any(f.size and f.mean(axis=1).max() > _UNDERLINED for f in flanks)
         if has_beside and not goes_on and not (has_over or has_below):
             pixels = sheet.page[box.grown(0, 1).pixels].astype(np.float32)
-            distance = np.abs(pixels - pixels[0]).mean(axis=2, keepdims=True)
+            distance = np.abs(pixels - pixels[0]).mean(axis=2)
             letters[box.grown(0, 1).pixels] = 255 - 255 * distance / max(distance.max(), 1)

@@ -1,0 +1,129 @@
+"""Decide which stretches of a line our small recogniser may settle alone."""
+
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+import numpy as np
+from cv2.typing import MatLike
+
+from describe_batch.reader import lexicon, marks
+from describe_batch.reader.opinion import Letter, Opinion, spelt
+from describe_batch.reader.signs import CJK, FOREIGN, UPSIDE_DOWN
+from describe_batch.reader.words import Word
+
+# How sure it must be of every step. On real pages, it is then wrong in under 3 words of 1,000.
+_OF_ENGLISH, _OF_A_NUMBER, _OF_ANY_OTHER, _OF_NOTHING = 0.8, 0.93, 0.96, 0.9
+_TELLS_ITS_CASE = 3  # letters; a shorter stretch is read with its neighbours
+_LONG_WORD, _SHORTEST_PIECE, _CONTEXT = 20, 7, 2  # letters
+_NOT_ITS_OWN = {CJK, FOREIGN, UPSIDE_DOWN}
+_ICON = 3  # times as wide as it is tall, at most
+_OUTSIDE = 0.3  # in capital heights
+
+
+class Stretch(NamedTuple):
+    start: int
+    stop: int
+    """Columns of the line's ink."""
+    words: list[Word] | None
+    """None if the large recogniser has to look."""
+    is_mid_word: bool = False
+    """Whether it starts inside a word."""
+
+
+class _Piece(NamedTuple):
+    first: int
+    last: int
+    """Of the line's letters, the last not included."""
+    is_sure: bool
+
+
+def stretches_of(opinion: Opinion, ink: MatLike, rise: int) -> list[Stretch]:
+    letters, width = opinion.letters, ink.shape[1]
+    if not letters:
+        is_an_icon = width < _ICON * len(ink) and opinion.blank.min() > _OF_NOTHING
+        return [Stretch(0, width, [] if is_an_icon else None)]
+    if any(letter.text in _NOT_ITS_OWN for letter in letters):
+        return [Stretch(0, width, None)]
+    sureness = _sureness(opinion, width, rise)
+    starts = [n for n, letter in enumerate(letters) if not n or 2 * letter.space > 1]
+    pieces = [
+        piece
+        for first, last in pairwise([*starts, len(letters)])
+        for piece in _pieces_of_word(letters, sureness, ink, first, last)
+    ]
+    found: list[Stretch] = []
+    start = 0
+    for run in _runs(_with_context(pieces)):
+        first, last = run[0].first, run[-1].last
+        stop, following = width, width
+        if last < len(letters):
+            stop, following = _gap_before(ink, letters, last)
+        bounds = [first, *(n for n in starts if first < n < last), last]
+        words = [_word(letters[a:b], min(sureness[a:b])) for a, b in pairwise(bounds)]
+        found.append(
+            Stretch(start, stop + 1, words if run[0].is_sure else None, first not in starts)
+        )
+        start = max(following - 1, start)
+    return found
+
+
+def _sureness(opinion: Opinion, width: int, rise: int) -> list[float]:
+    """For each letter, the least that it is sure of from the letter before to the one after."""
+    letters = opinion.letters
+    steps = [round((letter.column - opinion.start) / opinion.step) for letter in letters]
+    between = np.minimum.reduceat(opinion.blank, [0, *steps]).tolist()
+    spaces = [*(max(letter.space, 1 - letter.space) for letter in letters), 1]
+    reach = _OUTSIDE * rise
+    return [
+        min(letter.certainty, *between[n : n + 2], *spaces[n : n + 2])
+        * (-reach < letter.column < width + reach)
+        for n, letter in enumerate(letters)
+    ]
+
+
+def _pieces_of_word(
+    letters: list[Letter], sureness: list[float], ink: MatLike, first: int, last: int
+) -> list[_Piece]:
+    """Of a long address or hash, only the part in doubt is worth the time."""
+    text, least = spelt(letters[first:last]), min(sureness[first:last])
+    if least >= _needed_for(text) or len(text) < _LONG_WORD:
+        return [_Piece(first, last, least >= _needed_for(text))]
+    cuts = [first]
+    for n in range(first + _SHORTEST_PIECE, last - _SHORTEST_PIECE):
+        around = slice(n - _CONTEXT, n + _CONTEXT)
+        is_plain = spelt(letters[around]).isalnum() and min(sureness[around]) >= _OF_ANY_OTHER
+        if is_plain and n - cuts[-1] >= _SHORTEST_PIECE:
+            start, stop = _gap_before(ink, letters, n)
+            cuts += [n] * (start < stop)
+    return [_Piece(a, b, min(sureness[a:b]) >= _OF_ANY_OTHER) for a, b in pairwise([*cuts, last])]
+
+
+def _needed_for(word: str) -> float:
+    if not any(map(str.isalpha, word)):
+        return _OF_A_NUMBER
+    return _OF_ENGLISH if len(word) > 1 and lexicon.is_known(word) else _OF_ANY_OTHER
+
+
+def _with_context(pieces: list[_Piece]) -> list[_Piece]:
+    pieces = pieces.copy()
+    for n, piece in enumerate(pieces):
+        if not piece.is_sure and piece.last - piece.first < _TELLS_ITS_CASE:
+            beside = [m for m in (n - 1, n + 1) if 0 <= m < len(pieces)]
+            if beside and all(pieces[m].is_sure for m in beside):
+                shortest = min(beside, key=lambda m: pieces[m].last - pieces[m].first)
+                pieces[shortest] = pieces[shortest]._replace(is_sure=False)
+    return pieces
+
+
+def _runs(pieces: list[_Piece]) -> list[list[_Piece]]:
+    return [list(run) for _, run in groupby(pieces, key=lambda piece: piece.is_sure)]
+
+
+def _gap_before(ink: MatLike, letters: list[Letter], n: int) -> tuple[int, int]:
+    return marks.gap_between(ink, letters[n - 1].column, letters[n].column)
+
+
+def _word(letters: list[Letter], sureness: float) -> Word:
+    mean = sum(letter.certainty for letter in letters) / len(letters)
+    # It underrates itself: a word that passes is wrong far less often than its weakest step says.
+    return Word(spelt(letters), sureness**0.1, mean, letters[0].column, letters[-1].column)
