@@ -63,7 +63,7 @@ BENCH := PYTHONPATH=tests $(BIN)/python tests/benchmarks
 CORPUS ?= tests/benchmarks/corpus/held-out
 bench: .venv/.has-bench ## OCR beside its peers (CORPUS=DIR), then the request rate
 	$(BENCH)/ocr.py "$(CORPUS)"
-	$(BENCH)/request_rate.py
+	$(BENCH)/request_rate.py "$(CORPUS)"
 
 bench-growth: .venv/.installed ## CPU time as the cells, lines and pages of one image grow
 	$(BENCH)/growth.py

@@ -33,6 +33,10 @@ def measured(*command, **environment):
     return Cost(started, seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 
 
+def images_of(corpus):
+    return corpus / "images" if (corpus / "images").is_dir() else corpus
+
+
 def read_jsonl(path):
     with open(path, encoding="utf-8") as file:
         return [json.loads(line) for line in file]

@@ -8,15 +8,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measuring import COMMAND, HERE, measured, print_header, print_row, read_jsonl
+from measuring import COMMAND, HERE, images_of, measured, print_header, print_row, read_jsonl
 from peers import PEERS, is_installed
 from scoring import check, score
 
 SCORES = ["words", "order", "facts", "must", "values", "rows", "ticks", "right"]
-
-
-def images_of(corpus):
-    return corpus / "images" if (corpus / "images").is_dir() else corpus
 
 
 def ours(images, *flags):

@@ -3,7 +3,7 @@
 from PIL import Image, ImageChops, ImageFilter, ImageStat
 
 _DEEP_MODES = {"I", "I;16", "I;16B", "I;16L", "I;16N", "F"}
-_BLANK_RANGE = 6
+_BLANK_RANGE, _SAMPLE = 6, (64, 64)
 _STROKE_REACH, _SPARSE, _FEWEST_MARKED_PIXELS = 8, 100, 200
 
 
@@ -22,7 +22,12 @@ def is_opaque(image: Image.Image) -> bool:
 
 def is_blank(page: Image.Image) -> bool:
     """Whether an RGB page is one flat colour, give or take compression noise."""
-    return all(high - low <= _BLANK_RANGE for low, high in ImageStat.Stat(page).extrema)
+    sample = page.resize(_SAMPLE, Image.Resampling.NEAREST)
+    return all(
+        high - low <= _BLANK_RANGE
+        for image in (sample, page)
+        for low, high in ImageStat.Stat(image).extrema
+    )
 
 
 def _stretch_to_8_bits(image: Image.Image) -> Image.Image:

@@ -8,7 +8,7 @@ from PIL import Image, ImageOps
 
 from describe_batch.document.model import Notice
 from describe_batch.errors import ImageError, TransientError, scrub
-from describe_batch.images.colour import flatten, is_opaque
+from describe_batch.images.colour import flatten
 from describe_batch.images.frames import distinct_frames
 from describe_batch.images.guard import opened, room_for
 from describe_batch.images.svg import is_svg, rasterise
@@ -19,24 +19,6 @@ _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "JPEG2000")
 ANIMATED_FORMATS = {"GIF", "PNG", "WEBP", "AVIF"}
 _HEIC_BRANDS = {b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1"}
 _TIFF_SUBFILE_TYPE, _ORIENTATION = 254, 274
-_HARMLESS_INFO = frozenset(
-    [
-        "dpi",
-        "gamma",
-        "srgb",
-        "chromaticity",
-        "aspect",
-        "interlace",
-        "progressive",
-        "progression",
-        "adobe",
-        "adobe_transform",
-        "jfif",
-        "jfif_version",
-        "jfif_unit",
-        "jfif_density",
-    ]
-)
 
 
 class Picture:
@@ -45,7 +27,7 @@ class Picture:
     def __init__(self, data: bytes, limits: ImageLimits) -> None:
         self.data = data
         self.warnings: list[Notice] = []
-        self.is_opaque = False
+        self.is_upright = False
         """Known once a page has been decoded."""
         self._limits = limits
         with _as_image_error():
@@ -54,7 +36,6 @@ class Picture:
             self._check_pixels(image)
             self.mode = image.mode
             self.has_transparency = image.has_transparency_data
-            self.has_metadata = not _HARMLESS_INFO.issuperset(image.info)
             kind = {"MPO": "JPEG", "HEIF": "HEIC"}.get(str(image.format), str(image.format))
             width, height = image.size
             # A PNG may keep its EXIF after the pixels, and looking for it there would decode them.
@@ -83,8 +64,7 @@ class Picture:
                     image.load()
                 # Later seeks reuse the decoder's buffer, so each of several pages needs its own.
                 page = image.copy() if self.facts.pages > 1 else image
-                self.has_metadata |= not _HARMLESS_INFO.issuperset(image.info)
-                self.is_opaque = not image.has_transparency_data or is_opaque(image)
+                self.is_upright = page.getexif().get(_ORIENTATION, 1) == 1
                 ImageOps.exif_transpose(page, in_place=True)
                 yield index + 1 if self.is_animation else count, flatten(page)
 

@@ -1,6 +1,5 @@
 """Fit an image to what a provider takes: upright, without metadata, in tiles if it must be."""
 
-import io
 import math
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,10 +9,10 @@ from PIL import Image, ImageChops
 
 from describe_batch.document.model import WHOLE_PAGE, Box
 from describe_batch.errors import ImageError
+from describe_batch.images import jpeg, png
 from describe_batch.images.colour import is_blank
 from describe_batch.images.decode import Picture
 from describe_batch.images.guard import cropped, opened
-from describe_batch.images.png import is_plainly_sendable
 from describe_batch.protocol import EncodedImage
 
 _READABLE_SCALE = 0.66
@@ -49,14 +48,9 @@ class Tile:
 
 
 def as_it_is(picture: Picture, limits: UploadLimits) -> tuple[Tile, EncodedImage] | None:
-    """The file's own bytes, if that can be decided without decoding them."""
-    if (
-        picture.facts.format == "PNG"
-        and _fits(picture, limits)
-        and is_plainly_sendable(picture.data)
-    ):
-        return _original(picture)
-    return None
+    """The file's own pixels, if that can be decided without decoding them."""
+    is_png = picture.facts.format == "PNG" and _fits(picture, limits)
+    return _original(picture, data) if is_png and (data := png.bare(picture.data)) else None
 
 
 def tiles_of(picture: Picture, limits: UploadLimits) -> list[tuple[Tile, EncodedImage]]:
@@ -65,8 +59,10 @@ def tiles_of(picture: Picture, limits: UploadLimits) -> list[tuple[Tile, Encoded
     for index, (number, page) in enumerate(picture.pages()):
         if is_blank(page):
             continue
-        if _fits(picture, limits) and _needs_no_change(picture):
-            return [_original(picture)]
+        is_plain = picture.facts.format == "JPEG" and picture.mode in ("RGB", "L")
+        needs_no_change = is_plain and picture.is_upright and _fits(picture, limits)
+        if needs_no_change and (data := jpeg.bare(picture.data)):
+            return [_original(picture, data)]
         lossless = _is_rendered(page)
         scale, boxes = _plan(page, limits, may_tile=lossless or _is_long(page))
         for box in boxes:
@@ -74,11 +70,8 @@ def tiles_of(picture: Picture, limits: UploadLimits) -> list[tuple[Tile, Encoded
                 max(round((box[2] - box[0]) * scale), 1),
                 max(round((box[3] - box[1]) * scale), 1),
             )
-            part = (
-                page.resize(size, Image.Resampling.LANCZOS, box, 2)
-                if scale < 1
-                else cropped(page, box)
-            )
+            part = page if len(boxes) == 1 else cropped(page, box)
+            part = _shrunk(part, size) if scale < 1 else part
             if not is_blank(part):
                 image = encode(part, limits.max_bytes, lossless)
                 shares = Box(*(edge / side for edge, side in zip(box, page.size * 2, strict=True)))
@@ -104,14 +97,9 @@ def encode(page: Image.Image, max_bytes: int, lossless: bool) -> EncodedImage:
     ladder = [(1.0, 0)] * lossless + [(1.0, 90), (1, 75), (0.75, 75), (0.5, 70), (0.3, 60)]
     for scale, quality in ladder:
         size = math.ceil(page.width * scale), math.ceil(page.height * scale)
-        image, file = page.resize(size, Image.Resampling.LANCZOS), io.BytesIO()
-        image.info = {}
-        if quality:
-            image.save(file, "JPEG", quality=quality)
-        else:
-            image.save(file, "PNG", compress_level=3)
-        if file.tell() * 4 / 3 + 4 <= max_bytes:
-            return EncodedImage(file.getvalue(), "image/jpeg" if quality else "image/png", *size)
+        data = _encoded(_shrunk(page, size) if scale < 1 else page, quality)
+        if len(data) * 4 / 3 + 4 <= max_bytes:
+            return EncodedImage(data, "image/jpeg" if quality else "image/png", *size)
     raise ImageError("too_large", f"The image does not fit max_image_bytes ({max_bytes:,}).")
 
 
@@ -121,9 +109,9 @@ def halved(image: EncodedImage, times: int) -> EncodedImage:
     return encode(page, len(image.data) * 4 // 3 >> times, lossless=False)
 
 
-def _original(picture: Picture) -> tuple[Tile, EncodedImage]:
+def _original(picture: Picture, data: bytes) -> tuple[Tile, EncodedImage]:
     facts = picture.facts
-    image = EncodedImage(picture.data, f"image/{facts.format.lower()}", facts.width, facts.height)
+    image = EncodedImage(data, f"image/{facts.format.lower()}", facts.width, facts.height)
     return Tile(0, 1, WHOLE_PAGE, facts.width, facts.height), image
 
 
@@ -136,10 +124,21 @@ def _fits(picture: Picture, limits: UploadLimits) -> bool:
     return sides and facts.pages == 1 and facts.size_bytes * 4 / 3 + 4 <= limits.max_bytes
 
 
-def _needs_no_change(picture: Picture) -> bool:
-    ending = {"JPEG": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82"}.get(picture.facts.format)
-    is_plain = picture.mode in {"RGB", "RGBA", "L", "P", "1"} and not picture.has_metadata
-    return bool(ending and picture.data.endswith(ending)) and is_plain and picture.is_opaque
+# OpenCV does both several times as fast as Pillow, and carries no metadata along.
+def _shrunk(page: Image.Image, size: tuple[int, int]) -> Image.Image:
+    import cv2
+    import numpy as np
+
+    return Image.fromarray(cv2.resize(np.asarray(page), size, interpolation=cv2.INTER_AREA))
+
+
+def _encoded(page: Image.Image, quality: int) -> bytes:
+    """A PNG if `quality` is 0."""
+    import cv2
+    import numpy as np
+
+    how = (".jpg", [cv2.IMWRITE_JPEG_QUALITY, quality]) if quality else (".png", [])
+    return bytes(cv2.imencode(how[0], cv2.cvtColor(np.asarray(page), cv2.COLOR_RGB2BGR), how[1])[1])
 
 
 def _is_rendered(page: Image.Image) -> bool:

@@ -1,5 +1,6 @@
 """Decide which stretches of a line our small recogniser may settle alone."""
 
+import re
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -7,15 +8,20 @@ import numpy as np
 from cv2.typing import MatLike
 
 from describe_batch.reader import lexicon, marks
+from describe_batch.reader.crops import INKED
 from describe_batch.reader.opinion import Letter, Opinion, spelt
 from describe_batch.reader.signs import CJK, FOREIGN, UPSIDE_DOWN
 from describe_batch.reader.words import Word
 
 # How sure it must be of every step. On real pages, it is then wrong in under 3 words of 1,000.
-_OF_ENGLISH, _OF_A_NUMBER, _OF_ANY_OTHER, _OF_NOTHING = 0.8, 0.93, 0.96, 0.9
+_OF_ENGLISH, _OF_A_NUMBER, _OF_ANY_OTHER, _OF_NOTHING = 0.85, 0.93, 0.97, 0.9
+_OF_A_TRAP = 0.995
 _TELLS_ITS_CASE = 3  # letters; a shorter stretch is read with its neighbours
 _LONG_WORD, _SHORTEST_PIECE, _CONTEXT = 20, 7, 2  # letters
 _NOT_ITS_OWN = {CJK, FOREIGN, UPSIDE_DOWN}
+# It doubles letters, and takes these for each other, with more confidence than it should.
+_TRAP = re.compile(r"([a-z])\1|[a-z][I1A-Z]\b|\b[I1][a-z]|[a-z][I1][a-z]|\dO|O\d")
+_IN_TWO_PARTS = set('"%“”«»')
 _ICON = 3  # times as wide as it is tall, at most
 _OUTSIDE = 0.3  # in capital heights
 
@@ -46,11 +52,14 @@ def stretches_of(opinion: Opinion, ink: MatLike, rise: int) -> list[Stretch]:
         return [Stretch(0, width, None)]
     sureness = _sureness(opinion, width, rise)
     starts = [n for n, letter in enumerate(letters) if not n or 2 * letter.space > 1]
-    pieces = [
-        piece
-        for first, last in pairwise([*starts, len(letters)])
-        for piece in _pieces_of_word(letters, sureness, ink, first, last)
-    ]
+    has_accents = any(letter.text.isalpha() and not letter.text.isascii() for letter in letters)
+    pieces = []
+    for first, last in pairwise([*starts, len(letters)]):
+        needed = _OF_A_TRAP if has_accents else _needed_for(spelt(letters[first:last]))
+        if _has_unread_marks(letters[first:last], ink, rise):
+            pieces.append(_Piece(first, last, False))
+        else:
+            pieces += _pieces_of_word(letters, sureness, ink, _Piece(first, last, True), needed)
     found: list[Stretch] = []
     start = 0
     for run in _runs(_with_context(pieces)):
@@ -82,12 +91,12 @@ def _sureness(opinion: Opinion, width: int, rise: int) -> list[float]:
 
 
 def _pieces_of_word(
-    letters: list[Letter], sureness: list[float], ink: MatLike, first: int, last: int
+    letters: list[Letter], sureness: list[float], ink: MatLike, word: _Piece, needed: float
 ) -> list[_Piece]:
     """Of a long address or hash, only the part in doubt is worth the time."""
-    text, least = spelt(letters[first:last]), min(sureness[first:last])
-    if least >= _needed_for(text) or len(text) < _LONG_WORD:
-        return [_Piece(first, last, least >= _needed_for(text))]
+    first, last, _ = word
+    if (is_sure := min(sureness[first:last]) >= needed) or last - first < _LONG_WORD:
+        return [_Piece(first, last, is_sure)]
     cuts = [first]
     for n in range(first + _SHORTEST_PIECE, last - _SHORTEST_PIECE):
         around = slice(n - _CONTEXT, n + _CONTEXT)
@@ -95,13 +104,32 @@ def _pieces_of_word(
         if is_plain and n - cuts[-1] >= _SHORTEST_PIECE:
             start, stop = _gap_before(ink, letters, n)
             cuts += [n] * (start < stop)
-    return [_Piece(a, b, min(sureness[a:b]) >= _OF_ANY_OTHER) for a, b in pairwise([*cuts, last])]
+    return [
+        _Piece(a, b, min(sureness[a:b]) >= _needed_in_part(spelt(letters[a:b])))
+        for a, b in pairwise([*cuts, last])
+    ]
 
 
 def _needed_for(word: str) -> float:
     if not any(map(str.isalpha, word)):
         return _OF_A_NUMBER
-    return _OF_ENGLISH if len(word) > 1 and lexicon.is_known(word) else _OF_ANY_OTHER
+    if len(word) > _TELLS_ITS_CASE - 1 and lexicon.is_known(word):
+        return _OF_ENGLISH
+    return (
+        _OF_A_TRAP if word.isalpha() and word.islower() and len(word) > 3 else _needed_in_part(word)
+    )
+
+
+def _needed_in_part(text: str) -> float:
+    return _OF_A_TRAP if _TRAP.search(text) else _OF_ANY_OTHER
+
+
+def _has_unread_marks(letters: list[Letter], ink: MatLike, rise: int) -> bool:
+    """It can pass over an apostrophe with no doubt at all."""
+    start, stop = (max(round(letters[end].column), 0) for end in (0, -1))
+    inked = ink[:rise, start : stop + 1].max(axis=0, initial=0) > INKED
+    wide = sum(letter.text in _IN_TWO_PARTS for letter in letters)
+    return bool(np.count_nonzero(inked[1:] > inked[:-1]) >= len(letters) + wide)
 
 
 def _with_context(pieces: list[_Piece]) -> list[_Piece]:

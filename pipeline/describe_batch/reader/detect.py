@@ -8,6 +8,7 @@ import numpy as np
 from cv2.typing import MatLike
 from numpy.typing import NDArray
 
+from describe_batch.reader.networks import Networks
 from describe_batch.reader.places import Places
 from describe_batch.reader.runtime import InferenceSession
 from describe_batch.reader.shapes import Box
@@ -63,7 +64,7 @@ class Streak:
 
 
 def find_streaks(
-    detector: InferenceSession, sheet: Sheet, letters: MatLike, unexplained: MatLike
+    networks: Networks, sheet: Sheet, letters: MatLike, unexplained: MatLike
 ) -> list[Streak]:
     """Look for text near unread `letters` and other ink. Both are masks of the sheet."""
     gap = _AROUND_INK * sheet.glyph_height
@@ -74,7 +75,7 @@ def find_streaks(
         affordable = _A_PICTURE + _AROUND_A_LETTER * cv2.countNonZero(letters[patch]) * scale**2
         affordable = _MAX_PHOTO_PIXELS if sheet.is_photo else affordable
         own_scale = min(scale, math.sqrt(affordable / letters[patch].size))
-        streaks += _streaks_on(detector, sheet, patch, own_scale)
+        streaks += _streaks_on(networks.detector, sheet, patch, own_scale)
     return _joined(streaks)
 
 

@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from cv2.typing import MatLike
 
-from describe_batch.reader.masks import set_in
+from describe_batch.reader.masks import components, set_in
 from describe_batch.reader.places import Places
 from describe_batch.reader.shapes import Box
 
@@ -24,7 +23,7 @@ class _Shape(NamedTuple):
 def could_be_text(ink: MatLike, letters: MatLike, size: float) -> MatLike:
     """Specks, curves, frames and lone icons are not worth a look."""
     kept, places = np.zeros_like(ink), set_in(ink)
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(ink)
+    labels, stats = components(ink)
     left, top, width, height, area = stats.T
     own = labels[places]
     has_letters = np.bincount(own, letters[places], len(stats)) > _SHORTEST_LETTER

@@ -78,7 +78,7 @@ class LineReader:
             return self._recogniser.read(crop, scene.page, stands)
 
         spans, unsure, unread = _read_plain_lines(scene, read)
-        found = find_streaks(self._networks.detector, scene.sheet, *unread)
+        found = find_streaks(self._networks, scene.sheet, *unread)
         streaks = [rest for streak in found if (rest := _still_to_read(streak, spans))]
         turn = (
             uprighting(self._recogniser, scene.page, streaks, [*spans])

@@ -25,3 +25,17 @@ def outlines(mask: MatLike) -> list[Rect]:
 def set_in(mask: MatLike) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The rows and columns of the ones in a mask, several times as fast as `np.nonzero`."""
     return np.divmod(np.flatnonzero(mask.view(bool)), mask.shape[1])
+
+
+def components(mask: MatLike) -> tuple[MatLike, NDArray[np.intp]]:
+    """As `cv2.connectedComponentsWithStats`, but faster, for measuring only what is set."""
+    count, labels = cv2.connectedComponents(mask)
+    places = set_in(mask)
+    own, stats = labels[places].astype(np.intp), np.zeros((5, count), np.intp)
+    stats[:2, 1:] = max(mask.shape)
+    for axis, values in enumerate(reversed(places)):
+        np.minimum.at(stats[axis], own, values)
+        np.maximum.at(stats[axis + 2], own, values + 1)
+    stats[2:4] -= stats[:2]
+    stats[4] = np.bincount(own, minlength=count)
+    return labels, stats.T

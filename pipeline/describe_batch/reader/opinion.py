@@ -95,15 +95,15 @@ class SecondReader:
     def read(self, glimpse: Glimpse) -> Opinion:
         strip = strips.strip_of(glimpse.band)
         scores = self._network.run(None, {"x": strips.as_input(strip)[None]})[0]
-        likely = np.exp(scores[:, : -len(STYLES)].clip(-60, 60))
-        likely /= likely.sum(axis=1, keepdims=True)
+        likely = np.exp(scores[:, : -len(STYLES)].clip(-30, 60))  # far less would be subnormal
+        likely *= 1 / likely.sum(axis=1, keepdims=True)
         mono = scores[:, STYLES.index("mono") - len(STYLES)]
         spaces = likely[:, self._spaces]
         likely[:, 0] += spaces.sum(axis=1)
         likely[:, self._spaces] = 0
         best, at = likely.argmax(axis=1), np.arange(len(likely))
         # Whether a step is blank or repeats its neighbour makes no difference to the text.
-        before, after = np.roll(best, 1), np.roll(best, -1)
+        before, after = best[at - 1], best[at + 1 - len(best)]
         blank = likely[at, best] + likely[:, 0] * (best > 0)
         blank += likely[at, before] * ((best == 0) & (before > 0))
         blank += likely[at, after] * ((best == 0) & (after > 0) & (after != before))

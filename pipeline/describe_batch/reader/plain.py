@@ -9,6 +9,7 @@ import numpy as np
 from cv2.typing import MatLike
 
 from describe_batch.reader.detect import Streak
+from describe_batch.reader.masks import components
 from describe_batch.reader.sheet import Sheet
 
 # In glyph heights:
@@ -21,7 +22,7 @@ _QUIET_RIM = 0.06  # the share of the row above or below a line that may be inke
 
 
 def find_plain_lines(sheet: Sheet) -> list[Streak]:
-    left, top, width, height, _ = cv2.connectedComponentsWithStats(sheet.edges)[2][1:].T
+    left, top, width, height, _ = components(sheet.edges)[1][1:].T
     marks = np.stack([left, top, left + width, top + height], axis=1)
     lettered = (height >= _SHORTEST_LETTER) & (height <= _MAX_LINE_HEIGHT * sheet.glyph_height)
     is_small = (height < _SHORTEST_LETTER) & (width < _LONGEST_DASH * sheet.glyph_height)

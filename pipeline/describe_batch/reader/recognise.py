@@ -51,8 +51,8 @@ class _Line(NamedTuple):
 
 class Recogniser:
     def __init__(self, networks: Networks, cache_lines: int) -> None:
-        self._quick = WordReader(networks.quick, networks.characters)
-        self._exact = WordReader(networks.exact, networks.characters)
+        self._quick = WordReader(lambda: networks.quick)
+        self._exact = WordReader(lambda: networks.exact)
         self._reviewer = Reviewer(self._quick, self._exact)
         self.second, self._judge = SecondReader(networks.own), Judge()
         # A reading depends on the key's pixels alone, so the order of a batch cannot change it.

@@ -11,11 +11,19 @@ from describe_batch.reader.disputes import Readings, comparable
 from describe_batch.reader.opinion import Glimpse, Opinion
 from describe_batch.reader.proofread import HOPELESS, Proofreader
 from describe_batch.reader.spelling import has_cjk
-from describe_batch.reader.words import RAW, Word, WordReader, confidence_of, moved, text_of
+from describe_batch.reader.words import (
+    RAW,
+    Word,
+    WordReader,
+    certainty_of,
+    confidence_of,
+    moved,
+    text_of,
+)
 
 _WITH_MARGINS = 44  # pixels: a strip this tall is trimmed to the recogniser's height
 _TELLS_ITS_CASE = 4  # letters; a shorter word is read with its neighbours
-_SURE_OF_CHINESE = 0.98
+_SURE_OF_CHINESE, _CONFIRMS = 0.98, 0.9
 _A_FEW_LETTERS = 2  # times as wide as it is tall
 _BESIDE_A_WORD = 0.25  # in capital heights
 
@@ -46,7 +54,8 @@ class Reviewer:
                     self._from_page(glimpse, left, right),
                     second.text_between(left, right),
                 )
-                if comparable(text_of(again)) != comparable(rival):
+                is_confirmed = text_of(again) == text_of(best) and certainty_of(again) > _CONFIRMS
+                if comparable(text_of(again)) != comparable(rival) and not is_confirmed:
                     best = self._from_ink(ink[:, start:stop], rise, best, start)
                 best, other = _ranked((best, again), rival)
             first, witness = first + best, witness + other

@@ -11,10 +11,21 @@ from onnxruntime import (
     SessionOptions,
     get_available_providers,
 )
+from onnxruntime import __version__ as ort_version
 
 __all__ = [
     "GraphOptimizationLevel",
     "InferenceSession",
     "SessionOptions",
     "get_available_providers",
+    "ort_version",
 ]
+
+CPU = "CPUExecutionProvider"
+
+
+def one_core() -> SessionOptions:
+    options = SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 3
+    return options

@@ -9,7 +9,7 @@ import numpy as np
 from cv2.typing import MatLike, Rect
 from numpy.typing import NDArray
 
-from describe_batch.reader.masks import outlines
+from describe_batch.reader.masks import components, outlines
 from describe_batch.reader.shapes import Box, Ruling
 
 _SAME_SHADE = 4
@@ -56,7 +56,7 @@ class Sheet:
     def glyph_height(self) -> float:
         """The height of the smaller letters on the page."""
         edges = _above(self.contrast, _PHOTO_CONTRAST) if self.is_photo else self.edges
-        width, height, area = cv2.connectedComponentsWithStats(edges)[2][1:, 2:].T
+        width, height, area = components(edges)[1][1:, 2:].T
         lettered = (height >= _SHORTEST_LETTER) & (width < _LONGEST_WORD * height)
         lettered &= area > _INKED_LETTER * width * height
         if not lettered.any():
@@ -69,9 +69,7 @@ class Sheet:
     @cached_property
     def shapes(self) -> tuple[MatLike, MatLike]:
         """Of the faint edges: each pixel's label, and each label's box and area."""
-        _, labels, stats, _ = cv2.connectedComponentsWithStats(self.faint_edges)
-        stats[0] = 0
-        return labels, stats
+        return components(self.faint_edges)
 
     @cached_property
     def lines_down(self) -> MatLike:

@@ -1,5 +1,7 @@
 """One pass of the recogniser over a line's ink, and the words that it yields."""
 
+from collections.abc import Callable
+from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
@@ -17,6 +19,7 @@ _WORTH_A_SECOND_LOOK = 0.76
 _WITH_TAILS, _SPACE = 1.25, 0.3  # in capital heights
 _STRETCHES = 0.9, 1.25
 _SOLID = 96
+_SPELT_OUT = str.maketrans({"℃": "°C", "℉": "°F"})
 
 
 class View(NamedTuple):
@@ -51,17 +54,24 @@ class Word(NamedTuple):
 
 
 class WordReader:
-    def __init__(self, network: InferenceSession, characters: list[str]) -> None:
-        self._network, self._characters = network, characters
-        self._space = characters.index(" ")
-        self._is_narrow = np.isin(characters, ["l", "r"])
+    def __init__(self, load: Callable[[], InferenceSession]) -> None:
+        self._load = load
+
+    @cached_property
+    def _characters(self) -> list[str]:
+        listed = self._load().get_modelmeta().custom_metadata_map["character"]
+        return ["", *listed.translate(_SPELT_OUT).splitlines(), " "]
+
+    @cached_property
+    def _is_narrow(self) -> MatLike:
+        return np.isin(self._characters, ["l", "r"])
 
     def read(self, ink: MatLike, rise: int, view: View) -> list[Word]:
         scale = view.ink_height / max(len(ink), rise * _WITH_TAILS + 2)
         across = scale * (view.stretch or _stretch(ink, rise, scale))
         if ink.shape[1] * across > _MAX_WIDTH:
             return self._in_halves(ink, rise, view)
-        scores = self._network.run(None, {"x": _network_input(ink, across, scale, view)})[0][0]
+        scores = self._load().run(None, {"x": _network_input(ink, across, scale, view)})[0][0]
         groups = [
             list(group)
             for _, group in groupby(self._steps(scores, view), key=lambda step: step[0] == " ")
@@ -82,8 +92,9 @@ class WordReader:
         best = scores.argmax(axis=1)
         at = np.arange(len(best))
         certainty = scores[at, best]
-        is_letter = (best != 0) & (best != self._space)
-        certainty += scores[:, 0] * (best == self._space)
+        is_space = best == len(self._characters) - 1
+        is_letter = (best != 0) & ~is_space
+        certainty += scores[:, 0] * is_space
         for neighbour in best[at - 1], best[at + 1 - len(best)]:
             # Whether a step is blank or repeats its neighbour makes no difference to the text.
             certainty += scores[at, neighbour] * (

@@ -116,6 +116,7 @@ class LocalImage:
             await self.facts()
             if unchanged := await anyio.to_thread.run_sync(as_it_is, self.picture, limits):
                 self._tiles[limits] = [unchanged]
+                self.count_bytes(len(unchanged[1].data))
             else:
                 made = await self._runner.decoding(
                     self.picture, lambda: tiles_of(self.picture, limits)

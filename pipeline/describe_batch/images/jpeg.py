@@ -1,0 +1,22 @@
+"""Take a JPEG's metadata out, and leave its pixels as they are."""
+
+import re
+
+_MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
+_END, _SCAN, _COMMENT, _COLOUR_TRANSFORM, _ITS_LENGTH = 0xD9, 0xDA, 0xFE, 0xEE, 16
+_APPLICATIONS = range(0xE0, 0xF0)
+
+
+def bare(data: bytes) -> bytes | None:
+    """None if it has no end. Whatever follows the end, such as a preview, goes too."""
+    kept, start, is_in_scan = [data[:2]], 2, False
+    while marker := _MARKER.search(data, start):
+        kept.append(data[start : marker.start()] * is_in_scan)
+        if (kind := marker[0][1]) == _END:
+            return b"".join([*kept, marker[0]])
+        start = marker.end() + int.from_bytes(data[marker.end() : marker.end() + 2])
+        segment, is_in_scan = data[marker.start() : start], kind == _SCAN
+        is_needed = kind == _COLOUR_TRANSFORM and len(segment) == _ITS_LENGTH
+        if is_needed or not (kind in _APPLICATIONS or kind == _COMMENT):
+            kept.append(segment)
+    return None

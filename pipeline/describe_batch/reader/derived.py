@@ -1,0 +1,54 @@
+"""The forms of PP-OCR's recogniser that we run. Deriving them takes a second, so they are kept."""
+
+import os
+import tempfile
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+from describe_batch.reader.runtime import (
+    CPU,
+    GraphOptimizationLevel,
+    InferenceSession,
+    one_core,
+    ort_version,
+)
+from describe_batch.settings import cache_folder
+from describe_batch.text import digest
+
+
+def recogniser(original: Path, in_8_bits: bool) -> bytes:
+    recipes = [Path(__file__).with_name(f"{name}.py").read_text() for name in ("rewrite", "stem")]
+    key = digest(version("rapidocr"), ort_version, recipes, in_8_bits)
+    kept = cache_folder() / "models" / f"{key}.onnx"
+    with suppress(OSError):
+        return kept.read_bytes()
+    model = _derived(original, in_8_bits)
+    with suppress(OSError):  # a read-only home only costs that second again
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=kept.parent, delete=False) as draft:
+            draft.write(model)
+            draft.flush()
+            os.fsync(draft.fileno())
+        Path(draft.name).replace(kept)
+    return model
+
+
+def _derived(original: Path, in_8_bits: bool) -> bytes:
+    import onnx
+
+    from describe_batch.reader import rewrite, stem
+
+    # With its constants folded, it has the form that `rewrite` knows.
+    options = one_core()
+    options.graph_optimization_level = GraphOptimizationLevel.ORT_ENABLE_BASIC
+    with tempfile.TemporaryDirectory() as folder:
+        options.optimized_model_filepath = str(Path(folder, original.name))
+        InferenceSession(original, options, providers=[CPU])
+        model = onnx.load(options.optimized_model_filepath)
+    rewrite.accept_any_height(model)
+    rewrite.accept_grey(model)
+    if in_8_bits:
+        rewrite.quantise(model)
+        stem.quantise_stem(model, one_core())
+    return bytes(model.SerializeToString())
