@@ -4,16 +4,18 @@ import io
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from describe_batch.document.model import Page
 from describe_batch.document.parse import parsed
-from describe_batch.errors import SetupError
+from describe_batch.errors import SetupError, Stopped
 from describe_batch.outputs import feed
 from describe_batch.outputs.report import write_report
+from describe_batch.runs import rounds
 from describe_batch.runs.batch import run_batch
 from describe_batch.runs.folder import opened_for_a_run, opened_for_the_feed, opened_to_read
 from describe_batch.runs.summary import Progress, Summary
@@ -22,6 +24,7 @@ from describe_batch.storage import objects
 from describe_batch.storage.objects import is_object
 from describe_batch.store import history, index
 from describe_batch.store.answers import unused_answers
+from describe_batch.store.batches import Batches
 from describe_batch.store.rows import transcription_of
 from describe_batch.store.tally import tally
 from describe_batch.synchronous import result_of
@@ -52,6 +55,8 @@ class FolderStatus:
     last_run: dict[str, Any]
     cursor: str = ""
     """For `changes`: the run, in a form that a folder restored from an older copy cannot repeat."""
+    batches: list[dict[str, Any]] = field(default_factory=list)
+    """Those that are out: `id`, `backend`, `model`, `requests`, `since` and `at_most_usd`."""
 
 
 async def arun(
@@ -143,7 +148,32 @@ def status(output: Place = DEFAULT_OUTPUT) -> FolderStatus:
             total_cost_usd=history.total_cost(database),
             last_run=last_run,
             cursor=feed.cursor_of(database),
+            batches=[
+                {
+                    "id": batch.name,
+                    "backend": batch.destination.name,
+                    "model": batch.destination.entry.model,
+                    "requests": batch.requests,
+                    "since": datetime.fromtimestamp(int(batch.created), UTC).isoformat(),
+                    "at_most_usd": batch.worst_usd and round(batch.worst_usd, 6),
+                }
+                for batch in Batches(database).out()
+            ],
         )
+
+
+def cancel_batches(output: Place = DEFAULT_OUTPUT) -> list[str]:
+    """Cancel the batches that are out, and return a note on each that could not be reached.
+
+    What they have answered is kept, and the next run that names their backend uses it.
+    """
+    if not status(output).batches:
+        return []
+    with opened_for_a_run(os.fspath(output)) as folder:
+        try:
+            return result_of(partial(rounds.cancel_batches, folder))
+        except Stopped as stop:
+            raise SetupError(stop.with_next_step()) from None
 
 
 def drop_unused(output: Place = DEFAULT_OUTPUT) -> int:

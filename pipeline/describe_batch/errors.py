@@ -6,6 +6,7 @@ DescribeBatchError
     ImageError       this image fails
         TransientError   try again, now or in the next run
     BackendError     stop using this backend
+    Postponed        this image waits for a batch
     Stopped          the run ends early; it is reported in the summary
 """
 
@@ -125,6 +126,10 @@ class TransientError(ImageError):
 
 class BackendError(CodedError):
     """Every further call to this backend would fail in the same way."""
+
+
+class Postponed(DescribeBatchError):
+    """The job waits for a batch, or for its turn in one."""
 
 
 class Stopped(CodedError):

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from describe_batch.document.model import Notice, Page, text_of
+from describe_batch.document.model import Notice, Page, Sight, text_of
 from describe_batch.errors import ImageError, TransientError
 
 AnswerKind = Literal["ocr", "describe"]
@@ -109,6 +109,11 @@ class Answer(Struct, frozen=True, omit_defaults=True):
     warnings: tuple[Notice, ...] = ()
     stale: bool = False
     """Whether it stands in for a newer answer that failed."""
+    sights: tuple[Sight, ...] = ()
+    """What else the local reader saw."""
+    route_reason: str | None = None
+    saved_usd: float | None = None
+    """About what a model would have cost, if routing spared it."""
 
     @property
     def text(self) -> str:

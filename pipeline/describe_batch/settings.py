@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Real
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 from describe_batch.errors import SetupError
 from describe_batch.protocol import Backend
@@ -17,7 +17,20 @@ from describe_batch.protocol import Backend
 _T = TypeVar("_T")
 
 TASKS = ("general", "qa", "ui", "chart", "document", "object", "screenshot", "code_screenshot")
+Tier = Literal["standard", "flex", "batch"]
 _POSITIVE = 0.001
+
+
+class _Unnamed(str):
+    """A default that can be told from the same value, chosen."""
+
+
+class _Usual(int):
+    """The same, for a number."""
+
+
+def is_chosen(value: object) -> bool:
+    return not isinstance(value, _Unnamed | _Usual)
 
 
 class Option(NamedTuple):
@@ -66,12 +79,12 @@ class BackendSettings:
         "both", "Describe, transcribe, or both.", choices=("both", "describe", "ocr")
     )
     backend: str | Backend = _option(
-        "local", "Who describes; see `describe-batch backends`.", "NAME"
+        _Unnamed("local"), "Who describes; see `describe-batch backends`.", "NAME"
     )
     model: str | None = _option(None, "The backend's model.", "ID")
     base_url: str | None = _option(None, "The backend's address.", "URL")
     api_key_env: str | None = _option(None, "The variable that holds its key.", "VAR")
-    ocr_backend: str | Backend = _option("local", "Who transcribes.", "NAME")
+    ocr_backend: str | Backend = _option(_Unnamed("local"), "Who transcribes.", "NAME")
     fallback: tuple[str, ...] = ()
     ocr_fallback: tuple[str, ...] = ()
     backends: Mapping[str, BackendEntry] = field(default_factory=dict)
@@ -82,6 +95,9 @@ class BackendSettings:
     price_out: float | None = _option(None, "Per million output tokens.", "USD", 0)
     no_upload: bool = _option(False, "Refuse any backend off this machine.")
     block_images: bool = False
+    tier: Tier = _option(
+        "standard", "The provider's price tier; flex and batch cost half.", choices=get_args(Tier)
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,7 +111,9 @@ class QuestionSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class _Timeout:
-    timeout: float = _option(120, "For one whole attempt.", "SECONDS", _POSITIVE)
+    timeout: float = _option(
+        _Usual(120), "For one whole attempt; 900 with --tier flex.", "SECONDS", _POSITIVE
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,6 +132,9 @@ class RedoSettings:
     retry_failed: bool = _option(False, "Also retry permanent failures, such as refusals.")
     refresh: bool = _option(False, "Redo answers made by an older prompt or reader.")
     reread: bool = _option(False, "Redo only what an older local reader made, which is free.")
+    route: Literal["all", "auto"] = _option(
+        "all", "With auto, pay only where the local reading is not enough.", choices=("all", "auto")
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,6 +143,7 @@ class RunSettings:
         None, "Be done, export included, within this time (50m).", "DURATION", _POSITIVE
     )
     """In seconds."""
+    wait: bool = _option(False, "With --tier batch, poll until every batch is back.")
     dry_run: bool = _option(False, "Count and estimate; send and store nothing.")
     prune: bool = _option(False, "Drop every row that these inputs do not have.")
     accept_state: bool = _option(False, "Go on from a lost, damaged or older state.db.")
@@ -205,6 +227,8 @@ class Settings(
         object.__setattr__(self, "ocr_languages", tuple(codes))
         if not re.fullmatch(r"\d+|\d+(\.\d+)?%", str(self.max_failures)):
             raise SetupError("--max-failures takes a count or a share, such as 20 or 0.5%.")
+        if self.wait and self.tier != "batch":
+            raise SetupError("--wait needs --tier batch: no other tier has anything to wait for.")
         if (self.price_in is None) != (self.price_out is None):
             raise SetupError("Give both --price-in and --price-out, in USD per million tokens.")
 

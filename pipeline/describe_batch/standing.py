@@ -10,6 +10,8 @@ from describe_batch.settings import RedoSettings
 
 _READER = "reader/"
 READER_REVISION = _READER + reader.REVISION
+SPARED = "/spared"
+"""Ends the revision of a local answer that routing has put in a model's place."""
 
 
 class Standing(Enum):
@@ -31,11 +33,21 @@ def standing_of(
     """`task` is that of a description, and None for a transcription."""
     if outcome in (None, "retry") or (outcome != "good" and wanted.retry_failed):
         return Standing.REDO
-    if revision in (READER_REVISION, prompts_revision(task)):
+    if outcome == "good" and is_spared(revision) and wanted.route == "all":
+        return Standing.REDO
+    if str(revision).removesuffix(SPARED) in (READER_REVISION, prompts_revision(task)):
         return Standing.CURRENT
-    if str(revision).startswith(_READER):
+    if is_local(revision):
         return Standing.REREAD if wanted.refresh or wanted.reread else Standing.STALE
     return Standing.REDO if wanted.refresh and outcome != "failed" else Standing.STALE
+
+
+def is_local(revision: str | None) -> bool:
+    return str(revision).startswith(_READER)
+
+
+def is_spared(revision: str | None) -> bool:
+    return str(revision).endswith(SPARED)
 
 
 @cache

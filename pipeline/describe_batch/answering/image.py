@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 from describe_batch.document.model import Notice, Reading
 from describe_batch.images.upload import Tile, UploadLimits
-from describe_batch.protocol import Reply, Request
+from describe_batch.protocol import EncodedImage, Reply, Request
 from describe_batch.providers.caption import Captions
 from describe_batch.providers.choice import Remote
 from describe_batch.records import ImageFacts
@@ -32,6 +32,9 @@ class HeldImage(Protocol):
 
     async def tiles(self, limits: UploadLimits) -> tuple[list[Tile], list[Notice]]:
         """What will be sent, and warnings about what will not."""
+
+    async def tile(self, limits: UploadLimits, number: int, halvings: int) -> EncodedImage:
+        """As `send` would send it."""
 
     async def send(
         self, remote: Remote, request: Request, limits: UploadLimits, tile: int, halvings: int

@@ -35,14 +35,16 @@ class LocalStep:
             raise TransientError("internal_error", message) from error
 
     async def _read(self, case: Case) -> Answer:
+        known = case.transcription
+        if known and known.pages is not None and known.revision.startswith(READER_REVISION):
+            return known
         read = await case.image.read()
         failure = _LINES_LEFT_OUT if read.is_incomplete else None
-        return Answer(read.pages, failure, LOCAL, revision=READER_REVISION, warnings=read.warnings)
+        answer = Answer(read.pages, failure, LOCAL, revision=READER_REVISION)
+        return replace(answer, warnings=read.warnings, sights=read.sights)
 
     async def _described(self, case: Case) -> Answer:
-        read = case.transcription
-        if not read or read.pages is None or read.revision != READER_REVISION:
-            read = await self._read(case)
+        read = await self._read(case)
         pages = read.pages or ()
         number = next((page.number for page in pages if page.blocks), 1)
         answer = replace(_prose(description_of(pages), number), warnings=read.warnings)

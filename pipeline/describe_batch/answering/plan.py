@@ -10,7 +10,7 @@ from describe_batch.providers.http import HttpBackend
 from describe_batch.providers.prompts import Prompts
 from describe_batch.reader.packs import check_installed, packs_for
 from describe_batch.records import LOCAL, AnswerKind, Job, Question
-from describe_batch.settings import Settings
+from describe_batch.settings import Settings, is_chosen
 from describe_batch.text import digest
 
 _FRAMES_OF_FORMAT_1 = 8
@@ -27,11 +27,16 @@ class Plan:
         self.question = Question(settings.task, settings.prompt, settings.context)
         links = [link for chain in self.chains.values() for link in chain]
         self.remotes = {link.name: link for link in links if isinstance(link, Remote)}
+        self.is_routed = settings.route == "auto" and self.paid_jobs > 0
+        named = {"ocr": settings.ocr_backend, "describe": settings.backend}
+        self.keeps_paid = [kind for kind in self.chains if not is_chosen(named[kind])]
+        """The kinds of job for which nobody is named, so that a model's earlier answer stays."""
         # A change of the default would otherwise be a change of key.
-        is_chosen = settings.max_frames != _FRAMES_OF_FORMAT_1
-        self._frames = {"max_frames": settings.max_frames} if is_chosen else {}
+        is_usual = settings.max_frames == _FRAMES_OF_FORMAT_1
+        self._frames = {} if is_usual else {"max_frames": settings.max_frames}
         packs = packs_for(settings.ocr_languages)
-        check_installed(packs if any(link.name == LOCAL for link in links) else ())
+        reads_here = self.is_routed or any(link.name == LOCAL for link in links)
+        check_installed(packs if reads_here else ())
         self._reading = self._frames | ({"languages": packs} if packs else {})
         self.jobs = lru_cache(1024)(self._jobs)
         for name, remote in self.remotes.items():
@@ -52,6 +57,11 @@ class Plan:
             yield (
                 "The local backend ignores --task, --prompt, --context and --language; "
                 "they need a vision model."
+            )
+        if asks_more and self.is_routed:
+            yield (
+                "With --route auto, --task, --prompt, --context and --language reach only the "
+                "images that are sent."
             )
         for link in describers:
             if (

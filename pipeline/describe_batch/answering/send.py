@@ -8,11 +8,12 @@ from describe_batch.answering.accept import Judged, judged, settled
 from describe_batch.answering.prepare import Prepared
 from describe_batch.calls.budget import Meter, usage_of
 from describe_batch.calls.calls import Call, Calls, Upload
+from describe_batch.calls.replay import Replay
 from describe_batch.document.parse import unparsed
 from describe_batch.errors import ImageError
 from describe_batch.protocol import Reply, Request
 from describe_batch.providers.choice import Remote
-from describe_batch.records import Answer
+from describe_batch.records import Answer, Usage
 from describe_batch.store.history import Ledger
 
 _WORTH_ASKING_AGAIN = {"truncated", "empty_answer", "repetition"}
@@ -27,6 +28,7 @@ class Pixels:
     upload: Upload
     read_text: Callable[[], Awaitable[str]]
     """Asked for only when a reply looks wrong."""
+    in_batches: Replay | None = None
 
 
 class Sender(Protocol):
@@ -37,6 +39,8 @@ class Sender(Protocol):
 
 
 class LiveSender:
+    """Replies that batches have brought are used first, as if they had just come."""
+
     def __init__(self, calls: Calls, ledger: Ledger) -> None:
         self._calls, self._ledger = calls, ledger
 
@@ -62,12 +66,20 @@ class LiveSender:
             return found
 
         call = Call(remote, request, prepared.sizes, pixels.upload, accept, meter, failed_before)
-        best = await self._calls.send(call)
+
+        async def send() -> Judged:
+            nonlocal has_more_room
+            if not (replay := pixels.in_batches) or not (found := await replay.next(call)):
+                return await self._calls.send(call)
+            has_more_room |= found.room > remote.room(prepared.kind)
+            return found.accepted
+
+        best = await send()
         fault = best.verdict.fault
         if fault in _WORTH_ASKING_AGAIN and not (best.lacked_room and has_more_room):
             has_more_room |= best.lacked_room
             try:
-                second = await self._calls.send(call)
+                second = await send()
                 if fault != "truncated" or second.verdict.fault in (None, "truncated"):
                     best = second
             except ImageError:
@@ -85,10 +97,14 @@ class CountingSender:
     async def send(
         self, remote: Remote, prepared: Prepared, pixels: Pixels, meter: Meter, failed_before: bool
     ) -> Answer:
-        tokens_in = remote.input_tokens(prepared.system + prepared.prompt, prepared.sizes).likely
-        tokens_out = min(_TYPICAL_OUTPUT[prepared.kind], remote.room(prepared.kind))
-        self._total.usage += usage_of(remote, Reply("", "stop", tokens_in, tokens_out))
+        self._total.usage += typical_usage(remote, prepared)
         return typical_answer()
+
+
+def typical_usage(remote: Remote, prepared: Prepared) -> Usage:
+    tokens_in = remote.input_tokens(prepared.system + prepared.prompt, prepared.sizes).likely
+    tokens_out = min(_TYPICAL_OUTPUT[prepared.kind], remote.room(prepared.kind))
+    return usage_of(remote, Reply("", "stop", tokens_in, tokens_out))
 
 
 def typical_answer() -> Answer:

@@ -17,6 +17,7 @@ class Case(NamedTuple):
     """For a description, if the run makes one."""
     meter: Meter
     failed_before: bool
+    has_pixels: bool = True
 
 
 class Step(Protocol):

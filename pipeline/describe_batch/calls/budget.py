@@ -72,7 +72,7 @@ class Budget:
             usage = Usage(1)
             if reply := receipt.reply:
                 usage = usage_of(remote, reply)
-                billed = _most_billed(reply, usage, worst)
+                billed = most_billed(reply, usage, worst)
                 self._learn(remote, reply, tokens)
             meter.usage += usage
             self.total.usage += usage
@@ -83,6 +83,44 @@ class Budget:
             if usage.cost_usd is not None:
                 self._record(self.total.usage.cost_usd or 0)
 
+    def set_aside(self, remote: Remote, tokens: InputTokens, room: int) -> float | None:
+        """The most that a request in a batch can cost. It counts until it is given back."""
+        if not remote.price:
+            return None
+        worst = self._worst(remote, tokens, room)
+        if not self._fits(worst):
+            raise self._exhausted()
+        self._reserved += worst
+        return worst
+
+    def hold(self, usd: float) -> None:
+        """Count what earlier runs have out or, if negative, give back what was set aside."""
+        self._reserved += usd
+
+    def collected(self, usage: Usage, billed: float) -> None:
+        self.total.usage += usage
+        self._spent += billed
+        if usage.cost_usd is not None:
+            self._record(self.total.usage.cost_usd or 0)
+
+    def _worst(self, remote: Remote, tokens: InputTokens, room: int) -> float:
+        assert remote.price
+        seen = self._seen.get(remote.backend.name, _Seen())
+        return seen.markup * remote.price.at_most(
+            max(tokens.at_most, round(tokens.likely * seen.input_ratio)),
+            max(remote.most_output(room), seen.longest_output),
+        )
+
+    def _fits(self, worst: float) -> bool:
+        return self._limit is None or self._spent + self._reserved + worst <= self._limit
+
+    def _exhausted(self) -> Stopped:
+        message = (
+            f"Another call could take the cost over --max-cost (${self._limit:g}). "
+            "Raise it if one call needs more."
+        )
+        return Stopped("budget", message)
+
     async def _reserve(
         self, remote: Remote, tokens: InputTokens, room: int, may_go_on: Callable[[], None]
     ) -> float:
@@ -90,21 +128,13 @@ class Budget:
         async with self._queue:
             while self._limit is not None and remote.price:
                 may_go_on()
-                seen = self._seen.get(remote.backend.name, _Seen())
-                worst = seen.markup * remote.price.at_most(
-                    max(tokens.at_most, round(tokens.likely * seen.input_ratio)),
-                    max(remote.most_output(room), seen.longest_output),
-                )
+                worst = self._worst(remote, tokens, room)
                 # Until one reply has shown how this model counts an image, calls go one at a time.
                 is_calibrated = remote.backend.name in self._seen or not self._in_flight
-                if is_calibrated and self._spent + self._reserved + worst <= self._limit:
+                if is_calibrated and self._fits(worst):
                     break
                 if not self._in_flight:
-                    message = (
-                        f"Another call could take the cost over --max-cost (${self._limit:g}). "
-                        "Raise it if one call needs more."
-                    )
-                    raise Stopped("budget", message)
+                    raise self._exhausted()
                 await self._settled.wait()
             self._reserved += worst
             self._in_flight += 1
@@ -132,6 +162,6 @@ def usage_of(remote: Remote, reply: Reply) -> Usage:
     return Usage(1, reply.input_tokens, reply.output_tokens, cost)
 
 
-def _most_billed(reply: Reply, usage: Usage, worst: float) -> float:
+def most_billed(reply: Reply, usage: Usage, worst: float) -> float:
     is_whole = reply.cost_usd is not None or None not in (reply.input_tokens, reply.output_tokens)
     return max(usage.cost_usd or 0, reply.cost_usd or 0, 0 if is_whole else worst)

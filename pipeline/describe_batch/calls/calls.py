@@ -3,6 +3,7 @@
 import random
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Generic, TypeVar
 
 import anyio
@@ -21,12 +22,13 @@ from describe_batch.errors import (
 )
 from describe_batch.protocol import Reply, Request
 from describe_batch.providers.choice import Remote
-from describe_batch.settings import CallSettings
+from describe_batch.providers.http import FLEX_SECONDS
+from describe_batch.settings import CallSettings, is_chosen
 
 _T = TypeVar("_T")
 
 DEFAULT_CONCURRENCY = 8
-_MAX_HALVINGS = 2
+MAX_HALVINGS = 2
 _SAYS_NOTHING_OF_HEALTH = {"refused", "repetition", "too_large"}
 _BACKOFF = tenacity.wait_exponential(0.4, max=30) + tenacity.wait_random(0, 0.4)
 
@@ -65,6 +67,15 @@ class Calls:
         for _, pace in self._lanes.values():
             pace.changed.notify()
 
+    def stop_backend(self, remote: Remote, error: BackendError) -> None:
+        self._lane(remote)[0].stop(error)
+
+    def check(self, remote: Remote) -> None:
+        """Raises unless a call may start."""
+        self._lane(remote)[0].check()
+        if self.stopped:
+            raise Stopped(self.stopped.code, self.stopped.message)
+
     def stopped_backends(self) -> dict[str, BackendError]:
         return {name: health.stopped for name, (health, _) in self._lanes.items() if health.stopped}
 
@@ -94,6 +105,9 @@ class Calls:
             nonlocal strikes, successes
             # Being asked to slow down is no failure while other calls are getting through.
             is_queueing = _fault(state).code == "rate_limited" and health.successes > successes
+            # A flex tier has no capacity for minutes at a time.
+            waits_for_capacity = call.remote.tier == "flex" and _fault(state).code == "rate_limited"
+            is_queueing |= waits_for_capacity and (state.seconds_since_start or 0) < FLEX_SECONDS
             strikes, successes = strikes + (not is_queueing), health.successes
             return strikes > self._settings.retries
 
@@ -108,7 +122,7 @@ class Calls:
             try:
                 return await retrying(self._attempt, call)
             except ImageError as error:
-                if error.code != "too_large" or call.halvings == _MAX_HALVINGS:
+                if error.code != "too_large" or call.halvings == MAX_HALVINGS:
                     raise
                 call.halvings += 1
 
@@ -132,13 +146,7 @@ class Calls:
         return accepted
 
     async def _admitted(self, call: Call[_T]) -> Reply:
-        health, pace = self._lane(call.remote)
-
-        def may_go_on() -> None:
-            health.check()
-            if self.stopped:
-                raise Stopped(self.stopped.code, self.stopped.message)
-
+        pace, may_go_on = self._lane(call.remote)[1], partial(self.check, call.remote)
         request = call.request()
         tokens = call.remote.input_tokens(request.system + request.prompt, call.sizes)
         announced = tokens.likely + request.max_tokens
@@ -152,11 +160,13 @@ class Calls:
             return reply
 
     async def _in_time(self, call: Call[_T], request: Request) -> Reply:
+        timeout = self._settings.timeout
+        timeout = FLEX_SECONDS if call.remote.tier == "flex" and not is_chosen(timeout) else timeout
         try:
-            with anyio.fail_after(self._settings.timeout):
+            with anyio.fail_after(timeout):
                 reply: object = await call.upload(request, call.halvings)
         except TimeoutError:
-            message = f"No complete answer came within {self._settings.timeout:g} s."
+            message = f"No complete answer came within {timeout:g} s."
             raise TransientError("timeout", message) from None
         except CodedError:
             raise

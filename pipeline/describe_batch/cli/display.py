@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import click
 from tqdm import tqdm
 
+from describe_batch.answering.route import TEXT_IS_ENOUGH
 from describe_batch.errors import NOTES
 from describe_batch.runs.summary import Progress, Summary
 
@@ -57,6 +58,11 @@ def summary_lines(summary: Summary, output: str) -> Iterator[str]:
         if s.calls or s.calls_saved:
             yield f"  {calls} made, {s.calls_saved:,} saved; {tokens}; cost {cost}"
         yield from cause_lines(s.failures_by_cause)
+    if s.route_reasons:
+        sent = {name: count for name, count in s.route_reasons.items() if name != TEXT_IS_ENOUGH}
+        saved = f", which saves about ${s.route_saved_usd:,.4f}" if s.route_saved_usd else ""
+        yield f"  Routing: {s.route_reasons.get(TEXT_IS_ENOUGH, 0):,} needed no model{saved}"
+        yield from [f"  Sent for: {counted(sent)}"] * bool(sent)
     if s.skipped:
         yield f"  Skipped: {counted(s.skipped)}"
     if s.removed:

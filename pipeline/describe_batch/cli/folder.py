@@ -51,9 +51,12 @@ def changes(since: str, output: str) -> None:
 @click.command()
 @options.output
 @click.option("--drop-unused", is_flag=True, help="Forget stored answers that no input uses.")
+@click.option("--cancel-batches", is_flag=True, help="Cancel what is out; keep what is answered.")
 @options.as_json
-def status(output: str, drop_unused: bool, as_json: bool) -> None:
+def status(output: str, drop_unused: bool, cancel_batches: bool, as_json: bool) -> None:
     """Show the state of an output folder."""
+    for note in api.cancel_batches(output) if cancel_batches else ():
+        click.echo(note, err=True)
     if drop_unused:
         click.echo(f"Dropped {api.drop_unused(output):,} unused answers.", err=as_json)
     state = api.status(output)
@@ -67,6 +70,12 @@ def status(output: str, drop_unused: bool, as_json: bool) -> None:
         *cause_lines(state.failures_by_cause),
         f"Known cost of all runs: ${state.total_cost_usd or 0:,.4f}",
     ]
+    for batch in state.batches:
+        cost = f"at most ${batch['at_most_usd']:,.4f}" if batch["at_most_usd"] else "no known price"
+        lines.append(
+            f"Batch {batch['id'] or '(not confirmed)'} is out at {batch['backend']} since "
+            f"{batch['since']}: {batch['requests']:,} requests, {cost}"
+        )
     if state.unused_answers:
         lines.append(
             f"{state.unused_answers:,} stored answers are unused; --drop-unused drops them."

@@ -8,6 +8,9 @@ from msgspec import Struct
 Kind = Literal["text", "heading", "table", "fields", "code", "chart", "unparsed"]
 """An unparsed block holds Markdown whose structure nobody has asked for yet."""
 
+Sight = Literal["picture", "plot", "legend", "drawing"]
+"""Something on a page whose meaning is not in its text."""
+
 
 class Box(NamedTuple):
     """As shares of the upright page, from its top left."""
@@ -90,6 +93,7 @@ class Reading(Struct, frozen=True):
     warnings: tuple[Notice, ...] = ()
     is_incomplete: bool = False
     """Whether some lines could not be read."""
+    sights: tuple[Sight, ...] = ()
 
 
 def text_of(pages: Iterable[Page]) -> str:

@@ -17,8 +17,8 @@ _NO_TEXT_NOTE = (
     "vision model with --backend and --model."
 )
 _BLANK_NOTE = "The image is blank, or has nothing that this mode reports."
-_PENDING_NOTE = "Not reached yet. Run the same command again."
-_NOTHING_REDONE = RedoSettings()
+_PENDING_NOTE = "Not answered yet. Run the same command again."
+_NOTHING_REDONE = RedoSettings(route="auto")
 _DECODING = {"empty_file", "unsupported_format", "missing_extra", "corrupt_image", "too_large"}
 
 
@@ -87,10 +87,18 @@ def compose(stored: StoredInput) -> Composed:
         "note": _note(status, failure, list(tried.values())),
         "metadata": stored.metadata,
         "doubtful_words": doubtful_words(shown["ocr"].answer.pages or ()) if "ocr" in shown else [],
+        "route_reason": _route_reason(stored) if stored.is_routed else None,
     }
     if not failure:
         return Composed(result, None, shown)
     return Composed(result, result | {"stage": stage, "retryable": failure.retryable}, shown)
+
+
+def _route_reason(stored: StoredInput) -> str | None:
+    answers = [job.answer for job in reversed(stored.jobs.values()) if job.answer]
+    is_paid = any(answer.backend not in (None, LOCAL) for answer in answers)
+    reasons = [answer.route_reason for answer in answers if answer.route_reason]
+    return reasons[0] if reasons else "already_answered" if is_paid else None
 
 
 def _shown(job: JobState) -> Shown | None:

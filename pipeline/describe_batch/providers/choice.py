@@ -11,14 +11,15 @@ from describe_batch.images.upload import UploadLimits
 from describe_batch.protocol import Backend
 from describe_batch.providers.caption import Captions, captions_for
 from describe_batch.providers.http import HttpBackend
-from describe_batch.providers.prices import FlatPrice, ListedPrice, Price
+from describe_batch.providers.prices import FlatPrice, HalfPrice, ListedPrice, Price
 from describe_batch.providers.providers import OUTPUT_LIMITS, PROVIDERS
 from describe_batch.providers.tokens import InputTokens, input_tokens
 from describe_batch.records import LOCAL, AnswerKind
-from describe_batch.settings import BackendEntry, BackendSettings
+from describe_batch.settings import BackendEntry, BackendSettings, Tier
 from describe_batch.text import digest
 
 _ROOM = {"describe": 1024, "ocr": 4096}
+_TIER_NAMES = {"flex": "flex tier", "batch": "batch API"}
 _ALIASES = {
     "llama.cpp": "llamacpp",
     "llama-cpp": "llamacpp",
@@ -33,6 +34,7 @@ class Remote:
 
     backend: Backend
     entry: BackendEntry
+    tier: Tier = "standard"
 
     @property
     def name(self) -> str:
@@ -77,12 +79,17 @@ class Remote:
 
     @cached_property
     def price(self) -> Price | None:
+        full = self._full_price()
+        return HalfPrice(full, self.tier == "batch") if full and self.tier != "standard" else full
+
+    def _full_price(self) -> Price | None:
         entry = self.entry
         if entry.price_in is not None and entry.price_out is not None:
             return FlatPrice(entry.price_in, entry.price_out)
         price_list = isinstance(self.backend, HttpBackend) and PROVIDERS[entry.provider].price_list
         with suppress(LookupError):
-            return ListedPrice(price_list, self.backend.model, entry.extra) if price_list else None
+            asked = {"service_tier": "default"} if self.tier == "batch" else entry.extra
+            return ListedPrice(price_list, self.backend.model, asked) if price_list else None
         return None
 
 
@@ -114,8 +121,15 @@ def choose(settings: BackendSettings, needs_keys: bool) -> dict[AnswerKind, Chai
     if settings.mode != "ocr":
         wanted["describe"] = [settings.backend, *settings.fallback]
     named = {_handle(name): name for names in wanted.values() for name in names}
+    # A fallback is asked at once, or one refusal would hold its image up for another night.
+    tiers = {_handle(names[0]): settings.tier for names in wanted.values() if names[0] != LOCAL}
+    if not tiers and settings.tier != "standard":
+        raise SetupError(
+            f"The local backend has no {_TIER_NAMES[settings.tier]}. Name one that has with "
+            "--backend, or leave --tier out."
+        )
     made: dict[object, Remote | Local] = {
-        handle: _remote(name, settings, name == flagged, needs_keys)
+        handle: _remote(name, settings, name == flagged, needs_keys, tiers.get(handle, "standard"))
         for handle, name in named.items()
         if name != LOCAL
     }
@@ -131,7 +145,7 @@ def choose(settings: BackendSettings, needs_keys: bool) -> dict[AnswerKind, Chai
 
 
 def _remote(
-    name: str | Backend, settings: BackendSettings, with_flags: bool, needs_key: bool
+    name: str | Backend, settings: BackendSettings, with_flags: bool, needs_key: bool, tier: Tier
 ) -> Remote:
     entry = (
         entry_named(name, settings, with_flags)
@@ -140,7 +154,8 @@ def _remote(
     )
     if entry.price_in is None:
         entry = replace(entry, price_in=settings.price_in, price_out=settings.price_out)
-    backend = HttpBackend(name, entry, needs_key) if isinstance(name, str) else name
+    _check_tier(name, entry, tier)
+    backend = HttpBackend(name, entry, needs_key, tier == "flex") if isinstance(name, str) else name
     if settings.block_images:
         raise SetupError(f"block_images is on, so the backend {backend.name} may not be used.")
     if settings.no_upload and not getattr(backend, "is_local", False):
@@ -148,7 +163,16 @@ def _remote(
             f"--no-upload forbids the backend {backend.name}: it would send images off this "
             "machine. Use the local backend, or a server on localhost."
         )
-    return Remote(backend, entry)
+    return Remote(backend, entry, tier)
+
+
+def _check_tier(name: str | Backend, entry: BackendEntry, tier: Tier) -> None:
+    able = [n for n, p in PROVIDERS.items() if (p.flex_field if tier == "flex" else p.batches)]
+    if tier != "standard" and not (isinstance(name, str) and entry.provider in able):
+        raise SetupError(
+            f"The backend {name if isinstance(name, str) else name.name} has no "
+            f"{_TIER_NAMES[tier]}. Use {' or '.join(able)}, or leave --tier out."
+        )
 
 
 def entry_named(name: str, settings: BackendSettings, with_flags: bool = False) -> BackendEntry:

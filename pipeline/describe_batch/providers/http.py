@@ -6,25 +6,31 @@ import os
 import ssl
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import anyio
 import httpx
 
-from describe_batch.errors import BackendError, SetupError, TransientError
+from describe_batch.errors import BackendError, CodedError, SetupError, TransientError
 from describe_batch.protocol import Reply, Request
+from describe_batch.providers.batches.api import BatchApi, Link
 from describe_batch.providers.faults import classify
 from describe_batch.providers.providers import CLOUD_SUFFIXES, PROVIDERS, vendor_at
 from describe_batch.providers.wire import Json, body_of, field, serialise
 from describe_batch.settings import BackendEntry
 
 _MAX_REPLY_BYTES = 16 * 2**20
-_LOOKUP_SECONDS = 5
+_LOOKUP_SECONDS, _NO_CAPACITY = 5, 503
+_JSON = {"Content-Type": "application/json"}
+FLEX_SECONDS = 900
 
 
 class HttpBackend:
-    def __init__(self, name: str, entry: BackendEntry, needs_key: bool = True) -> None:
+    def __init__(
+        self, name: str, entry: BackendEntry, needs_key: bool = True, is_flex: bool = False
+    ) -> None:
+        self._is_flex = is_flex
         self._provider = provider = PROVIDERS[entry.provider]
         address = entry.base_url or provider.base_url
         if not entry.model or not address:
@@ -33,6 +39,7 @@ class HttpBackend:
                 f"The backend {name} needs {missing}, or the same in describe-batch.toml."
             )
         self._base = _parsed(address)
+        self.address = str(self._base.copy_with(userinfo=b"", query=None)).rstrip("/")
         self.is_vendor = provider.owns(self._base.host)
         self._vendor = vendor_at(self._base.host, provider)
         token_field = entry.token_field or (provider.token_field if self.is_vendor else None)
@@ -44,23 +51,40 @@ class HttpBackend:
         self._headers = provider.wire.headers(self._key)
         if provider.key_header and self._key:
             self._headers = {provider.key_header: self._key}
+        if is_flex and provider.wait_header:
+            self._headers[provider.wait_header] = str(FLEX_SECONDS)
         self._idle: list[httpx.AsyncClient] = []
         self._sees, self._is_looked_up, self._lookup = entry.vision, False, anyio.Lock()
 
     async def ask(self, request: Request) -> Reply:
-        response, body = await self._exchange(self._url, serialise(self._body(request), request))
-        if response.status_code != 200 or field(body, "error"):
-            fault = classify(response, body, self._vendor, self._key)
-            if field(body, "usage") or field(body, "usageMetadata"):
-                with suppress(TransientError):
-                    fault.billed = self._reply(body)
-            raise fault
-        reply = self._reply(body)
+        response, body = await self._exchange(self._url, self.serialised(request))
+        if self._is_flex and response.status_code == _NO_CAPACITY:
+            response.status_code = 429
+        reply = self.reply_in(response, body)
         if self._vendor.answers_blind and await self.takes_images() is False:
             blind = BackendError("model_text_only", "The server lists no vision for this model.")
             blind.billed = reply
             raise blind
         return reply
+
+    def serialised(self, request: Request) -> bytes:
+        return serialise(self._body(request), request)
+
+    def reply_in(self, response: httpx.Response, body: Any) -> Reply:
+        """Raises what an error in it stands for."""
+        if response.status_code == 200 and not field(body, "error"):
+            return self._reply(body)
+        fault = self._fault(response, body)
+        if field(body, "usage") or field(body, "usageMetadata"):
+            with suppress(TransientError):
+                fault.billed = self._reply(body)
+        raise fault
+
+    def batch_api(self, timeout: float) -> BatchApi:
+        """`timeout` is the longest silence: a batch of any size may be on its way."""
+        assert self._provider.batches
+        client = partial(self._client, self._headers, timeout)
+        return self._provider.batches(Link(self._url, client, self._fault))
 
     def most_output(self, room: int) -> int:
         """With thinking, and with whatever the entry's `extra` makes of the limit."""
@@ -85,7 +109,11 @@ class HttpBackend:
     def _body(self, request: Request) -> Json:
         limit = self._vendor.thinking_field
         thinking = {limit: request.max_tokens} if limit else {}
-        return thinking | body_of(self._provider.wire, request, self.entry)
+        tier = {str(self._provider.flex_field): "flex"} if self._is_flex else {}
+        return thinking | body_of(self._provider.wire, request, self.entry) | tier
+
+    def _fault(self, response: httpx.Response, body: Any) -> CodedError:
+        return classify(response, body, self._vendor, self._key)
 
     def _reply(self, body: Any) -> Reply:
         try:
@@ -100,7 +128,7 @@ class HttpBackend:
 
     async def _exchange(self, url: httpx.URL, content: bytes | None) -> tuple[httpx.Response, Any]:
         # One client for each call in flight: httpx's shared pool costs the square of its size.
-        client = self._idle.pop() if self._idle else self._client()
+        client = self._idle.pop() if self._idle else self._client(_JSON | self._headers)
         try:
             async with client.stream(
                 "POST" if content else "GET", url, content=content
@@ -122,11 +150,10 @@ class HttpBackend:
         except (ValueError, RecursionError):  # a proxy's error page
             return response, None
 
-    def _client(self) -> httpx.AsyncClient:
-        headers = {"Content-Type": "application/json", **self._headers}
+    def _client(self, headers: dict[str, str], timeout: float | None = None) -> httpx.AsyncClient:
         may_use_proxy = not _is_loopback(self._base.host)
         return httpx.AsyncClient(
-            headers=headers, verify=_tls(), timeout=None, trust_env=may_use_proxy
+            headers=headers, verify=_tls(), timeout=timeout, trust_env=may_use_proxy
         )
 
     def _at(self, path: str) -> httpx.URL:

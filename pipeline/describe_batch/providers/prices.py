@@ -1,6 +1,7 @@
 """What a call has cost, and the most that it can cost."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, Protocol
 
@@ -26,6 +27,22 @@ class FlatPrice(NamedTuple):
 
     def at_most(self, tokens_in: int, tokens_out: int) -> float:
         return (tokens_in * self.per_million_in + tokens_out * self.per_million_out) / 1e6
+
+
+class HalfPrice(NamedTuple):
+    """Of the flex and batch tiers. The price lists know them for only some models."""
+
+    full: Price
+    is_batch: bool
+
+    def of(self, reply: Reply) -> float:
+        if self.is_batch or "flex" in (reply.tier or "flex"):
+            return self.full.of(replace(reply, tier="default")) / 2
+        return self.full.of(reply)
+
+    def at_most(self, tokens_in: int, tokens_out: int) -> float:
+        """A flex request may be served at the full price."""
+        return self.full.at_most(tokens_in, tokens_out) / (2 if self.is_batch else 1)
 
 
 class ListedPrice:

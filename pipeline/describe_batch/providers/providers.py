@@ -4,6 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from describe_batch.providers import anthropic, gemini, ollama, openai
+from describe_batch.providers.batches.anthropic import AnthropicBatches
+from describe_batch.providers.batches.api import BatchApi
+from describe_batch.providers.batches.gemini import GeminiBatches
+from describe_batch.providers.batches.openai import OpenAiBatches
 from describe_batch.providers.wire import Wire
 
 
@@ -31,6 +35,11 @@ class Provider:
     """What means "out of quota" elsewhere, but here names a limit by the minute."""
     answers_blind: bool = False
     """Whether a model without vision drops the image and answers the prompt alone."""
+    batches: type[BatchApi] | None = None
+    flex_field: str | None = None
+    """What a request calls its tier."""
+    wait_header: str | None = None
+    """Tells the server how many seconds a flex request may wait."""
     cloud_suffix: str | None = None
     """Ends the name of a model that a local server passes on to the vendor's cloud."""
 
@@ -49,6 +58,8 @@ PROVIDERS = {
         "openai",
         _NEWER_FIELD,
         out_of_quota=("insufficient_quota", "credit_balance", "spend_limit", "usage_limit"),
+        batches=OpenAiBatches,
+        flex_field="service_tier",
     ),
     "anthropic": Provider(
         anthropic,
@@ -57,6 +68,7 @@ PROVIDERS = {
         ("api.anthropic.com",),
         "anthropic",
         out_of_quota=("billing_error", "credit balance", "usage limits"),
+        batches=AnthropicBatches,
     ),
     "gemini": Provider(
         gemini,
@@ -65,6 +77,9 @@ PROVIDERS = {
         ("generativelanguage.googleapis.com",),
         "google",
         out_of_quota=("perday", "failed_precondition", "prepayment"),
+        batches=GeminiBatches,
+        flex_field="serviceTier",
+        wait_header="X-Server-Timeout",
     ),
     "ollama": Provider(
         ollama,

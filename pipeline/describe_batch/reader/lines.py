@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 
+from describe_batch.document.model import Sight
 from describe_batch.reader import straighten
 from describe_batch.reader.controls import with_marks
 from describe_batch.reader.crops import INKED, Crop, cut_out
@@ -18,6 +19,7 @@ from describe_batch.reader.places import Places
 from describe_batch.reader.plain import find_plain_lines
 from describe_batch.reader.recognise import Recogniser
 from describe_batch.reader.scene import Scene
+from describe_batch.reader.scenery import sights_of
 from describe_batch.reader.shapes import Box, Ruling, Span
 from describe_batch.reader.sheet import Sheet
 from describe_batch.reader.sifting import doubting_accents
@@ -38,6 +40,7 @@ class PageText:
     ruling: Ruling
     size: tuple[int, int]
     original_size: tuple[int, int]
+    sights: set[Sight]
     to_original: MatLike | None = None
     """The homography from the spans' boxes back to the page as it was given."""
 
@@ -98,7 +101,7 @@ class LineReader:
             _add(spans, span)
         lines = other.reread(scene.page, [*spans]) if other else doubting_accents([*spans])
         lines = with_marks(hung(without_icons(lines)), scene.marks)
-        return PageText(lines, scene.sheet.ruling(), size, size)
+        return PageText(lines, scene.sheet.ruling(), size, size, sights_of(scene, lines))
 
 
 def _read_plain_lines(scene: Scene, read: _Read) -> tuple[Places[Span], list[Span], _Unread]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
+from msgspec.structs import replace
 
 from describe_batch.document.model import Page, Reading
 from describe_batch.images.decode import Picture
@@ -37,4 +38,4 @@ class Reader:
             pages = tuple(
                 p if first_with_text[p.text] == p.number else Page(p.number, ()) for p in pages
             )
-        return Reading(pages, (*picture.warnings, *reading.warnings), reading.is_incomplete)
+        return replace(reading, pages=pages, warnings=(*picture.warnings, *reading.warnings))

@@ -19,7 +19,9 @@ _STACKED, _WORDS_OF_AN_ENTRY = 4, 3  # the first is in capital heights
 
 def transcribe(pages: Iterable[tuple[int, PageText]]) -> Reading:
     done, foreign, illegible = [], 0, 0
+    sights = set[model.Sight]()
     for number, page in pages:
+        sights |= page.sights
         sifted = sift(page.spans)
         foreign, illegible = foreign + sifted.foreign, illegible + sifted.illegible
         blocks = with_headings(lay_out(sifted.spans, page.ruling))
@@ -38,7 +40,7 @@ def transcribe(pages: Iterable[tuple[int, PageText]]) -> Reading:
     if doubts := list(dict.fromkeys(word for word, block in doubted if _misleads(word, block))):
         more = f" and {len(doubts) - _SHOWN_DOUBTS} more" * (len(doubts) > _SHOWN_DOUBTS)
         warnings.append(Notice("doubtful_text", " ".join(doubts[:_SHOWN_DOUBTS]) + more))
-    return Reading(tuple(done), tuple(warnings), is_incomplete=foreign > 0)
+    return Reading(tuple(done), tuple(warnings), foreign > 0, tuple(sorted(sights)))
 
 
 def _misleads(word: str, block: model.Block) -> bool:

@@ -8,6 +8,7 @@ from contextlib import ExitStack, asynccontextmanager
 from dataclasses import asdict, replace
 
 import anyio
+from anyio.abc import TaskGroup
 
 from describe_batch.answering.image import Runner
 from describe_batch.answering.jobs import Jobs
@@ -20,7 +21,9 @@ from describe_batch.outputs.export import export, note_failures, record_run
 from describe_batch.records import Part
 from describe_batch.runs.folder import OutputFolder, opened_for_a_dry_run, opened_for_a_run
 from describe_batch.runs.local import LocalRunner
+from describe_batch.runs.paid import PaidAnswers
 from describe_batch.runs.register import Register
+from describe_batch.runs.rounds import Rounds
 from describe_batch.runs.schedule import Schedule
 from describe_batch.runs.signals import EXIT_CODES, Signals
 from describe_batch.runs.summary import Progress, Summary
@@ -31,7 +34,7 @@ from describe_batch.sources.source import Source
 from describe_batch.store import history
 from describe_batch.store.answers import Answers
 from describe_batch.store.inputs import Inputs
-from describe_batch.store.tally import tally
+from describe_batch.store.tally import Routed, routed, tally
 
 OnProgress = Callable[[Progress], None]
 
@@ -94,9 +97,12 @@ class _Batch:
             CountingSender(self._calls.budget.total),
             LiveSender(self._calls, self._ledger),
         )
-        jobs = Jobs(plan, self._answers, counting if plan.settings.dry_run else live)
-        self._schedule = Schedule(plan, self._inputs, jobs, self._calls)
-        self.register = Register(database, self._inputs, plan, discovery)
+        self._rounds = Rounds(plan, folder, self._answers, self._calls)
+        sender = counting if plan.settings.dry_run else live
+        self._jobs = Jobs(plan, self._answers, sender, self._rounds.post)
+        self._paid = paid = PaidAnswers(database, self._inputs, self._answers, plan)
+        self._schedule = Schedule(plan, self._inputs, self._jobs, self._calls, paid)
+        self.register = Register(database, self._inputs, plan, discovery, paid)
         self._stop: Stopped | None = Stopped("interrupted", "The run was cancelled.")
 
     async def work(
@@ -125,21 +131,29 @@ class _Batch:
             schedule.is_queue_complete = True
             queued()
 
+        async def do_postponed() -> None:
+            if self._inputs.queue_postponed():
+                again = Schedule(self._plan, self._inputs, self._jobs, self._calls, self._paid)
+                again.is_queue_complete = True
+                await again.run(runner, lambda: None)
+
         try:
             async with _runner(self._plan) as runner, anyio.create_task_group() as group:
-                group.start_soon(self._watch)
+                group.start_soon(self._watch, group)
                 self._signals.defer()
+                await self._rounds.begin(self._jobs)
                 group.start_soon(discover)
                 await schedule.run(runner, report)
+                await self._rounds.go_on(self._jobs, do_postponed)
                 group.cancel_scope.cancel()
-            self._stop = self._calls.stopped
+            self._stop = self._calls.stopped or self._rounds.stop()
         except ExceptionGroup as errors:
             error = _first(errors)
             self._stop = error if isinstance(error, Stopped) else Stopped("setup", str(error))
             if not isinstance(error, Stopped | SetupError):
                 raise error from None
 
-    async def _watch(self) -> None:
+    async def _watch(self, group: TaskGroup) -> None:
         """Stop at a signal, in time to export before the deadline, or if the folder is taken."""
         allowed = self._settings.deadline or math.inf
         stored = self._inputs.count() if self._settings.deadline else 0
@@ -153,13 +167,15 @@ class _Batch:
             left = self._started + allowed - reserve - time.monotonic()
             if left <= 0:
                 raise stop
-            if left <= min(self._settings.timeout, 0.1 * allowed):
+            if left <= min(self._settings.timeout, 0.1 * allowed) and not self._calls.stopped:
                 self._calls.stop(stop)  # a call that is cut off may still be billed
+                group.start_soon(self._rounds.outbox.flush)
             self._folder.check()
             await anyio.sleep(min(left, 0.05))
         raise self._signals.received
 
     def conclude(self) -> Summary:
+        self._rounds.outbox.discard()
         if self._settings.dry_run:
             with self._db.transaction():
                 note_failures(self._db, self._number)
@@ -179,7 +195,7 @@ class _Batch:
                 export(self._db, drafts, self._number, self._settings.chunk_size, all_hashed)
                 self._stop = self._stop or self._signals.received
                 summary = self._summary()
-                if not summary.calls:
+                if not (summary.calls or summary.requests_out):
                     self._ledger.record(0)
                 record_run(self._db, drafts, asdict(summary))
             except BaseException:
@@ -192,7 +208,9 @@ class _Batch:
         counts, causes = tally(self._db, this_run_only=True)
         images, duplicates = counts.total(), self._inputs.duplicates()
         unreached = 0 if self._settings.dry_run else counts["pending"]
-        reused = max(images - duplicates - self._schedule.worked - unreached, 0)
+        worked = self._schedule.worked + self._rounds.finished
+        reused = max(images - duplicates - worked - unreached, 0)
+        routes = routed(self._db, this_run_only=True) if self._plan.is_routed else Routed({}, None)
         usage, stop = self._calls.budget.total.usage, self._stop
         return Summary(
             run=self._number,
@@ -218,6 +236,9 @@ class _Batch:
             input_tokens=usage.input_tokens,
             output_tokens=usage.output_tokens,
             cost_usd=usage.cost_usd if usage.attempts else 0,
+            route_reasons=routes.reasons,
+            route_saved_usd=routes.saved_usd,
+            requests_out=sum(batch.requests for batch in self._rounds.post.batches.out()),
             seconds=round(time.monotonic() - self._started, 2),
             notes=list(self._notes()),
         )
@@ -230,6 +251,7 @@ class _Batch:
     def _notes(self) -> Iterator[str]:
         yield from self._plan.notes()
         yield from self.register.removal.notes
+        yield from self._rounds.notes()
         if not self._stop:
             for name, error in self._calls.stopped_backends().items():
                 yield f"The backend {name} was stopped. {error}"

@@ -22,7 +22,7 @@ from describe_batch.cores import usable_cores
 from describe_batch.document.model import Notice, Reading
 from describe_batch.errors import DescribeBatchError, SetupError, TransientError, scrub
 from describe_batch.images.upload import Tile, UploadLimits
-from describe_batch.protocol import Reply, Request
+from describe_batch.protocol import EncodedImage, Reply, Request
 from describe_batch.providers.caption import Captions
 from describe_batch.providers.choice import Remote
 from describe_batch.records import ImageFacts
@@ -107,6 +107,10 @@ class _RemoteImage:
     async def tiles(self, limits: UploadLimits) -> tuple[list[Tile], list[Notice]]:
         tiles: tuple[list[Tile], list[Notice]] = await self.call("tiles", limits)
         return tiles
+
+    async def tile(self, limits: UploadLimits, number: int, halvings: int) -> EncodedImage:
+        image: EncodedImage = await self.call("tile", limits, number, halvings)
+        return image
 
     async def send(
         self, remote: Remote, request: Request, limits: UploadLimits, tile: int, halvings: int

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import anyio
 import filelock
 
 from describe_batch.errors import FOLDER_IN_USE, SetupError
@@ -27,6 +28,11 @@ class OutputFolder:
     database: Database
     check: Callable[[], None] = lambda: None
     """Raises if the folder is no longer ours."""
+    publish_state: Callable[[], None] = lambda: None
+
+    async def publish(self) -> None:
+        """Have the state as it is now outlast this machine."""
+        await anyio.to_thread.run_sync(self.publish_state)
 
 
 @contextmanager
@@ -43,7 +49,7 @@ def opened_for_a_run(output: str, accept_state: bool = False) -> Iterator[Output
         mirror.update(accept_state)
         database = stack.enter_context(_ready(path, accept_state))
         stack.enter_context(mirror.publishing())
-        yield OutputFolder(path, database, mirror.check)
+        yield OutputFolder(path, database, mirror.check, mirror.publish_state)
 
 
 @contextmanager

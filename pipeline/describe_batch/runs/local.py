@@ -128,8 +128,11 @@ class LocalImage:
     async def send(
         self, remote: Remote, request: Request, limits: UploadLimits, tile: int, halvings: int
     ) -> Reply:
-        image = (await self.encoded(limits))[tile][1]
-        return await send_images(remote, [image], request, halvings)
+        return await send_images(remote, [await self.tile(limits, tile, halvings)], request, 0)
+
+    async def tile(self, limits: UploadLimits, number: int, halvings: int) -> EncodedImage:
+        image = (await self.encoded(limits))[number][1]
+        return await anyio.to_thread.run_sync(halved, image, halvings) if halvings else image
 
     def count_bytes(self, more: int) -> None:
         self._counted_bytes += more

@@ -69,6 +69,7 @@ class Mirror:
         self._lease = Lease(self._address)
         self._base_file = local / ".published-version"
         self._base = self._stored_base()
+        self._publication = threading.Lock()
         self._sent: set[str] = set()
         self._fault: SetupError | None = None
 
@@ -114,11 +115,11 @@ class Mirror:
     def publishing(self) -> Iterator[None]:
         """The state now and then, and everything at the end, with `run.json` last."""
         try:
-            with self._every(_PUBLISH_SECONDS, self._publish_state):
+            with self._every(_PUBLISH_SECONDS, self.publish_state):
                 yield
         finally:
             self.check()
-            self._publish_state()
+            self.publish_state()
             for name in *TABLE_FILES, RUN_FILE:
                 self._publish(name)
 
@@ -151,7 +152,11 @@ class Mirror:
                 (incoming / name).replace(self._local / name)
         self._set_base(version, theirs or Position("", 0))
 
-    def _publish_state(self) -> None:
+    def publish_state(self) -> None:
+        with self._publication:
+            self._upload_state()
+
+    def _upload_state(self) -> None:
         address = f"{self._address}/{STATE_FILE}"
         with self._scratch() as outgoing:
             copy_state(self._local, outgoing)

@@ -10,7 +10,8 @@ import anyio
 
 from describe_batch.answering.plan import Plan
 from describe_batch.errors import SetupError
-from describe_batch.records import Job, Part, Question
+from describe_batch.records import AnswerKind, Job, Part, Question
+from describe_batch.runs.paid import PaidAnswers
 from describe_batch.runs.removal import Removal
 from describe_batch.settings import TASKS
 from describe_batch.sources.discover import Discovery
@@ -22,15 +23,22 @@ from describe_batch.text import digest
 from describe_batch.urls import is_url, without_signatures
 
 _BATCH = 500
+_KINDS: tuple[AnswerKind, ...] = ("ocr", "describe")
+_Columns = tuple[str | None, str, str | None, str | None, bool]
 
 
 class Register:
     def __init__(
-        self, database: Database, inputs: Inputs, plan: Plan, discovery: Discovery
+        self,
+        database: Database,
+        inputs: Inputs,
+        plan: Plan,
+        discovery: Discovery,
+        paid: PaidAnswers,
     ) -> None:
         self.found = self.queued = 0
         self.removal = Removal(inputs, discovery.filters, plan.settings.prune)
-        self._db, self._inputs, self._plan = database, inputs, plan
+        self._db, self._inputs, self._plan, self._paid = database, inputs, plan, paid
         self._output = Path(discovery.anchor)
         self._columns = lru_cache(1024)(self._question_columns)
 
@@ -92,7 +100,7 @@ class Register:
         if not (was := self._inputs.known([part.id]).get(part.id)):
             return None
         question = digest(self._unsigned(part).question)
-        stored = Placement._make(was.placement)
+        stored = was.placement
         return (stored.source, stored.metadata, stored.question) != (
             part.source,
             part.metadata,
@@ -108,53 +116,56 @@ class Register:
             was = known.get(part.id)
             part = self._unsigned(part)
             columns, jobs = self._columns(part.question or self._plan.question)
-            self._place(source, part, was, columns)
+            placement = Placement(source.name, part.order, part.source, part.metadata, *columns)
+            placement, kept = self._paid.kept(placement, was) if was else (placement, [])
+            self._place(source, part, was, placement)
             if was is None:
                 waiting.append(Queued(part, None, None, False))
                 continue
             is_unchanged = (
                 bool(part.fingerprint) and part.fingerprint == was.fingerprint and not was.failure
             )
-            if not (is_unchanged and was.placement[4:] == columns and self._is_settled(jobs, was)):
+            has_same_jobs = was.placement[4:8] == placement[4:8]
+            if not (is_unchanged and has_same_jobs and self._is_settled(jobs, was, kept)):
                 waiting.append(Queued(part, was.sha256, was.version, is_unchanged))
         self._inputs.queue(waiting)
         self.found += len(batch)
         self.queued += len(waiting)
 
-    def _place(
-        self, source: Source, part: Part, was: Known | None, columns: tuple[str | None, ...]
-    ) -> None:
-        placement = source.name, part.order, part.source, part.metadata, *columns
-        if was and was.placement[0] != source.name:
-            same_image = was.location == part.location and was.placement[2] == part.source
+    def _place(self, source: Source, part: Part, was: Known | None, placement: Placement) -> None:
+        if was and (old := was.placement).root != source.name:
+            same_image = was.location == part.location and old.source == part.source
             if not (same_image or self._plan.settings.prune or self._has_gone(was.location)):
                 raise SetupError(
                     f"The id {part.id!r} in {source.name} belongs to another image, from "
-                    f"{was.placement[0]}. Rename one, or pass --prune to replace the old rows."
+                    f"{old.root}. Rename one, or pass --prune to replace the old rows."
                 )
-            if not (
-                source.is_listing or source.is_manifest
-            ):  # naming one file leaves it in its folder
-                placement = *was.placement[:2], part.source, was.placement[3], *columns
+            if not (source.is_listing or source.is_manifest):
+                # Naming one file leaves it in its folder.
+                placement = placement._replace(
+                    root=old.root, position=old.position, metadata=old.metadata
+                )
         if not was or (was.placement, was.location) != (placement, part.location):
-            self._inputs.place(part.id, Placement._make(placement), part.location)
+            self._inputs.place(part.id, placement, part.location)
 
     def _has_gone(self, location: bytes | None) -> bool:
         return bool(location and not (self._output / os.fsdecode(location)).exists())
 
-    def _question_columns(
-        self, question: Question
-    ) -> tuple[tuple[str | None, ...], list[Job | None]]:
+    def _question_columns(self, question: Question) -> tuple[_Columns, list[Job]]:
         jobs = self._plan.jobs(question if question.task in TASKS else self._plan.question)
-        ordered = [jobs.get("ocr"), jobs.get("describe")]
-        task = question.task if "describe" in jobs and question.task in TASKS else None
-        return (task, digest(question), *(job and job.key for job in ordered)), ordered
+        ocr, describe = (jobs[kind].key if kind in jobs else None for kind in _KINDS)
+        task = question.task if describe and question.task in TASKS else None
+        return (task, digest(question), ocr, describe, self._plan.is_routed), list(jobs.values())
 
-    def _is_settled(self, jobs: list[Job | None], was: Known) -> bool:
-        (ocr, describe), states, wanted = jobs, was.answers, self._plan.settings
-        return (not ocr or standing_of(states[0], states[1], None, wanted).is_settled) and (
-            not describe or standing_of(states[2], states[3], describe.task, wanted).is_settled
-        )
+    def _is_settled(self, jobs: list[Job], was: Known, kept: list[AnswerKind]) -> bool:
+        for job in jobs:
+            outcome, revision = was.answers[:2] if job.kind == "ocr" else was.answers[2:]
+            if job.kind in kept:
+                if outcome not in ("good", "partial"):
+                    return False
+            elif not standing_of(outcome, revision, job.task, self._plan.settings).is_settled:
+                return False
+        return True
 
     def _told_apart(self, source: Source, part: Part) -> Part | None:
         """The part under an id that is free, or None if it is one that has been seen already."""

@@ -10,8 +10,9 @@ from describe_batch.answering.image import HeldImage, Runner
 from describe_batch.answering.jobs import Jobs
 from describe_batch.answering.plan import Plan
 from describe_batch.calls.calls import DEFAULT_CONCURRENCY, Calls
-from describe_batch.errors import ImageError, Stopped, TransientError
-from describe_batch.records import Failure, Question
+from describe_batch.errors import ImageError, Postponed, Stopped, TransientError
+from describe_batch.records import Failure, Job, Part, Question
+from describe_batch.runs.paid import PaidAnswers
 from describe_batch.settings import TASKS
 from describe_batch.store.inputs import Inputs, Queued
 from describe_batch.waiting import Signal
@@ -20,7 +21,10 @@ _OUR_OWN_LIMITS = {"too_large", "url_refused"}
 
 
 class Schedule:
-    def __init__(self, plan: Plan, inputs: Inputs, jobs: Jobs, calls: Calls) -> None:
+    def __init__(
+        self, plan: Plan, inputs: Inputs, jobs: Jobs, calls: Calls, paid: PaidAnswers
+    ) -> None:
+        self._paid = paid
         self.done = self.worked = self.hashed = 0
         self.more_queued = Signal()
         self.is_queue_complete = False
@@ -55,15 +59,15 @@ class Schedule:
         part = queued.part
         question = part.question or self._plan.question
         try:
-            if not part.address or "\0" in part.address:
-                raise ImageError("invalid_row", "The row names no image.")
-            if question.task not in TASKS:
-                raise ImageError("invalid_row", f"The task must be one of: {', '.join(TASKS)}.")
-            is_settled = bool(queued.sha256) and self._jobs.are_settled(
-                str(queued.sha256), question
-            )
+            _check_row(part, question)
+            known = queued.sha256
+            jobs = self._paid.jobs_left(queued, known, question) if known else []
+            is_out = bool(known and self._jobs.are_out(known, jobs))
+            is_settled = is_out or bool(known and self._jobs.are_settled(known, jobs))
             if queued.is_unchanged and (is_settled or self._calls.stopped):
                 self.hashed += 1
+                if not is_settled or is_out:
+                    self._inputs.postpone(queued)
                 return
             if self._calls.stopped and "://" in part.address:
                 return  # files are still hashed, as a copy may have its answer; downloads can wait
@@ -73,8 +77,15 @@ class Schedule:
                 )
                 self._inputs.set_content(part.id, sha256, fingerprint or part.fingerprint, version)
                 self.hashed += 1
+                if sha256 and sha256 != known:
+                    jobs = self._paid.jobs_left(queued, sha256, question)
+                queued = queued._replace(sha256=sha256, version=version, is_unchanged=True)
                 if image and not self._calls.stopped:
-                    await self._answer(image, question)
+                    await self._answer(image, question, jobs)
+                elif is_out or image:
+                    self._inputs.postpone(queued)
+        except Postponed:
+            self._inputs.postpone(queued)
         except ImageError as error:
             # These say nothing about the content, so what was known of it is kept.
             is_passing = isinstance(error, TransientError) or error.code in _OUR_OWN_LIMITS
@@ -84,18 +95,26 @@ class Schedule:
             self.worked += 1
         except Stopped as stop:
             self._calls.stop(stop)
+            self._inputs.postpone(queued)
             if stop.is_setup_fault:
                 raise
 
-    async def _answer(self, image: HeldImage, question: Question) -> None:
+    async def _answer(self, image: HeldImage, question: Question, jobs: list[Job]) -> None:
         sha256 = image.identity.sha256
-        if (sha256, question) in self._in_flight or self._jobs.are_settled(sha256, question):
+        if (sha256, question) in self._in_flight or self._jobs.are_settled(sha256, jobs):
             return
         self._in_flight.add((sha256, question))
         try:
             # The same bytes under another question share their transcription, so they take turns.
             async with self._locks.setdefault(sha256, anyio.Lock(fast_acquire=True)):
-                await self._jobs.answer(image, question)
+                await self._jobs.answer(image, question, jobs)
             self.worked += 1
         finally:
             self._in_flight.remove((sha256, question))
+
+
+def _check_row(part: Part, question: Question) -> None:
+    if not part.address or "\0" in part.address:
+        raise ImageError("invalid_row", "The row names no image.")
+    if question.task not in TASKS:
+        raise ImageError("invalid_row", f"The task must be one of: {', '.join(TASKS)}.")

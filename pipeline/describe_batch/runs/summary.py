@@ -19,7 +19,7 @@ class Summary:
     store_id: str
     exit_code: int
     stopped: str | None = None
-    """Why it ended early: budget, deadline, interrupted, terminated, setup or an error code."""
+    """Why it is not done: batch, budget, deadline, interrupted, terminated, setup or a code."""
     message: str | None = None
     dry_run: bool = False
     """If so, calls, tokens and cost are estimates, and nothing was stored."""
@@ -42,5 +42,11 @@ class Summary:
     input_tokens: int | None = None
     output_tokens: int | None = None
     cost_usd: float | None = None
+    route_reasons: dict[str, int] = field(default_factory=dict)
+    """With `--route auto`: how many distinct images were sent, or not sent, for each reason."""
+    route_saved_usd: float | None = None
+    """About what those that were not sent would have cost."""
+    requests_out: int = 0
+    """In batches."""
     seconds: float = 0
     notes: list[str] = field(default_factory=list)

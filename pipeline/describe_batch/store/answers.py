@@ -11,6 +11,7 @@ from describe_batch.store.database import Database
 class Answers:
     def __init__(self, database: Database, run: int) -> None:
         self._db, self._run = database, run
+        self._noted_as_paid: set[AnswerKind] = set()
         self.stored = 0
         """How many whole answers have been put, not counting local transcriptions."""
         database.execute(
@@ -33,6 +34,13 @@ class Answers:
     def put(self, sha256: str, job: Job, answer: Answer) -> None:
         with self._db.transaction():
             self._insert("REPLACE", sha256, job, answer)
+            self._db.execute(
+                "DELETE FROM requests WHERE sha256 = ? AND job = ? AND result NOT NULL",
+                (sha256, job.key),
+            )
+            if answer.backend not in (None, LOCAL) and job.kind not in self._noted_as_paid:
+                self._db.set(f"has_paid {job.kind}", 1)
+                self._noted_as_paid.add(job.kind)
             if answer.failure:
                 self._db.execute("REPLACE INTO temp.tried VALUES (?, ?)", (sha256, job.key))
             elif answer.pages is not None:
@@ -44,12 +52,40 @@ class Answers:
 
     def put_usage(self, sha256: str, job: Job, usage: Usage) -> None:
         """Keep what an unfinished job has cost, and leave any earlier answer as it is."""
+        self._put_field(sha256, job, "usage", usage)
+
+    def add_usage(self, sha256: str, job: Job, usage: Usage) -> None:
+        earlier = self.get(sha256, job)
+        self.put_usage(sha256, job, earlier.usage + usage if earlier else usage)
+
+    def put_route_reason(self, sha256: str, job: Job, reason: str) -> None:
+        self._put_field(sha256, job, "route_reason", reason)
+
+    def paid_for(self, sha256: str, kind: AnswerKind) -> list[tuple[Job, str]]:
+        """The jobs in which a model has said something of this content, with their revisions."""
+        rows = self._db.execute(
+            """SELECT job, question, revision FROM answers
+               WHERE sha256 = ? AND kind = ? AND job NOT GLOB '*/*'
+                 AND json_extract(body, '$.backend') != ? AND instr(body, '"kind":')
+               ORDER BY outcome = 'good' DESC, run DESC""",
+            (sha256, kind, LOCAL),
+        )
+        return [(Job(key, kind, question), revision) for key, question, revision in rows]
+
+    def has_any_paid(self, kind: AnswerKind) -> bool:
+        return bool(self._db.get(f"has_paid {kind}"))
+
+    def facts(self, sha256: str) -> ImageFacts | None:
+        rows = self._db.execute("SELECT * FROM contents WHERE sha256 = ?", (sha256,)).fetchall()
+        return ImageFacts(*rows[0][1:]) if rows else None
+
+    def _put_field(self, sha256: str, job: Job, name: str, value: object) -> None:
         with self._db.transaction():
             self._insert("INSERT OR IGNORE", sha256, job, Answer())
             self._db.execute(
-                """UPDATE answers SET body = json_set(body, '$.usage', json(?))
+                """UPDATE answers SET body = json_set(body, '$.' || ?, json(?))
                    WHERE sha256 = ? AND job = ?""",
-                (encode(usage), sha256, job.key),
+                (name, encode(value), sha256, job.key),
             )
 
     def retry_failures(self, codes: Collection[str]) -> None:

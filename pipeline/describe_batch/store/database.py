@@ -16,6 +16,10 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
+        """One inside another is part of it."""
+        if self.connection.in_transaction:
+            yield
+            return
         with self.connection:
             self.execute("BEGIN IMMEDIATE")
             yield

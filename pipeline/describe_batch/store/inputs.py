@@ -21,12 +21,13 @@ class Placement(NamedTuple):
     question: str
     ocr_job: str | None
     describe_job: str | None
+    is_routed: bool
 
 
 class Known(NamedTuple):
     """An input as an earlier run left it."""
 
-    placement: tuple[str | None, ...]
+    placement: Placement
     location: bytes | None
     fingerprint: str | None
     version: str | None
@@ -54,11 +55,13 @@ class Inputs:
         self._taken = 0
         database.execute("CREATE TEMP TABLE seen (id TEXT PRIMARY KEY, address BLOB) WITHOUT ROWID")
         database.execute("CREATE TEMP TABLE todo (task BLOB)")
+        database.execute("CREATE TEMP TABLE later (task BLOB)")
 
     def known(self, ids: Sequence[str]) -> dict[str, Known]:
         rows = self._db.execute(
             f"""SELECT id, root, position, source, metadata, task, i.question,
-                       ocr_job, describe_job, location, fingerprint, version, i.sha256, failure,
+                       ocr_job, describe_job, is_routed,
+                       location, fingerprint, version, i.sha256, failure,
                        o.outcome, o.revision, d.outcome, d.revision
                 FROM inputs AS i
                 LEFT JOIN answers AS o ON o.sha256 = i.sha256 AND o.job = ocr_job
@@ -67,7 +70,9 @@ class Inputs:
             ids,
         )
         return {
-            row[0]: Known(row[1:9], row[9], row[10], row[11], row[12], row[13], row[14:])
+            row[0]: Known(
+                Placement._make(row[1:10]), row[10], row[11], row[12], row[13], row[14], row[15:]
+            )
             for row in rows
         }
 
@@ -95,10 +100,11 @@ class Inputs:
     def place(self, id: str, placement: Placement, location: bytes | None) -> None:
         self._db.execute(
             """INSERT INTO inputs (id, root, position, source, metadata, task, question,
-                                   ocr_job, describe_job, location)
-               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
+                                   ocr_job, describe_job, is_routed, location)
+               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
                ON CONFLICT (id) DO UPDATE SET root = ?2, position = ?3, source = ?4, metadata = ?5,
-                   task = ?6, question = ?7, ocr_job = ?8, describe_job = ?9, location = ?10""",
+                   task = ?6, question = ?7, ocr_job = ?8, describe_job = ?9, is_routed = ?10,
+                   location = ?11""",
             (id, *placement, location),
         )
 
@@ -119,6 +125,14 @@ class Inputs:
         self._db.executemany(
             "INSERT INTO todo VALUES (?)", [(pickle.dumps(task),) for task in tasks]
         )
+
+    def postpone(self, task: Queued) -> None:
+        self._db.execute("INSERT INTO later VALUES (?)", (pickle.dumps(task),))
+
+    def queue_postponed(self) -> int:
+        with self._db.transaction():
+            self._db.execute("INSERT INTO todo SELECT task FROM later")
+            return self._db.execute("DELETE FROM later").rowcount
 
     def take(self, count: int) -> list[Queued]:
         query = "SELECT task FROM todo WHERE rowid > ? ORDER BY rowid LIMIT ?"

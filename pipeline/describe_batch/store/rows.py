@@ -40,6 +40,7 @@ class StoredInput(NamedTuple):
     """How many inputs have this content and question."""
     jobs: dict[AnswerKind, JobState]
     exported_as: tuple[str, str | None]
+    is_routed: bool
 
 
 def stored_inputs(database: Database, run: int) -> Iterator[StoredInput]:
@@ -85,6 +86,7 @@ def stored_inputs(database: Database, run: int) -> Iterator[StoredInput]:
                 copies=copies or 1,
                 jobs=jobs,
                 exported_as=(row["status"], row["cause"]),
+                is_routed=bool(row["is_routed"]),
             )
 
 
@@ -150,7 +152,7 @@ def set_status(database: Database, id: str, status: str, cause: str | None) -> N
 _IN_ORDER = """
     SELECT id, source, location, metadata, task, i.question, i.sha256, failure, copies.n AS copies,
            ocr_job, o.body AS ocr_answer, describe_job, d.body AS describe_answer, status, cause,
-           width, height, format, pages, size_bytes
+           is_routed, width, height, format, pages, size_bytes
     FROM inputs AS i
     LEFT JOIN contents ON contents.sha256 = i.sha256
     LEFT JOIN copies ON copies.sha256 = i.sha256 AND copies.question = i.question

@@ -70,12 +70,34 @@ _FORMAT_2 = """
     CREATE TABLE folders (root TEXT, path TEXT, identity TEXT, PRIMARY KEY (root, path))
     WITHOUT ROWID;
 
+    -- Whether the run that last saw the row had --route auto.
+    ALTER TABLE inputs ADD COLUMN is_routed INTEGER NOT NULL DEFAULT 0;
+
+    -- `state` goes from draft, by intent (it may have arrived) and out, to collected.
+    -- `name` is the vendor's. `files` are still to be deleted there.
+    CREATE TABLE batches (
+        token TEXT PRIMARY KEY, state TEXT NOT NULL, backend TEXT NOT NULL, created REAL NOT NULL,
+        name TEXT, files TEXT NOT NULL DEFAULT '[]'
+    ) WITHOUT ROWID;
+
+    -- One attempt at one tile. It stays, with its `result`, until its job has an answer.
+    -- `errand` has what it takes to finish the job without the image.
+    CREATE TABLE requests (
+        id TEXT NOT NULL UNIQUE, sha256 TEXT NOT NULL, job TEXT NOT NULL, slot TEXT NOT NULL,
+        batch TEXT NOT NULL, room INTEGER NOT NULL, worst_usd REAL, errand TEXT NOT NULL,
+        result TEXT
+    );
+    CREATE INDEX requests_of_job ON requests (sha256, job);
+    CREATE INDEX requests_of_batch ON requests (batch);
+
     -- The lines and words of an answer's blocks, compressed. Most readers of `body` need none.
     -- `outcome` may now also be partial: a failure with some text.
     ALTER TABLE answers ADD COLUMN words BLOB;
     UPDATE answers SET body = body_of_format_2(body, kind);
     UPDATE answers SET revision = coalesce(json_extract(body, '$.revision'), ''),
         outcome = iif(outcome = 'failed' AND instr(body, '"kind":"unparsed"'), 'partial', outcome);
+    INSERT INTO meta SELECT DISTINCT 'has_paid ' || kind, 1 FROM answers
+    WHERE json_extract(body, '$.backend') != 'local';
 """
 
 # Whatever alters a row says so here, and a run that alters none writes no table.
@@ -86,9 +108,9 @@ _ALTERATIONS = {
     "input_dropped": "DELETE ON inputs",
     "input_altered": """UPDATE ON inputs WHEN
         (old.root, old.position, old.source, old.metadata, old.task, old.question, old.ocr_job,
-         old.describe_job, old.sha256, old.failure) IS NOT
+         old.describe_job, old.is_routed, old.sha256, old.failure) IS NOT
         (new.root, new.position, new.source, new.metadata, new.task, new.question, new.ocr_job,
-         new.describe_job, new.sha256, new.failure)""",
+         new.describe_job, new.is_routed, new.sha256, new.failure)""",
     "roots_reordered": "UPDATE OF place ON roots",
 }
 _TRANSCRIPTION_PROMPTS_OF_FORMAT_1 = "baa0d4d5834675da"

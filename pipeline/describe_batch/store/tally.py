@@ -20,3 +20,22 @@ def tally(database: Database, *, this_run_only: bool = False) -> Tally:
         if cause:
             counts.causes[cause] += count
     return counts
+
+
+class Routed(NamedTuple):
+    reasons: dict[str, int]
+    """How many distinct jobs were sent, or not sent, for each reason."""
+    saved_usd: float | None
+
+
+def routed(database: Database, *, this_run_only: bool = False) -> Routed:
+    inputs = "seen JOIN inputs USING (id)" if this_run_only else "inputs"
+    rows = database.execute(
+        f"""SELECT json_extract(body, '$.route_reason') AS reason, count(*) AS n,
+                   sum(json_extract(body, '$.saved_usd'))
+            FROM (SELECT sha256, ocr_job AS job FROM {inputs} WHERE is_routed
+                  UNION SELECT sha256, describe_job FROM {inputs} WHERE is_routed)
+            JOIN answers USING (sha256, job) WHERE reason NOT NULL GROUP BY 1 ORDER BY n DESC"""
+    ).fetchall()
+    saved = [usd for *_, usd in rows if usd is not None]
+    return Routed({reason: n for reason, n, _ in rows}, round(sum(saved), 6) if saved else None)

@@ -42,7 +42,10 @@ class Session:
 
 @asynccontextmanager
 async def session(settings: Settings, cached: bool = True) -> AsyncIterator[Session]:
-    plan = Plan(replace(settings, reread=True, dry_run=False))
+    # Somebody is waiting for this answer, and has asked for it from this backend.
+    plan = Plan(
+        replace(settings, reread=True, dry_run=False, tier="standard", wait=False, route="all")
+    )
     # Every project of a user shares this cache, and the same model name may mean another model.
     servers = digest([remote.entry.base_url for remote in plan.remotes.values()])
     try:

@@ -1,0 +1,261 @@
+"""Look after the batches that are out: confirm, collect or cancel them, and clear up."""
+
+import re
+import time
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+import anyio
+import httpx
+import tenacity
+
+from describe_batch.calls.budget import most_billed, usage_of
+from describe_batch.calls.calls import Calls
+from describe_batch.errors import (
+    SETUP_FAULTS,
+    BackendError,
+    CodedError,
+    ImageError,
+    Stopped,
+    TransientError,
+)
+from describe_batch.protocol import Reply
+from describe_batch.providers.batches.api import (
+    BatchApi,
+    Declined,
+    Ended,
+    Intent,
+    Result,
+    Undecided,
+)
+from describe_batch.providers.choice import Remote
+from describe_batch.providers.http import HttpBackend
+from describe_batch.records import Failure, Usage
+from describe_batch.settings import CallSettings
+from describe_batch.store.answers import Answers
+from describe_batch.store.batches import Batch, Batches
+from describe_batch.text import clean
+
+_T = TypeVar("_T")
+_KEPT_BY_VENDORS = 29 * 86400  # seconds
+_GONE = 404, 410
+_FULL = re.compile(r"token_limit_exceeded|enqueued|queue|resource.exhausted|\'code\': 8\b", re.I)
+
+
+class Inbox:
+    def __init__(
+        self,
+        batches: Batches,
+        answers: Answers,
+        calls: Calls,
+        settings: CallSettings,
+        publish: Callable[[], Awaitable[None]],
+    ) -> None:
+        self.notes: dict[str, None] = {}
+        self.full_queues: set[str] = set()
+        self.submitted: set[str] = set()
+        """By this run."""
+        self.has_news = False
+        """Whether some postponed job can go on."""
+        self._batches, self._answers, self._calls = batches, answers, calls
+        self._settings, self._publish = settings, publish
+        calls.budget.hold(sum(batch.worst_usd or 0 for batch in batches))
+
+    async def collect(self, remotes: Iterable[Remote]) -> None:
+        """From these backends' servers, and no others."""
+        servers = {server_of(r): r for r in remotes if isinstance(r.backend, HttpBackend)}
+        for batch in list(self._batches):
+            if remote := servers.get(batch.server):
+                await self._tend(remote, batch)
+            elif batch.state == "draft":
+                self._calls.budget.hold(-self._batches.release(batch.token))
+
+    async def cancel(self) -> None:
+        """Ask for all to end. What they have answered is there to collect afterwards."""
+        for batch in self._batches.out():
+            api = self._api(remote_of(batch))
+            try:
+                if name := batch.name or await api.find(intent_of(batch), self._known()):
+                    await patiently(partial(api.cancel, name), self._settings.retries)
+            except Declined as error:
+                if error.status in _GONE:
+                    await self.give_up(api, batch)
+                elif error.status not in (400, 409):  # as for one that has ended already
+                    self._note_unreached(batch, error)
+            except (TransientError, Undecided) as error:
+                self._note_unreached(batch, error)
+
+    async def has_arrived(self, api: BatchApi, batch: Batch) -> bool:
+        try:
+            name = await api.find(intent_of(batch), self._known())
+        except (Declined, TransientError, Undecided) as error:
+            return isinstance(error, Undecided)
+        return bool(name and self._batches.put(batch._replace(state="out", name=name)))
+
+    async def give_up(self, api: BatchApi, batch: Batch) -> None:
+        """Let whatever it has not answered be sent again, and delete its files."""
+        self._calls.budget.hold(-self._batches.release(batch.token))
+        batch = self._batches.put(batch._replace(state="collected"))
+        await self._publish()
+        await self._clear_up(api, batch)
+
+    async def delete_strays(self, api: BatchApi, batch: Batch) -> None:
+        with suppress(Declined, TransientError):
+            for file in await api.uploads(intent_of(batch)):
+                await api.delete(file)
+
+    def note_full_queue(self, backend_key: str, cause: str) -> None:
+        self.full_queues.add(backend_key)
+        self.notes[f"{cause} The rest waits for the next run."] = None
+
+    def says_full(self, message: str) -> bool:
+        return bool(_FULL.search(message))
+
+    def stop(self, remote: Remote, error: BackendError) -> None:
+        self._calls.stop_backend(remote, error)
+        self.has_news = True  # its jobs now go to a fallback, or stop the run
+
+    async def _tend(self, remote: Remote, batch: Batch) -> None:
+        api, retries = self._api(remote), self._settings.retries
+        try:
+            if batch.state == "collected":
+                return await self._clear_up(api, batch)
+            if batch.state == "draft":
+                await self.delete_strays(api, batch)
+            if batch.state == "intent":
+                find = partial(api.find, intent_of(batch), self._known())
+                if name := await patiently(find, retries):
+                    batch = self._batches.put(batch._replace(state="out", name=name))
+            if batch.name:
+                if not (ended := await patiently(partial(api.poll, batch.name), retries)):
+                    return None
+                await patiently(partial(self._download, remote, api, batch, ended), retries)
+                batch = batch._replace(files=[*batch.files, *ended.files])
+        except (Declined, TransientError, Undecided) as error:
+            # Under another project's key it would seem gone too, and be paid for again.
+            is_old = time.time() - batch.created > _KEPT_BY_VENDORS
+            if not (isinstance(error, Declined) and error.status in _GONE and is_old):
+                if isinstance(error, Declined) and error.fault.code == "auth_failed":
+                    raise Stopped(error.fault.code, f"{remote.name}: {error}") from None
+                return self._note_unreached(batch, error)
+        self.has_news = True
+        return await self.give_up(api, batch)
+
+    async def _download(self, remote: Remote, api: BatchApi, batch: Batch, ended: Ended) -> None:
+        is_same = remote.key == batch.destination.key
+        priced = replace(remote, tier="batch") if is_same else remote_of(batch, needs_key=False)
+        faults, answered = dict[str, BackendError](), 0
+        async for result in api.results(str(batch.name), ended):
+            outcome = _outcome(remote, result)
+            answered += isinstance(outcome, Reply)
+            if isinstance(outcome, BackendError):
+                faults.setdefault(result.id, outcome)
+            else:
+                self._keep(priced, batch, result.id, outcome)
+        for id, fault in list(faults.items()):
+            # The same parameters were taken with other images, so this one is the cause.
+            if answered and fault.code == "bad_parameter":
+                self._keep(
+                    priced, batch, id, ImageError("request_rejected", faults.pop(id).message)
+                )
+        most = self._batches.most_requests(batch.destination.key)
+        if most and answered >= most:  # the queue may have been full of other people's work
+            self._batches.set_most_requests(batch.destination.key, most + most // 2)
+        if ended.error and self.says_full(str(ended.error)):
+            self._found_full(batch)
+        elif ended.error:
+            said = _outcome(remote, Result("", 400, {"error": ended.error}))
+            code = said.code if isinstance(said, BackendError) else "backend_down"
+            faults[""] = BackendError(code, f"A batch failed as a whole. {said}")
+        for fault in list(faults.values())[:1]:
+            self.notes[f"{batch.destination.name}: {fault}"] = None
+            # A fault of another night may have been mended since.
+            if is_same and (fault.code in SETUP_FAULTS or batch.token in self.submitted):
+                self.stop(remote, fault)
+
+    def _found_full(self, batch: Batch) -> None:
+        key = batch.destination.key
+        if len(self._batches.out()) == 1:  # with nothing ahead of it, it is too large in itself
+            self._batches.set_most_requests(key, max(batch.requests // 2, 1))
+        if batch.token in self.submitted:
+            self.note_full_queue(key, "The provider's queue is full.")
+
+    def _keep(self, remote: Remote, batch: Batch, id: str, outcome: Reply | CodedError) -> None:
+        if isinstance(outcome, Reply):
+            result: Reply | Failure = replace(outcome, text=clean(outcome.text))
+            billed: Reply | None = outcome
+        else:
+            result = Failure(outcome.code, outcome.message, isinstance(outcome, TransientError))
+            billed = outcome.billed
+        with self._batches.transaction():
+            if request := self._batches.set_result(id, batch.token, result):
+                sha256, job, worst = request
+                usage = usage_of(remote, billed) if billed else Usage(1)
+                self._answers.add_usage(sha256, job, usage)
+                self._calls.budget.hold(-(worst or 0))
+                spent = most_billed(billed, usage, worst or 0) if billed else 0
+                self._calls.budget.collected(usage, spent)
+
+    async def _clear_up(self, api: BatchApi, batch: Batch) -> None:
+        """A file that cannot be reached now is deleted by a later run."""
+        is_clear = True
+        for file in batch.files:
+            try:
+                await api.delete(file)
+            except (Declined, TransientError) as error:
+                is_clear &= not _may_pass(error)
+        if is_clear:
+            self._batches.forget(batch.token)
+
+    def _note_unreached(self, batch: Batch, error: Exception) -> None:
+        cause = str(error) or "Its arrival will show only when it ends."
+        self.notes[f"A batch at {batch.destination.name} could not be looked up. {cause}"] = None
+
+    def _api(self, remote: Remote) -> BatchApi:
+        assert isinstance(remote.backend, HttpBackend)
+        return remote.backend.batch_api(self._settings.timeout)
+
+    def _known(self) -> set[str]:
+        return {batch.name for batch in self._batches if batch.name}
+
+
+def intent_of(batch: Batch) -> Intent:
+    return Intent(batch.token, batch.created, batch.requests, next(iter(batch.files), None))
+
+
+def remote_of(batch: Batch, needs_key: bool = True) -> Remote:
+    name, entry = batch.destination.name, batch.destination.entry
+    return Remote(HttpBackend(name, entry, needs_key), entry, "batch")
+
+
+async def patiently(action: Callable[[], Awaitable[_T]], retries: int) -> _T:
+    """Only for what may safely happen twice."""
+    async for attempt in tenacity.AsyncRetrying(
+        retry=tenacity.retry_if_exception(_may_pass),
+        stop=tenacity.stop_after_attempt(retries + 1),
+        wait=tenacity.wait_exponential(0.4, max=30),
+        sleep=anyio.sleep,
+        reraise=True,
+    ):
+        with attempt:
+            result = await action()
+    return result
+
+
+def _may_pass(error: BaseException) -> bool:
+    return isinstance(error.fault if isinstance(error, Declined) else error, TransientError)
+
+
+def server_of(remote: Remote) -> tuple[str, str | None]:
+    return remote.entry.provider, getattr(remote.backend, "address", None)
+
+
+def _outcome(remote: Remote, result: Result) -> Reply | CodedError:
+    assert isinstance(remote.backend, HttpBackend)
+    try:
+        return remote.backend.reply_in(httpx.Response(result.status), result.body)
+    except CodedError as error:
+        return error

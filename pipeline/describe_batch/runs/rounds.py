@@ -1,0 +1,101 @@
+"""The rounds of a run that has batches out: collect, go on with what is back, submit, wait."""
+
+from collections.abc import Awaitable, Callable, Iterator
+
+import anyio
+
+from describe_batch.answering.jobs import Jobs
+from describe_batch.answering.plan import Plan
+from describe_batch.calls.calls import Calls
+from describe_batch.calls.inbox import Inbox, remote_of, server_of
+from describe_batch.calls.outbox import Outbox
+from describe_batch.calls.replay import Post
+from describe_batch.errors import Stopped
+from describe_batch.runs.folder import OutputFolder
+from describe_batch.settings import CallSettings
+from describe_batch.store import history
+from describe_batch.store.answers import Answers
+from describe_batch.store.batches import Batch, Batches
+
+_FIRST_POLL, _SLOWER, _LONGEST_POLL = 0.5, 1.5, 60  # seconds, but for the factor
+_FRUITLESS_ROUNDS = 4
+_POLLS_AFTER_CANCELLING = 6
+
+
+class Rounds:
+    def __init__(self, plan: Plan, folder: OutputFolder, answers: Answers, calls: Calls) -> None:
+        self.finished = 0
+        self._plan, self._calls = plan, calls
+        self._batches, settings = Batches(folder.database), plan.settings
+        self._inbox = Inbox(self._batches, answers, calls, settings, folder.publish)
+        self.outbox = Outbox(self._batches, calls, self._inbox, settings, folder.publish)
+        self.post = Post(self._batches, self.outbox, settings.retries)
+
+    async def begin(self, jobs: Jobs) -> None:
+        await self._collect(jobs)
+        self._inbox.has_news = False  # the first round is still to come
+
+    async def _collect(self, jobs: Jobs) -> None:
+        if not self._plan.settings.dry_run:
+            await self._inbox.collect(self._plan.remotes.values())
+        self.finished += await jobs.finish_batched(self._batches)
+
+    async def go_on(self, jobs: Jobs, do_postponed: Callable[[], Awaitable[None]]) -> None:
+        """Submit what the first round has gathered and, with --wait, see it all through."""
+        pause, fruitless = _FIRST_POLL, 0
+        await self.outbox.flush()
+        while fruitless < _FRUITLESS_ROUNDS:
+            if self._inbox.has_news:
+                self._inbox.has_news = False
+                if self._calls.stopped and self._calls.stopped.code == "budget":
+                    self._calls.stopped = None  # a batch seldom costs what was set aside for it
+                await do_postponed()
+                await self.outbox.flush()
+                continue
+            if not (self._plan.settings.wait and self._ours()) or self._plan.settings.dry_run:
+                return
+            await anyio.sleep(pause)
+            before = self._calls.budget.total.usage
+            await self._collect(jobs)
+            if self._inbox.has_news:
+                is_fruitful = self._calls.budget.total.usage != before
+                fruitless = 0 if is_fruitful else fruitless + 1
+                if is_fruitful:
+                    self._inbox.full_queues.clear()
+            pause = _FIRST_POLL if self._inbox.has_news else min(pause * _SLOWER, _LONGEST_POLL)
+
+    def stop(self) -> Stopped | None:
+        """Why the run is not complete, if batches are the reason."""
+        if self._plan.settings.dry_run or not (self._ours() or self._inbox.full_queues):
+            return None
+        requests = sum(batch.requests for batch in self._ours())
+        return Stopped(
+            "batch",
+            f"{requests:,} request(s) are out in {len(self._ours())} batch(es). "
+            "Run the same command later to go on, or add --wait.",
+        )
+
+    def notes(self) -> Iterator[str]:
+        yield from self._inbox.notes
+        if others := len(self._batches.out()) - len(self._ours()):
+            yield f"{others} batch(es) are out at a backend not named here; see status."
+
+    def _ours(self) -> list[Batch]:
+        servers = set(map(server_of, self._plan.remotes.values()))
+        return [batch for batch in self._batches.out() if batch.server in servers]
+
+
+async def cancel_batches(folder: OutputFolder) -> list[str]:
+    """Returns notes on those that could not be reached. A later run judges what they answered."""
+    database, settings = folder.database, CallSettings()
+    batches, answers = Batches(database), Answers(database, history.next_run(database))
+    calls = Calls(settings, history.Ledger(database).record)
+    inbox = Inbox(batches, answers, calls, settings, folder.publish)
+    remotes = [remote_of(batch) for batch in batches.out()]
+    await inbox.cancel()
+    for number in range(_POLLS_AFTER_CANCELLING):
+        await inbox.collect(remotes)
+        if not batches.out():
+            break
+        await anyio.sleep(_FIRST_POLL * _SLOWER**number)
+    return list(inbox.notes)
