@@ -23,6 +23,8 @@ NOTES = {
     "unsupported_format": "Supply it as PNG, JPEG, WebP, GIF, BMP, TIFF, AVIF, HEIC or SVG.",
     "missing_extra": "Install the extra that the message names; the next run tries again.",
     "corrupt_image": "The file is damaged or incomplete. Export or download it again.",
+    "corrupt_document": "The document is damaged or incomplete. Export or download it again.",
+    "encrypted_document": "Save a copy without its password, in a current format.",
     "too_large": "Shrink or split the image, or raise the limit that the message names.",
     "invalid_row": "Correct this row of the manifest.",
     "url_refused": "Use a public http(s) address, or pass --allow-private-urls if you trust it.",

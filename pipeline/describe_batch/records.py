@@ -61,6 +61,19 @@ class Part(NamedTuple):
     """Set if a manifest row has its own."""
     metadata: str | None = None
     has_own_id: bool = False
+    folder: str | None = None
+    """Set for a document: the one that its links may not leave, or empty if there is none."""
+
+
+class Origin(NamedTuple):
+    """Where in a document a picture is. The document's own row has only the first."""
+
+    document: str | None = None
+    """The outer file's source."""
+    container: str | None = None
+    """Its id."""
+    page: int | None = None
+    nearby_text: str | None = None
 
 
 class Usage(Struct, frozen=True, array_like=True):

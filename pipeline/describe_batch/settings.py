@@ -170,6 +170,7 @@ class ReaderSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class SourceSettings(QuestionSettings):
+    documents: bool = _option(False, "In a folder, read the pictures inside documents too.")
     include: tuple[str, ...] = _option((), "Take only matching files; repeatable.", "PATTERN")
     exclude: tuple[str, ...] = _option(
         (), "Leave out matching files and folders; repeatable.", "PATTERN"
@@ -179,7 +180,7 @@ class SourceSettings(QuestionSettings):
 @dataclass(frozen=True, kw_only=True)
 class LoadSettings(_Timeout):
     allow_private_urls: bool = _option(False, "Fetch images from private addresses too.")
-    max_file_mb: float = _option(256, "Refuse larger files.", "N", _POSITIVE)
+    max_file_mb: float = _option(_Usual(256), "Refuse larger files.", "N", _POSITIVE)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,6 +9,7 @@ from describe_batch.protocol import EncodedImage, Reply, Request
 from describe_batch.providers.caption import Captions
 from describe_batch.providers.choice import Remote
 from describe_batch.records import ImageFacts
+from describe_batch.sources.load import Loaded
 
 
 class Identity(NamedTuple):
@@ -47,6 +48,6 @@ class Runner(Protocol):
     def cores(self) -> int: ...
 
     def open(
-        self, address: str, version: str | None
+        self, address: str | Loaded, version: str | None
     ) -> AbstractAsyncContextManager[HeldImage | None]:
         """None if the image's server confirms that `version` is still current."""

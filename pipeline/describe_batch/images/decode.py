@@ -147,7 +147,7 @@ def _not_an_image(data: bytes) -> ImageError:
     if start.startswith((b"\x89png", b"\xff\xd8\xff", b"gif8", b"ii*\0", b"mm\0*")):
         return ImageError("corrupt_image", "The image's header is damaged.")
     if start.startswith(b"%pdf"):
-        message = "This is a PDF. Turn its pages into images first, for example with pdftoppm."
+        message = "This is a PDF. To have its pictures read, give it a name that ends in .pdf."
     elif b"<html" in start or start.startswith(b"<!doctype html"):
         message = "This is a web page, not an image; perhaps a login page was saved instead."
     elif start.startswith(b"version https://git-lfs"):

@@ -1,12 +1,13 @@
 """An input's chunks: where its text is cut, and the metadata that each piece carries."""
 
 import json
+import textwrap
 import uuid
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from describe_batch.document.model import Page, text_of
+from describe_batch.document.model import Block, Page, text_of
 from describe_batch.document.parse import parsed
 from describe_batch.document.pieces import Piece, pieces_of
 from describe_batch.images.decode import ANIMATED_FORMATS
@@ -20,6 +21,7 @@ from describe_batch.text import digest
 
 _NAMESPACE = uuid.UUID("6f1d3c0e-5b7a-4d52-9c1e-2a8f4e7b9d30")
 _MAX_COLUMNS, _MAX_VALUE_CHARS, _MAX_METADATA_BYTES = 32, 512, 8192
+_NEARBY = "Near the picture: "
 _OURS_ALONE = {"source", "input_id", "sha256", "copies", "page", "position"}
 
 
@@ -35,6 +37,7 @@ class Chunker:
             return
         labels = _labels(stored, composed)
         makers = [shown.answer.revision for shown in composed.shown.values()]
+        makers += filter(None, [stored.origin.nearby_text])
         cut = digest(composed.result["text"], makers, self._size, "box" in labels)
         version, before = f"{cut}/{digest(labels)}", self._index.digest_of(key) or ""
         if before == version:
@@ -53,6 +56,14 @@ class Chunker:
 
     def _pieces(self, stored: StoredInput, indexed: list[Shown | None]) -> Iterator[Piece]:
         described, transcribed = (self._pages(stored, shown) for shown in indexed)
+        if near := stored.origin.nearby_text:
+            # A question is more often put in the document's words than in the picture's.
+            number = min({*described, *transcribed})
+            own = described.get(number, Page(number, ())).blocks
+            text = textwrap.shorten(f"{_NEARBY}{near}", self._size // 2, placeholder="…")
+            described[number] = Page(
+                number, (Block("text", text, own[0].box if own else None), *own)
+            )
         is_animation = stored.facts and stored.facts.format in ANIMATED_FORMATS
         seen = set[str]() if is_animation else None
         for number in sorted({*described, *transcribed}):
@@ -108,14 +119,23 @@ def _labels(stored: StoredInput, composed: Composed) -> dict[str, Any]:
     )
     is_partial = lacks_a_job or any(answer.failure and not answer.stale for answer in answers)
     codes = {warning.code for answer in answers for warning in answer.warnings}
-    return {
-        "source": _scalar(stored.source),
-        "input_id": _scalar(stored.id),
-        "sha256": stored.sha256,
-        "copies": stored.copies,
-        "read_status": "partial" if is_partial else "ok",
-        "read_warnings": ",".join(sorted(codes)),
-    } | _columns(stored.metadata)
+    return (
+        {
+            "source": _scalar(stored.source),
+            "input_id": _scalar(stored.id),
+            "sha256": stored.sha256,
+            "copies": stored.copies,
+            "read_status": "partial" if is_partial else "ok",
+            "read_warnings": ",".join(sorted(codes)),
+        }
+        | _origin(stored)
+        | _columns(stored.metadata)
+    )
+
+
+def _origin(stored: StoredInput) -> dict[str, Any]:
+    known = {"document": stored.origin.document, "document_page": stored.origin.page}
+    return {name: _scalar(value) for name, value in known.items() if value is not None}
 
 
 def _place(piece: Piece) -> dict[str, Any]:

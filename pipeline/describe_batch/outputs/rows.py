@@ -88,6 +88,9 @@ def compose(stored: StoredInput) -> Composed:
         "metadata": stored.metadata,
         "doubtful_words": doubtful_words(shown["ocr"].answer.pages or ()) if "ocr" in shown else [],
         "route_reason": _route_reason(stored) if stored.is_routed else None,
+        "document": stored.origin.document,
+        "document_page": stored.origin.page,
+        "nearby_text": stored.origin.nearby_text,
     }
     if not failure:
         return Composed(result, None, shown)

@@ -16,7 +16,7 @@ COLUMNS = {
         "task", "backend", "model", "ocr_backend",
         "input_tokens", "output_tokens", "cost_usd", "attempts",
         "stale", "warnings", "error_code", "error_message", "note", "metadata", "doubtful_words",
-        "route_reason",
+        "route_reason", "document", "document_page", "nearby_text",
     ],
     "failures": [
         "schema_version", "id", "source", "status", "stage",
@@ -28,7 +28,7 @@ COLUMNS = {
 TABLE_FILES = [f"{table}.{suffix}" for table in COLUMNS for suffix in ("parquet", "jsonl")]
 _INTEGERS = [
     "schema_version", "width", "height", "pages", "size_bytes",
-    "input_tokens", "output_tokens", "attempts", "page", "position",
+    "input_tokens", "output_tokens", "attempts", "page", "position", "document_page",
 ]  # fmt: skip
 _GROUP_ROWS, _GROUP_BYTES = 5000, 8 * 2**20
 

@@ -4,8 +4,9 @@ import math
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack, aclosing, asynccontextmanager
 from dataclasses import asdict, replace
+from functools import partial
 
 import anyio
 from anyio.abc import TaskGroup
@@ -15,6 +16,7 @@ from describe_batch.answering.jobs import Jobs
 from describe_batch.answering.plan import Plan
 from describe_batch.answering.send import CountingSender, LiveSender
 from describe_batch.calls.calls import Calls
+from describe_batch.cores import usable_cores
 from describe_batch.errors import SetupError, Stopped, scrub
 from describe_batch.outputs.drafts import Drafts
 from describe_batch.outputs.export import export, note_failures, record_run
@@ -27,6 +29,7 @@ from describe_batch.runs.rounds import Rounds
 from describe_batch.runs.schedule import Schedule
 from describe_batch.runs.signals import EXIT_CODES, Signals
 from describe_batch.runs.summary import Progress, Summary
+from describe_batch.runs.unpacking import Unpacker
 from describe_batch.settings import Settings
 from describe_batch.sources.discover import Discovery
 from describe_batch.sources.folders import Walk
@@ -100,9 +103,15 @@ class _Batch:
         self._rounds = Rounds(plan, folder, self._answers, self._calls)
         sender = counting if plan.settings.dry_run else live
         self._jobs = Jobs(plan, self._answers, sender, self._rounds.post)
-        self._paid = paid = PaidAnswers(database, self._inputs, self._answers, plan)
-        self._schedule = Schedule(plan, self._inputs, self._jobs, self._calls, paid)
+        paid = PaidAnswers(database, self._inputs, self._answers, plan)
         self.register = Register(database, self._inputs, plan, discovery, paid)
+        self._unpacker = Unpacker(
+            database, self._inputs, self.register, plan.settings, usable_cores()
+        )
+        self._new_schedule = partial(
+            Schedule, plan, self._inputs, self._jobs, self._calls, paid, self._unpacker
+        )
+        self._schedule = self._new_schedule()
         self._stop: Stopped | None = Stopped("interrupted", "The run was cancelled.")
 
     async def work(
@@ -133,12 +142,16 @@ class _Batch:
 
         async def do_postponed() -> None:
             if self._inputs.queue_postponed():
-                again = Schedule(self._plan, self._inputs, self._jobs, self._calls, self._paid)
+                again = self._new_schedule()
                 again.is_queue_complete = True
                 await again.run(runner, lambda: None)
 
         try:
-            async with _runner(self._plan) as runner, anyio.create_task_group() as group:
+            async with (
+                aclosing(self._unpacker),
+                _runner(self._plan) as runner,
+                anyio.create_task_group() as group,
+            ):
                 group.start_soon(self._watch, group)
                 self._signals.defer()
                 await self._rounds.begin(self._jobs)

@@ -28,6 +28,7 @@ from describe_batch.providers.choice import Remote
 from describe_batch.records import ImageFacts
 from describe_batch.runs.local import LocalImage, LocalRunner
 from describe_batch.settings import Settings
+from describe_batch.sources.load import Loaded
 
 if not os.environ.get("RAY_ADDRESS") and "ray" not in sys.modules:
     # Ray runs code for anyone who can reach it, so a cluster of our own listens on loopback only.
@@ -53,7 +54,7 @@ class _Worker:
         self._held: dict[int, tuple[LocalImage | None, AsyncExitStack]] = {}
 
     async def call(
-        self, number: int, address: str, known: Identity, method: str, *arguments: Any
+        self, number: int, address: str | Loaded, known: Identity, method: str, *arguments: Any
     ) -> Any:
         """Errors are returned: raised, they would reach Ray's logs with this call's arguments."""
         try:
@@ -72,7 +73,9 @@ class _Worker:
         if held := self._held.pop(number, None):
             await held[1].aclose()
 
-    async def _image(self, number: int, address: str, known: Identity) -> LocalImage | None:
+    async def _image(
+        self, number: int, address: str | Loaded, known: Identity
+    ) -> LocalImage | None:
         if number not in self._held:  # it is new, or this worker has been restarted
             self._runner = self._runner or LocalRunner(self._settings, cores=1)
             stack = AsyncExitStack()
@@ -88,7 +91,9 @@ class _Worker:
 
 
 class _RemoteImage:
-    def __init__(self, worker: Any, number: int, address: str, version: str | None) -> None:
+    def __init__(
+        self, worker: Any, number: int, address: str | Loaded, version: str | None
+    ) -> None:
         self.identity = Identity("", None, version)
         self._worker, self._number, self._address = worker, number, address
 
@@ -150,9 +155,13 @@ class RayRunner:
         self._numbers = itertools.count()
 
     @asynccontextmanager
-    async def open(self, address: str, version: str | None) -> AsyncIterator[_RemoteImage | None]:
+    async def open(
+        self, address: str | Loaded, version: str | None
+    ) -> AsyncIterator[_RemoteImage | None]:
         idlest, number = min(self._load, key=self._load.__getitem__), next(self._numbers)
-        image = _RemoteImage(self._workers[idlest], number, address, version)
+        # A picture from a document is shipped once, however many calls name it.
+        shipped: Any = ray.put(address) if isinstance(address, Loaded) else address
+        image = _RemoteImage(self._workers[idlest], number, shipped, version)
         self._load[idlest] += 1
         try:
             identity = await image.call("identity")

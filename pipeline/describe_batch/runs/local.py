@@ -44,10 +44,12 @@ class LocalRunner:
         self._threads = anyio.CapacityLimiter(self.cores)
 
     @asynccontextmanager
-    async def open(self, address: str, version: str | None) -> AsyncIterator["LocalImage | None"]:
+    async def open(
+        self, address: str | Loaded, version: str | None
+    ) -> AsyncIterator["LocalImage | None"]:
         expected = _UNKNOWN_SIZE
         with suppress(OSError, ValueError):
-            expected = os.path.getsize(address)
+            expected = os.path.getsize(address) if isinstance(address, str) else len(address.data)
         async with self.held_bytes.held(expected):
             loaded = await self._loader.load(address, version)
             image = LocalImage(loaded, self) if loaded else None

@@ -10,13 +10,15 @@ import anyio
 
 from describe_batch.answering.plan import Plan
 from describe_batch.errors import SetupError
-from describe_batch.records import AnswerKind, Job, Part, Question
+from describe_batch.records import AnswerKind, Job, Origin, Part, Question
 from describe_batch.runs.paid import PaidAnswers
 from describe_batch.runs.removal import Removal
 from describe_batch.settings import TASKS
 from describe_batch.sources.discover import Discovery
+from describe_batch.sources.names import DOCUMENT_KINDS
 from describe_batch.sources.source import Source
 from describe_batch.standing import standing_of
+from describe_batch.store.containers import Containers
 from describe_batch.store.database import Database
 from describe_batch.store.inputs import Inputs, Known, Placement, Queued, refuse_repeated_ids
 from describe_batch.text import digest
@@ -56,9 +58,11 @@ class Register:
         if not first and not (may_be_emptied and self._inputs.count_in(source.name)):
             counts = source.walk.skipped.most_common(5) if source.walk else []
             skipped = ", ".join(f"{count} {kind}" for kind, count in counts)
+            has_documents = any(kind in DOCUMENT_KINDS for kind, _ in counts)
+            hint = " With --documents, the pictures inside documents are read." * has_documents
             raise SetupError(
                 f"There are no images in {source.name}{f' (skipped: {skipped})' if skipped else ''}"
-                ". Check the path, the mount, and --include and --exclude."
+                f". Check the path, the mount, and --include and --exclude.{hint}"
             )
         return chain(first, parts)
 
@@ -113,40 +117,59 @@ class Register:
         known = self._inputs.known([part.id for part in batch])
         waiting = []
         for part in batch:
-            was = known.get(part.id)
-            part = self._unsigned(part)
-            columns, jobs = self._columns(part.question or self._plan.question)
-            placement = Placement(source.name, part.order, part.source, part.metadata, *columns)
-            placement, kept = self._paid.kept(placement, was) if was else (placement, [])
-            self._place(source, part, was, placement)
-            if was is None:
-                waiting.append(Queued(part, None, None, False))
-                continue
-            is_unchanged = (
-                bool(part.fingerprint) and part.fingerprint == was.fingerprint and not was.failure
-            )
-            has_same_jobs = was.placement[4:8] == placement[4:8]
-            if not (is_unchanged and has_same_jobs and self._is_settled(jobs, was, kept)):
-                waiting.append(Queued(part, was.sha256, was.version, is_unchanged))
+            queued = self._queued(source, part, was := known.get(part.id))
+            if part.folder is not None:  # only its pictures can tell whether it needs work
+                queued = Queued(self._unsigned(part), None, None, False)
+                if not was or was.placement.source != part.source:
+                    Containers(self._db).set_origin(part.id, Origin(part.source))
+            waiting += [queued] if queued else []
         self._inputs.queue(waiting)
         self.found += len(batch)
         self.queued += len(waiting)
 
-    def _place(self, source: Source, part: Part, was: Known | None, placement: Placement) -> None:
-        if was and (old := was.placement).root != source.name:
-            same_image = was.location == part.location and old.source == part.source
-            if not (same_image or self._plan.settings.prune or self._has_gone(was.location)):
-                raise SetupError(
-                    f"The id {part.id!r} in {source.name} belongs to another image, from "
-                    f"{old.root}. Rename one, or pass --prune to replace the old rows."
-                )
-            if not (source.is_listing or source.is_manifest):
-                # Naming one file leaves it in its folder.
-                placement = placement._replace(
-                    root=old.root, position=old.position, metadata=old.metadata
-                )
-        if not was or (was.placement, was.location) != (placement, part.location):
+    def place(self, root: str, picture: Part) -> Queued | None:
+        """Give a document's picture its row, and return its task unless it is settled."""
+        was = self._inputs.known([picture.id]).get(picture.id)
+        return self._queued(Source(root, "", lambda: iter(())), picture, was, is_inner=True)
+
+    def _queued(
+        self, source: Source, part: Part, was: Known | None, is_inner: bool = False
+    ) -> Queued | None:
+        part = self._unsigned(part)
+        columns, jobs = self._columns(part.question or self._plan.question)
+        placement = Placement(source.name, part.order, part.source, part.metadata, *columns)
+        if was is None:
             self._inputs.place(part.id, placement, part.location)
+            return Queued(part, None, None, False)
+        placement, kept = self._paid.kept(placement, was)
+        if was.placement.root != source.name and not is_inner:
+            placement = self._moved(source, part, was, placement)
+        if (was.placement, was.location) != (placement, part.location):
+            self._inputs.place(part.id, placement, part.location)
+        is_unchanged = bool(
+            part.fingerprint and part.fingerprint == was.fingerprint and not was.failure
+        )
+        if (
+            is_unchanged
+            and was.placement[4:8] == placement[4:8]
+            and self._is_settled(jobs, was, kept)
+        ):
+            return None
+        return Queued(part, was.sha256, was.version, is_unchanged)
+
+    def _moved(self, source: Source, part: Part, was: Known, placement: Placement) -> Placement:
+        """For a row that another input has brought."""
+        old = was.placement
+        same_image = was.location == part.location and old.source == part.source
+        if not (same_image or self._plan.settings.prune or self._has_gone(was.location)):
+            raise SetupError(
+                f"The id {part.id!r} in {source.name} belongs to another image, from "
+                f"{old.root}. Rename one, or pass --prune to replace the old rows."
+            )
+        if source.is_listing or source.is_manifest:
+            return placement
+        # Naming one file leaves it in its folder.
+        return placement._replace(root=old.root, position=old.position, metadata=old.metadata)
 
     def _has_gone(self, location: bytes | None) -> bool:
         return bool(location and not (self._output / os.fsdecode(location)).exists())

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from describe_batch.errors import SetupError
 from describe_batch.records import Part
-from describe_batch.sources.names import IMAGE_SUFFIXES, suffix_of
+from describe_batch.sources.names import IMAGE_SUFFIXES, is_document, suffix_of
 from describe_batch.sources.patterns import Filters
 from describe_batch.sources.source import Source, path_at
 from describe_batch.store.inputs import Inputs
@@ -115,7 +115,11 @@ class Removal:
             self._inputs.note_ending(source.name, source.ends_line)
 
     def _was_looked_for(self, source: Source, path: str) -> bool:
-        return not source.walk or self._filters.includes(path)
+        if not source.walk:
+            return True
+        return self._filters.includes(path) and (
+            source.walk.takes_documents or not is_document(path)
+        )
 
 
 def _gap_over(path: str, gaps: dict[str, str]) -> str | None:
@@ -125,4 +129,5 @@ def _gap_over(path: str, gaps: dict[str, str]) -> str | None:
 
 def _names_an_image(part: Part) -> bool:
     address = part.address
-    return is_url(address) or suffix_of(address) in IMAGE_SUFFIXES or os.path.isfile(address)
+    is_known = suffix_of(address) in IMAGE_SUFFIXES or is_document(address)
+    return is_url(address) or is_known or os.path.isfile(address)

@@ -13,7 +13,9 @@ from describe_batch.calls.calls import DEFAULT_CONCURRENCY, Calls
 from describe_batch.errors import ImageError, Postponed, Stopped, TransientError
 from describe_batch.records import Failure, Job, Part, Question
 from describe_batch.runs.paid import PaidAnswers
+from describe_batch.runs.unpacking import Unpacker
 from describe_batch.settings import TASKS
+from describe_batch.sources.load import Loaded
 from describe_batch.store.inputs import Inputs, Queued
 from describe_batch.waiting import Signal
 
@@ -22,20 +24,31 @@ _OUR_OWN_LIMITS = {"too_large", "url_refused"}
 
 class Schedule:
     def __init__(
-        self, plan: Plan, inputs: Inputs, jobs: Jobs, calls: Calls, paid: PaidAnswers
+        self,
+        plan: Plan,
+        inputs: Inputs,
+        jobs: Jobs,
+        calls: Calls,
+        paid: PaidAnswers,
+        unpacker: Unpacker,
     ) -> None:
-        self._paid = paid
         self.done = self.worked = self.hashed = 0
         self.more_queued = Signal()
         self.is_queue_complete = False
         self._plan, self._inputs, self._jobs, self._calls = plan, inputs, jobs, calls
+        self._paid, self._unpacker = paid, unpacker
         self._in_flight: set[tuple[str, Question]] = set()
         self._locks: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
 
     async def run(self, runner: Runner, on_done: Callable[[], None]) -> None:
         async def work(waiting: ObjectReceiveStream[Queued]) -> None:
             async for queued in waiting:
-                await self._process(runner, queued)
+                if queued.part.folder is None:
+                    is_done = await self._process(runner, queued, queued.part.address)
+                else:
+                    is_done = await self._unpack(runner, queued, room)
+                if not is_done:
+                    self._inputs.postpone(queued)
                 self.done += 1
                 on_done()
 
@@ -43,10 +56,11 @@ class Schedule:
         calls = (
             (self._plan.settings.concurrency or DEFAULT_CONCURRENCY) if self._plan.remotes else 0
         )
+        room = anyio.Semaphore(workers := calls + calls // 4 + 2 * runner.cores)
         sender, receiver = anyio.create_memory_object_stream[Queued](64)
         with receiver:
             async with anyio.create_task_group() as group:
-                for _ in range(calls + calls // 4 + 2 * runner.cores):
+                for _ in range(workers):
                     group.start_soon(work, receiver)
                 with sender:
                     while (waiting := self._inputs.take(200)) or not self.is_queue_complete:
@@ -55,59 +69,93 @@ class Schedule:
                         if not waiting:
                             await self.more_queued.wait()
 
-    async def _process(self, runner: Runner, queued: Queued) -> None:
-        part = queued.part
+    async def _unpack(self, runner: Runner, document: Queued, room: anyio.Semaphore) -> bool:
+        """Whether nothing of it is left for a later round. Its pictures share `room`."""
+        outcomes = {True}
+
+        async def process(queued: Queued, content: Loaded, nearby: str) -> None:
+            try:
+                outcomes.add(await self._process(runner, queued, content, nearby))
+            finally:
+                room.release()
+
+        async def take(queued: Queued, content: Loaded, nearby: str) -> None:
+            await room.acquire()
+            group.start_soon(process, queued, content, nearby)
+
+        def needs_pixels(queued: Queued) -> bool:
+            _, is_settled, is_out = self._standing(queued)
+            outcomes.add(is_settled or not (is_out or self._calls.stopped))
+            return not (is_settled or is_out or self._calls.stopped)
+
+        async with anyio.create_task_group() as group:
+            await self._unpacker.unpack(document.part, needs_pixels, take)
+        self.hashed += 1
+        return all(outcomes)
+
+    async def _process(
+        self, runner: Runner, queued: Queued, address: str | Loaded, nearby: str = ""
+    ) -> bool:
+        """Whether nothing of it is left for a later round."""
+        part, counts = queued.part, isinstance(address, str)
         question = part.question or self._plan.question
         try:
             _check_row(part, question)
-            known = queued.sha256
-            jobs = self._paid.jobs_left(queued, known, question) if known else []
-            is_out = bool(known and self._jobs.are_out(known, jobs))
-            is_settled = is_out or bool(known and self._jobs.are_settled(known, jobs))
-            if queued.is_unchanged and (is_settled or self._calls.stopped):
-                self.hashed += 1
-                if not is_settled or is_out:
-                    self._inputs.postpone(queued)
-                return
-            if self._calls.stopped and "://" in part.address:
-                return  # files are still hashed, as a copy may have its answer; downloads can wait
-            async with runner.open(part.address, queued.version if is_settled else None) as image:
+            jobs, is_settled, is_out = self._standing(queued)
+            if queued.is_unchanged and (is_settled or is_out or self._calls.stopped):
+                self.hashed += counts
+                return is_settled
+            if self._calls.stopped and counts and "://" in part.address:
+                return False  # files are still hashed, as a copy may have its answer
+            version = queued.version if is_settled or is_out else None
+            async with runner.open(address, version) as image:
                 sha256, fingerprint, version = (
                     image.identity if image else (queued.sha256, None, queued.version)
                 )
+                fingerprint = fingerprint if counts else None
                 self._inputs.set_content(part.id, sha256, fingerprint or part.fingerprint, version)
-                self.hashed += 1
-                if sha256 and sha256 != known:
+                self.hashed += counts
+                if sha256 and sha256 != queued.sha256:
                     jobs = self._paid.jobs_left(queued, sha256, question)
-                queued = queued._replace(sha256=sha256, version=version, is_unchanged=True)
-                if image and not self._calls.stopped:
-                    await self._answer(image, question, jobs)
-                elif is_out or image:
-                    self._inputs.postpone(queued)
+                if not image or self._calls.stopped:
+                    return is_settled and not image
+                await self._answer(image, question, jobs, nearby)
         except Postponed:
-            self._inputs.postpone(queued)
+            return False
         except ImageError as error:
             # These say nothing about the content, so what was known of it is kept.
             is_passing = isinstance(error, TransientError) or error.code in _OUR_OWN_LIMITS
             sha256, version = (queued.sha256, queued.version) if is_passing else (None, None)
             self._inputs.set_content(part.id, sha256, None, version, Failure.of(error))
-            self.hashed += 1
+            self.hashed += counts
             self.worked += 1
         except Stopped as stop:
             self._calls.stop(stop)
-            self._inputs.postpone(queued)
             if stop.is_setup_fault:
                 raise
+            return False
+        return True
 
-    async def _answer(self, image: HeldImage, question: Question, jobs: list[Job]) -> None:
+    def _standing(self, queued: Queued) -> tuple[list[Job], bool, bool]:
+        """Of the content last seen: its jobs, whether they are settled, and whether one is out."""
+        if not (known := queued.sha256):
+            return [], False, False
+        jobs = self._paid.jobs_left(queued, known, queued.part.question or self._plan.question)
+        return jobs, self._jobs.are_settled(known, jobs), self._jobs.are_out(known, jobs)
+
+    async def _answer(
+        self, image: HeldImage, question: Question, jobs: list[Job], nearby: str
+    ) -> None:
         sha256 = image.identity.sha256
         if (sha256, question) in self._in_flight or self._jobs.are_settled(sha256, jobs):
             return
+        # Nearby text guides a model, but is no part of the jobs' keys.
+        context = "\n".join(filter(None, [question.context, nearby]))
         self._in_flight.add((sha256, question))
         try:
             # The same bytes under another question share their transcription, so they take turns.
             async with self._locks.setdefault(sha256, anyio.Lock(fast_acquire=True)):
-                await self._jobs.answer(image, question, jobs)
+                await self._jobs.answer(image, question._replace(context=context or None), jobs)
             self.worked += 1
         finally:
             self._in_flight.remove((sha256, question))

@@ -19,7 +19,7 @@ from describe_batch.settings import SourceSettings
 from describe_batch.sources.cells import as_text, storable
 from describe_batch.sources.folders import Walk, bucket_children, local_children, local_fingerprint
 from describe_batch.sources.manifests import MANIFEST_SUFFIXES, OWN_COLUMNS, Manifest, Row
-from describe_batch.sources.names import path_source, suffix_of
+from describe_batch.sources.names import is_document, path_source, suffix_of
 from describe_batch.sources.patterns import Filters, Glob
 from describe_batch.sources.source import Source, order_of
 from describe_batch.storage import objects
@@ -29,10 +29,9 @@ from describe_batch.urls import is_url, url_id, url_source, without_signatures
 
 _OTHER_SCHEMES = "file://", "s3://", "gs://"
 _NOT_TAKEN = {
-    ".pdf": "is a PDF. Turn its pages into images first: pdftoppm -r 150 -png FILE.pdf page",
-    ".xlsx": "is a workbook. Save the sheet as CSV.",
-    ".xls": "is a workbook. Save the sheet as CSV.",
-    ".zip": "is an archive. Unpack it and name the folder.",
+    ".xls": "is a workbook in an old format. Save it as CSV for a manifest, or else as XLSX.",
+    ".doc": "is in an old format. Save it as DOCX or PDF.",
+    ".ppt": "is in an old format. Save it as PPTX or PDF.",
 }
 
 
@@ -41,7 +40,7 @@ class Discovery:
         self.anchor = os.path.abspath("." if is_object(output) else output)
         """What stored locations are relative to."""
         self._question = Question(settings.task, settings.prompt, settings.context)
-        self._cleanup = cleanup
+        self._cleanup, self._takes_documents = cleanup, settings.documents
         self._output = output.rstrip("/") if is_object(output) else self.anchor
         self.filters = Filters(settings.include, settings.exclude)
 
@@ -97,9 +96,9 @@ class Discovery:
         def parts() -> Iterator[Part]:
             for path, mark in walk.images(prefix, bucket_children):
                 address = f"{prefix}/{path}"
-                yield Part(address, address, address, None, order_of(path), mark)
+                yield _within(prefix, Part(address, address, address, None, order_of(path), mark))
 
-        walk = Walk(self.filters, self._output)
+        walk = Walk(self.filters, self._output, None, self._takes_documents)
         return Source(prefix, prefix, parts, walk=walk)
 
     def _folder(self, given: str, pattern: tuple[str, ...] = ()) -> Source:
@@ -107,10 +106,13 @@ class Discovery:
             location = self._location(folder) + b"/"
             for path, mark in walk.images(folder, local_children):
                 name, address = label + printable(path), f"{folder}/{path}"
-                yield Part(name, name, address, location + os.fsencode(path), order_of(path), mark)
+                part = Part(name, name, address, location + os.fsencode(path), order_of(path), mark)
+                yield _within(folder, part) if walk.takes_documents else part
 
         folder, label, rest = os.path.abspath(given), _label(given), "/".join(pattern)
-        walk = Walk(self.filters, self._output, Glob(pattern) if pattern else None)
+        # A pattern such as *.pdf names documents as plainly as a flag does.
+        takes_documents = self._takes_documents or is_document(f"_{rest}")
+        walk = Walk(self.filters, self._output, Glob(pattern) if pattern else None, takes_documents)
         address = os.path.join(folder, rest) if pattern else folder
         return Source(label + printable(rest) or "./", address, parts, walk=walk)
 
@@ -146,7 +148,7 @@ class Discovery:
             for number, row in enumerate(manifest.rows(), 1):
                 part = self._row(row, base, f"{name} row {number}", f"{number:012}")
                 if not self.filters.excludes(part.source):
-                    yield part
+                    yield _within(base, part)
 
         def written() -> tuple[int, int]:
             status = os.fstat(file.fileno())
@@ -214,7 +216,16 @@ class Discovery:
 
 def _single(part: Part) -> Source:
     address = part.id if is_url(part.address) else part.address
-    return Source(part.id, address, lambda: iter([part]), is_listing=False)
+    return Source(part.id, address, lambda: iter([_within("", part)]), is_listing=False)
+
+
+def _within(folder: str, part: Part) -> Part:
+    """A document with the input's folder, or with its own if it lies outside that."""
+    if not is_document(part.address):
+        return part
+    is_inside = folder and part.address.startswith(f"{folder.rstrip('/')}/")
+    own = "" if is_url(part.address) else part.address.rpartition("/")[0]
+    return part._replace(folder=folder if is_inside else own)
 
 
 def _label(folder: str) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from describe_batch.sources.names import IMAGE_SUFFIXES, suffix_of
+from describe_batch.sources.names import IMAGE_SUFFIXES, is_document, suffix_of
 from describe_batch.sources.patterns import Filters, Glob
 from describe_batch.storage import objects
 from describe_batch.text import printable
@@ -31,6 +31,7 @@ class Walk:
     filters: Filters
     output: str
     glob: Glob | None = None
+    takes_documents: bool = False
     skipped: Counter[str] = field(default_factory=Counter)
     unreadable: set[str] = field(default_factory=set)
     unknown: set[str] = field(default_factory=set)
@@ -74,7 +75,7 @@ class Walk:
         if self.glob and not self.glob.fits(path):
             return False
         suffix = suffix_of(path)
-        if suffix not in IMAGE_SUFFIXES:
+        if suffix not in IMAGE_SUFFIXES and not (self.takes_documents and is_document(path)):
             self.skipped[printable(suffix[:12]) or "no extension"] += 1
         elif self.filters.excludes(path) or not self.filters.includes(path):
             self.skipped["excluded"] += 1

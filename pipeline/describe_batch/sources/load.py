@@ -3,6 +3,8 @@
 import hashlib
 import os
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import anyio
@@ -36,8 +38,10 @@ class Loader:
         self._max_bytes = int(settings.max_file_mb * 2**20)
         self._fetcher = Fetcher(self._max_bytes, settings.timeout, settings.allow_private_urls)
 
-    async def load(self, address: str, version: str | None = None) -> Loaded | None:
+    async def load(self, address: str | Loaded, version: str | None = None) -> Loaded | None:
         """None if the server confirms that `version` is still current."""
+        if isinstance(address, Loaded):
+            return address
         if is_url(address):
             data, version = await self._fetcher.fetch(address, version)
             return (
@@ -52,26 +56,12 @@ class Loader:
         return await anyio.to_thread.run_sync(self._file, address)
 
     def _file(self, path: str) -> Loaded:
-        try:
-            status = os.stat(path)
-            if not stat.S_ISREG(status.st_mode):
-                raise ImageError(
-                    "unsupported_format", "This is a folder, pipe or device, not a file."
-                )
-            if status.st_size > self._max_bytes:
+        with file_errors(path):
+            if (status := regular_file(path)).st_size > self._max_bytes:
                 raise too_large(self._max_bytes)
             mark = fingerprint(status)
             with open(path, "rb") as file:
                 return Loaded.of(file.read(), mark)
-        except (FileNotFoundError, NotADirectoryError):
-            if _has_files(os.path.dirname(os.path.realpath(path))):
-                raise ImageError("file_not_found", "The file does not exist.") from None
-            # It looks just like this when a volume is not mounted, so earlier text is kept.
-            raise TransientError(
-                "file_not_found", "The file's folder is missing or empty."
-            ) from None
-        except OSError as error:
-            raise TransientError("file_unreadable", f"{error.strerror}.") from None
 
     def _object(self, address: str, known_version: str | None) -> Loaded | None:
         try:
@@ -87,6 +77,25 @@ class Loader:
             raise ImageError("file_not_found", "The object does not exist.") from None
         except OSError as error:
             raise TransientError("fetch_failed", scrub(str(error))) from None
+
+
+def regular_file(path: str) -> os.stat_result:
+    if not stat.S_ISREG((status := os.stat(path)).st_mode):
+        raise ImageError("unsupported_format", "This is a folder, pipe or device, not a file.")
+    return status
+
+
+@contextmanager
+def file_errors(path: str) -> Iterator[None]:
+    try:
+        yield
+    except (FileNotFoundError, NotADirectoryError):
+        if _has_files(os.path.dirname(os.path.realpath(path))):
+            raise ImageError("file_not_found", "The file does not exist.") from None
+        # It looks just like this when a volume is not mounted, so earlier text is kept.
+        raise TransientError("file_not_found", "The file's folder is missing or empty.") from None
+    except OSError as error:
+        raise TransientError("file_unreadable", f"{error.strerror}.") from None
 
 
 def _has_files(folder: str) -> bool:

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from describe_batch.errors import SetupError, scrub
 from describe_batch.sources.delimited import table_rows
-from describe_batch.sources.names import IMAGE_SUFFIXES, suffix_of
+from describe_batch.sources.names import IMAGE_SUFFIXES, is_document, suffix_of
 from describe_batch.urls import is_url
 
 Row = dict[str, Any]
@@ -178,7 +178,7 @@ def _plain(column: str) -> str:
 
 
 def _is_address(text: str) -> bool:
-    return is_url(text) or suffix_of(text.strip()) in IMAGE_SUFFIXES
+    return is_url(text) or suffix_of(text.strip()) in IMAGE_SUFFIXES or is_document(text.strip())
 
 
 def _no_path_column(name: str) -> SetupError:

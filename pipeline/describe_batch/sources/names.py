@@ -10,6 +10,16 @@ IMAGE_SUFFIXES = {
     ".gif", ".bmp", ".dib", ".tif", ".tiff", ".avif", ".heic", ".heif", ".hif", ".svg",
     ".jp2", ".j2k", ".jpf", ".jpx",
 }  # fmt: skip
+_DOCUMENTS = {
+    "pdf": "pdf",
+    "package": "docx docm dotx pptx pptm ppsx potx xlsx xlsm xltx odt odp ods odg epub zip",
+    "flat": "fodt fodp fods fodg",
+    "html": "html htm xhtml",
+    "markdown": "md markdown mdx",
+    "notebook": "ipynb",
+    "mail": "eml mht mhtml",
+}
+DOCUMENT_KINDS = {f".{end}": kind for kind, ends in _DOCUMENTS.items() for end in ends.split()}
 
 
 def path_source(path: str, base: str) -> str:
@@ -18,6 +28,10 @@ def path_source(path: str, base: str) -> str:
     if full.is_relative_to(base):
         return printable(full.relative_to(base).as_posix())
     return printable("/".join(full.parts[1:][-2:]))
+
+
+def is_document(source: str) -> bool:
+    return suffix_of(source.partition("?")[0] if "://" in source else source) in DOCUMENT_KINDS
 
 
 def suffix_of(name: str) -> str:

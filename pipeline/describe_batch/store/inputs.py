@@ -9,6 +9,8 @@ from describe_batch.records import Failure, Part
 from describe_batch.store.bodies import encode
 from describe_batch.store.database import Database
 
+_OUTER = "container IS NULL"  # a document's pictures come and go with it
+
 
 class Placement(NamedTuple):
     """The columns of an input that show in its row."""
@@ -160,30 +162,33 @@ class Inputs:
 
     def root_sample(self, name: str) -> tuple[bytes | None, list[str]]:
         """Where a root was, and the sources of some of its images."""
-        sample = self._db.execute("SELECT source FROM inputs WHERE root = ? LIMIT 50", (name,))
+        sample = self._db.execute(
+            f"SELECT source FROM inputs WHERE root = ? AND {_OUTER} LIMIT 50", (name,)
+        )
         location = self._db.value("SELECT location FROM roots WHERE name = ?", name)
         return location, [source for (source,) in sample]
 
     def count_in(self, root: str) -> int:
-        count: int = self._db.value("SELECT count(*) FROM inputs WHERE root = ?", root)
+        count: int = self._db.value(
+            f"SELECT count(*) FROM inputs WHERE root = ? AND {_OUTER}", root
+        )
         return count
 
     def count(self) -> int:
-        count: int = self._db.value("SELECT count(*) FROM inputs")
+        count: int = self._db.value("SELECT count(*) FROM listed")
         return count
 
     def unseen(self, root: str) -> Iterator[tuple[str, str]]:
         """The position and source of each of a root's rows that this run has not come across."""
-        query = (
-            "SELECT position, source FROM inputs WHERE root = ? AND id NOT IN (SELECT id FROM seen)"
-        )
+        query = f"""SELECT position, source FROM inputs
+                    WHERE root = ? AND id NOT IN (SELECT id FROM seen) AND {_OUTER}"""
         return self._db.execute(query, (root,))
 
     def last_if_unseen(self, root: str) -> str | None:
         """The id of the row that ended a root, if this run has not come across it."""
         id: str | None = self._db.value(
-            """SELECT id FROM inputs WHERE root = ?1 AND id NOT IN (SELECT id FROM seen)
-               AND position = (SELECT max(position) FROM inputs WHERE root = ?1)""",
+            f"""SELECT id FROM inputs WHERE root = ?1 AND id NOT IN (SELECT id FROM seen)
+                AND position = (SELECT max(position) FROM inputs WHERE root = ?1 AND {_OUTER})""",
             root,
         )
         return id
@@ -193,8 +198,17 @@ class Inputs:
         self._db.connection.create_function("is_gone", 2, is_gone)
         where = "root = ? AND" if root else "? IS NULL AND"
         query = f"""DELETE FROM inputs WHERE {where} id NOT IN (SELECT id FROM seen)
-                    AND is_gone(position, source)"""
-        return self._db.execute(query, (root,)).rowcount
+                    AND {_OUTER} AND is_gone(position, source)
+                    RETURNING iif(document NOT NULL, id, NULL),
+                        opened NOT NULL AND failure IS NULL"""
+        dropped = 0
+        with self._db.transaction():
+            for document, is_unlisted in self._db.execute(query, (root,)).fetchall():
+                dropped += not is_unlisted
+                if document:
+                    inner = "DELETE FROM inputs WHERE container = ?"
+                    dropped += self._db.execute(inner, (document,)).rowcount
+        return dropped
 
     def ended_line(self, root: str) -> bool:
         return bool(self._db.value("SELECT ends_line FROM roots WHERE name = ?", root))

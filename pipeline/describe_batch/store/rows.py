@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from describe_batch.records import Answer, AnswerKind, Failure, ImageFacts
+from describe_batch.records import Answer, AnswerKind, Failure, ImageFacts, Origin
 from describe_batch.store.answers import earlier_answer, whole_answer
 from describe_batch.store.bodies import decode_answer, decode_failure
 from describe_batch.store.database import Database
@@ -41,6 +41,7 @@ class StoredInput(NamedTuple):
     jobs: dict[AnswerKind, JobState]
     exported_as: tuple[str, str | None]
     is_routed: bool
+    origin: Origin
 
 
 def stored_inputs(database: Database, run: int) -> Iterator[StoredInput]:
@@ -87,6 +88,7 @@ def stored_inputs(database: Database, run: int) -> Iterator[StoredInput]:
                 jobs=jobs,
                 exported_as=(row["status"], row["cause"]),
                 is_routed=bool(row["is_routed"]),
+                origin=Origin(*row[-9:-5]),
             )
 
 
@@ -117,7 +119,7 @@ def transcription_of(database: Database, name: str) -> Answer | None:
 
 def count_distinct(database: Database) -> int:
     """How many inputs there are, not counting further copies."""
-    query = "SELECT count(DISTINCT coalesce(sha256 || question, id)) FROM inputs"
+    query = "SELECT count(DISTINCT coalesce(sha256 || question, id)) FROM listed"
     count: int = database.value(query)
     return count
 
@@ -152,8 +154,9 @@ def set_status(database: Database, id: str, status: str, cause: str | None) -> N
 _IN_ORDER = """
     SELECT id, source, location, metadata, task, i.question, i.sha256, failure, copies.n AS copies,
            ocr_job, o.body AS ocr_answer, describe_job, d.body AS describe_answer, status, cause,
-           is_routed, width, height, format, pages, size_bytes
-    FROM inputs AS i
+           is_routed, document, container, document_page, nearby_text,
+           width, height, format, pages, size_bytes
+    FROM listed AS i
     LEFT JOIN contents ON contents.sha256 = i.sha256
     LEFT JOIN copies ON copies.sha256 = i.sha256 AND copies.question = i.question
     LEFT JOIN answers AS o ON o.sha256 = i.sha256 AND o.job = ocr_job

@@ -73,6 +73,16 @@ _FORMAT_2 = """
     -- Whether the run that last saw the row had --route auto.
     ALTER TABLE inputs ADD COLUMN is_routed INTEGER NOT NULL DEFAULT 0;
 
+    -- A document has a row of its own, with `document` set and no `container`. Once it is open,
+    -- `opened` says what it was, and only its pictures, whose `container` is its id, are listed.
+    ALTER TABLE inputs ADD COLUMN document TEXT;
+    ALTER TABLE inputs ADD COLUMN container TEXT;
+    ALTER TABLE inputs ADD COLUMN document_page INTEGER;
+    ALTER TABLE inputs ADD COLUMN nearby_text TEXT;
+    ALTER TABLE inputs ADD COLUMN opened TEXT;
+    CREATE INDEX inputs_of_container ON inputs (container) WHERE container NOT NULL;
+    CREATE VIEW listed AS SELECT * FROM inputs WHERE opened IS NULL OR failure NOT NULL;
+
     -- `state` goes from draft, by intent (it may have arrived) and out, to collected.
     -- `name` is the vendor's. `files` are still to be deleted there.
     CREATE TABLE batches (
@@ -108,9 +118,11 @@ _ALTERATIONS = {
     "input_dropped": "DELETE ON inputs",
     "input_altered": """UPDATE ON inputs WHEN
         (old.root, old.position, old.source, old.metadata, old.task, old.question, old.ocr_job,
-         old.describe_job, old.is_routed, old.sha256, old.failure) IS NOT
+         old.describe_job, old.is_routed, old.sha256, old.failure,
+         old.document_page, old.nearby_text, old.opened IS NULL) IS NOT
         (new.root, new.position, new.source, new.metadata, new.task, new.question, new.ocr_job,
-         new.describe_job, new.is_routed, new.sha256, new.failure)""",
+         new.describe_job, new.is_routed, new.sha256, new.failure,
+         new.document_page, new.nearby_text, new.opened IS NULL)""",
     "roots_reordered": "UPDATE OF place ON roots",
 }
 _TRANSCRIPTION_PROMPTS_OF_FORMAT_1 = "baa0d4d5834675da"

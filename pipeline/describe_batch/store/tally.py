@@ -12,7 +12,7 @@ class Tally(NamedTuple):
 
 
 def tally(database: Database, *, this_run_only: bool = False) -> Tally:
-    inputs = "seen JOIN inputs USING (id)" if this_run_only else "inputs"
+    inputs = "seen JOIN listed USING (id)" if this_run_only else "listed"
     counts = Tally(Counter(), Counter())
     query = f"SELECT status, cause, count(*) FROM {inputs} GROUP BY 1, 2"
     for status, cause, count in database.execute(query):
@@ -29,7 +29,7 @@ class Routed(NamedTuple):
 
 
 def routed(database: Database, *, this_run_only: bool = False) -> Routed:
-    inputs = "seen JOIN inputs USING (id)" if this_run_only else "inputs"
+    inputs = "seen JOIN listed USING (id)" if this_run_only else "listed"
     rows = database.execute(
         f"""SELECT json_extract(body, '$.route_reason') AS reason, count(*) AS n,
                    sum(json_extract(body, '$.saved_usd'))

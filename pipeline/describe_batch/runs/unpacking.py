@@ -1,0 +1,155 @@
+"""Turn a queued document into rows for its pictures, opening it only when that is of use."""
+
+import os
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing
+
+import anyio
+
+from describe_batch.errors import ImageError, TransientError
+from describe_batch.records import Failure, Origin, Part
+from describe_batch.runs.register import Register
+from describe_batch.settings import Settings
+from describe_batch.sources.documents.opening import Fetched, Inner, Opener
+from describe_batch.sources.folders import local_fingerprint
+from describe_batch.sources.load import Loaded
+from describe_batch.store.bodies import decode_failure
+from describe_batch.store.containers import Contained, Containers, Opened
+from describe_batch.store.database import Database
+from describe_batch.store.inputs import Inputs, Known, Queued
+
+Take = Callable[[Queued, Loaded, str], Awaitable[None]]
+"""Starts the work on a picture, with its nearby text, as soon as there is room for one more."""
+
+_SEPARATOR, _PLACES = "\x02", 6
+
+
+class Unpacker:
+    def __init__(
+        self, database: Database, inputs: Inputs, register: Register, settings: Settings, cores: int
+    ) -> None:
+        self._containers, self._inputs, self._register = Containers(database), inputs, register
+        self._opener, self._retries_failed = Opener(settings), settings.retry_failed
+        self._open_at_once = anyio.Semaphore(cores)
+
+    async def unpack(self, part: Part, needs_pixels: Callable[[Queued], bool], take: Take) -> None:
+        """A fault becomes the document's own row, and its earlier pictures stay."""
+        was, opened = self._inputs.known([part.id])[part.id], self._containers.opened(part.id)
+        part = part._replace(order=was.placement.position, metadata=was.placement.metadata)
+        earlier = {picture.id: picture for picture in self._containers.pictures(part.id)}
+        with self._containers.transaction():
+            waiting = [self._placed_again(part, was, picture) for picture in earlier.values()]
+        is_done = self._is_done(part, was, opened) and not (
+            not was.failure and any(queued and needs_pixels(queued) for queued in waiting)
+        )
+        if is_done and part.fingerprint and part.fingerprint == was.fingerprint:
+            return
+        fetched = None
+        try:
+            async with (
+                self._open_at_once,
+                self._opener.fetched(part.address, was.version if is_done else None) as fetched,
+            ):
+                if fetched and not (is_done and opened and fetched.sha256 == opened.sha256):
+                    await self._read(part, was, fetched, earlier, take)
+                    self._inputs.set_content(part.id, None, part.fingerprint, fetched.version)
+                elif fetched:
+                    failure = decode_failure(was.failure) if was.failure else None
+                    self._inputs.set_content(
+                        part.id, None, part.fingerprint, fetched.version, failure
+                    )
+        except ImageError as error:
+            is_gone = error.code == "file_not_found" and not isinstance(error, TransientError)
+            with self._containers.transaction():
+                self._drop(list(earlier) * is_gone)
+                self._inputs.set_content(part.id, None, part.fingerprint, None, Failure.of(error))
+                self._containers.set_opened(part.id, Opened(fetched.sha256 if fetched else "", {}))
+
+    async def aclose(self) -> None:
+        await self._opener.aclose()
+
+    def _is_done(self, part: Part, was: Known, opened: Opened | None) -> bool:
+        """Provided that the document's own bytes are the same."""
+        if not (opened and opened.sha256):
+            return False
+        if was.failure and (failure := decode_failure(was.failure)):
+            return not (failure.retryable or failure.code == "too_large" or self._retries_failed)
+        return all(
+            mark and mark == _mark(f"{part.folder}/{link}") for link, mark in opened.links.items()
+        )
+
+    async def _read(
+        self, part: Part, was: Known, fetched: Fetched, earlier: dict[str, Contained], take: Take
+    ) -> None:
+        if self._containers.opened(part.id):  # if this is cut short, it has to be done again
+            self._containers.set_opened(part.id, Opened("", {}))
+        folder, links, gone, number = part.folder or "", dict[str, str | None](), set(earlier), 0
+        async with aclosing(self._opener.pictures(fetched, part.address, folder)) as pictures:
+            async for inner in pictures:
+                links |= {inner.link: _mark(f"{folder}/{inner.link}")} if inner.link else {}
+                if not inner.content:
+                    continue
+                own = _part_of(part, inner.name, number := number + 1)
+                gone.discard(own.id)
+                if isinstance(inner.content, Failure):  # a nested document keeps its pictures too
+                    gone -= {id for id in gone if id.startswith(f"{own.id}#")}
+                queued = self._placed(part, own, was, inner, earlier.get(own.id))
+                if queued and isinstance(inner.content, Loaded):
+                    await take(queued, inner.content, inner.nearby)
+        is_here = folder and fetched.path == part.address
+        from_own = os.path.relpath(folder, os.path.dirname(part.address)) if is_here else ""
+        with self._containers.transaction():
+            self._drop(list(gone))
+            self._containers.set_opened(part.id, Opened(fetched.sha256, links, from_own))
+
+    def _placed(
+        self, document: Part, part: Part, was: Known, inner: Inner, before: Contained | None
+    ) -> Queued | None:
+        sha256 = inner.content.sha256 if isinstance(inner.content, Loaded) else None
+        origin = Origin(document.source, document.id, inner.page, inner.nearby or None)
+        with self._containers.transaction():
+            queued = self._register.place(was.placement.root, part._replace(fingerprint=sha256))
+            if not before or before.origin != origin:
+                self._containers.set_origin(part.id, origin)
+                self._inputs.mark_seen([(part.id, 0)])
+            if (
+                before
+                and before.sha256 == sha256
+                and before.origin.nearby_text != origin.nearby_text
+            ):
+                self._containers.mark_description_stale(part.id)
+            if isinstance(failure := inner.content, Failure):
+                kept = before.sha256 if before and failure.retryable else None
+                self._inputs.set_content(part.id, kept, None, None, failure)
+            elif queued:  # so that no chunk seems gone while its picture waits for its turn
+                self._inputs.set_content(part.id, sha256, sha256, None)
+        return queued
+
+    def _placed_again(self, document: Part, was: Known, picture: Contained) -> Queued | None:
+        """With whatever has changed around the document, such as its row in a manifest."""
+        name, number = picture.id.removeprefix(f"{document.id}#"), int(picture.position[-_PLACES:])
+        part = _part_of(document, name, number)._replace(fingerprint=picture.sha256)
+        queued = self._register.place(was.placement.root, part)
+        self._inputs.mark_seen([(part.id, 0)])
+        if picture.origin.document != document.source:
+            self._containers.set_origin(part.id, picture.origin._replace(document=document.source))
+        return None if picture.failure and not picture.failure.retryable else queued
+
+    def _drop(self, ids: list[str]) -> None:
+        self._containers.drop(ids)
+        self._register.removal.removed += len(ids)
+
+
+def _part_of(document: Part, name: str, number: int) -> Part:
+    return document._replace(
+        id=f"{document.id}#{name}",
+        source=f"{document.source}#{name}",
+        order=f"{document.order}{_SEPARATOR}{number:0{_PLACES}}",
+        folder=None,
+    )
+
+
+def _mark(path: str) -> str | None:
+    if "://" in path:
+        return None
+    return local_fingerprint(path) if os.path.exists(path) else "missing"

@@ -1,0 +1,1 @@
+"""Find the pictures inside documents, as a reader sees them."""

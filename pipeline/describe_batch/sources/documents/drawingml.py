@@ -1,0 +1,155 @@
+"""The pictures and shapes that Word, PowerPoint and Excel files have in common."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from urllib.parse import unquote
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from describe_batch.sources.documents.canvas import ELLIPSE, RECTANGLE, Matrix, Shape, placed
+from describe_batch.sources.documents.package import Package, beside
+
+POINT, _DEGREE, _WHOLE, _VML_WHOLE = 12_700, 60_000, 100_000, 65_536
+_SHAPES, _GROUPS = {"pic", "sp", "wsp"}, {"grpSp", "wgp"}
+_BOXY = re.compile(r"[rR]ect|flowChart(Alternate)?Process")
+_ON = "1", "true", "on"
+
+
+class Member:
+    """One XML part of a package, with its relationships."""
+
+    def __init__(self, package: Package, name: str) -> None:
+        self.package, self.name = package, name
+
+    @cached_property
+    def root(self) -> Element:
+        root = self.package.xml(self.name)
+        for parent in list(root.iter()):
+            if parent.find("AlternateContent") is not None:
+                parent[:] = [kept for child in parent for kept in _one_branch(child)]
+        return root
+
+    def related(self, id: str | None) -> "Member | None":
+        name = self._relationships.get(id or "", ("", ""))[1]
+        return Member(self.package, name) if name in self.package else None
+
+    def of_kind(self, kind: str) -> list["Member"]:
+        ids = [id for id, (own, _) in self._relationships.items() if own.endswith(f"/{kind}")]
+        return list(filter(None, map(self.related, ids)))
+
+    def data(self, id: str | None) -> bytes | None:
+        return self.package.read(member.name) if (member := self.related(id)) else None
+
+    @cached_property
+    def _relationships(self) -> dict[str, tuple[str, str]]:
+        folder, name = posixpath.split(self.name)
+        listing = posixpath.join(folder, "_rels", f"{name}.rels")
+        return {
+            link.get("Id", ""): (
+                link.get("Type", ""),
+                beside(self.name, unquote(link.get("Target", ""))),
+            )
+            for link in (self.package.xml(listing) if listing in self.package else ())
+            if link.get("TargetMode") != "External"
+        }
+
+
+def shapes_in(member: Member, parent: Element, frame: Matrix | None = None) -> Iterator[Shape]:
+    """From the back to the front."""
+    frame = np.eye(3) if frame is None else frame
+    for element in parent:
+        about = element.find("*/cNvPr")
+        if is_on(about, "hidden") and element.tag in _SHAPES | _GROUPS | {"graphicFrame"}:
+            continue
+        if element.tag in _GROUPS:
+            yield from shapes_in(
+                member, element, frame @ _inner_frame(element.find("grpSpPr/xfrm"))
+            )
+        elif element.tag in _SHAPES:
+            yield from _shape(member, element, frame)
+        elif element.tag in ("blipFill", "imagedata"):
+            yield from _picture(member, element, Shape(None))
+        elif element.tag not in ("txbxContent", "txBody"):
+            yield from shapes_in(member, element, frame)
+
+
+def alt_texts(element: Element | None) -> list[str]:
+    texts = (
+        [element.get(name, "") for name in ("descr", "title", "alt")] if element is not None else []
+    )
+    # Programs put the path of the inserted file there.
+    return [text for text in texts if text and not re.search(r"^(\w:\\|/|file:)|\.\w{3,4}$", text)]
+
+
+def is_on(element: Element | None, name: str) -> bool:
+    return element is not None and element.get(name) in _ON
+
+
+def number(element: Element | None, name: str) -> float:
+    text = element.get(name, "0") if element is not None else "0"
+    return float(text[:-1]) * _WHOLE / 100 if text.endswith("%") else float(text)
+
+
+def _one_branch(element: Element) -> list[Element]:
+    if element.tag != "AlternateContent":
+        return [element]
+    with_pictures = [b for b in element if any(e.tag in ("blip", "imagedata") for e in b.iter())]
+    return [child for branch in (with_pictures or list(element))[:1] for child in branch]
+
+
+def _shape(member: Member, element: Element, frame: Matrix) -> Iterator[Shape]:
+    own, geometry = _place(element.find("spPr/xfrm")), element.find("spPr/prstGeom")
+    kind = "rect" if geometry is None else geometry.get("prst", "")
+    shape = Shape(None if own is None else frame @ own, ELLIPSE if kind == "ellipse" else RECTANGLE)
+    shape.texts = alt_texts(element.find("*/cNvPr"))
+    if fills := element.findall("blipFill") + element.findall("spPr/blipFill"):
+        yield from _picture(member, fills[0], shape)
+    elif _is_filled(element) and (kind == "ellipse" or _BOXY.search(kind)):
+        yield shape
+
+
+def _picture(member: Member, fill: Element, shape: Shape) -> Iterator[Shape]:
+    if fill.tag == "imagedata":
+        edges = (fill.get(f"crop{edge}", "0") for edge in ("left", "top", "right", "bottom"))
+        shape.crop = tuple(
+            float(e[:-1]) / _VML_WHOLE if e.endswith("f") else float(e) for e in edges
+        )
+        shape.data = member.data(fill.get("r:id"))
+    else:
+        shape.crop = tuple(number(fill.find("srcRect"), edge) / _WHOLE for edge in "ltrb")
+        ids = (element.get("r:embed") for element in fill.iter() if element.get("r:embed"))
+        shape.data = member.data(next(ids, None))
+    fading = fill.find("blip/alphaModFix[@amt]")
+    if shape.data is not None and (fading is None or number(fading, "amt")):
+        yield shape
+
+
+def _is_filled(element: Element) -> bool:
+    for fill in element.findall("spPr/*"):
+        if fill.tag.endswith("Fill"):
+            is_clear = any(number(alpha, "val") < 0.9 * _WHOLE for alpha in fill.iter("alpha"))
+            return fill.tag != "noFill" and not is_clear
+    return bool(number(element.find("style/fillRef"), "idx"))
+
+
+def _place(xfrm: Element | None) -> Matrix | None:
+    if xfrm is None or not (box := _box(xfrm, "off", "ext"))[2]:
+        return None
+    flips = is_on(xfrm, "flipH"), is_on(xfrm, "flipV")
+    return placed(*box, number(xfrm, "rot") / _DEGREE, flips)
+
+
+def _inner_frame(xfrm: Element | None) -> Matrix:
+    outer = _place(xfrm)
+    if xfrm is None or outer is None or not all((box := _box(xfrm, "chOff", "chExt"))[2:]):
+        return np.eye(3)
+    return outer @ np.linalg.inv(placed(*box))
+
+
+def _box(xfrm: Element, corner: str, size: str) -> tuple[float, float, float, float]:
+    x, y = (number(xfrm.find(corner), name) / POINT for name in ("x", "y"))
+    width, height = (number(xfrm.find(size), name) / POINT for name in ("cx", "cy"))
+    return x, y, width, height

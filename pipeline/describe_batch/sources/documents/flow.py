@@ -1,0 +1,62 @@
+"""Give each picture in running text the words that stand near it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from describe_batch.sources.documents.found import Found
+from describe_batch.text import clean
+from describe_batch.urls import without_signatures
+
+_LONGEST_PIECE, _LONGEST_NEARBY = 240, 1000  # characters
+
+
+class _Placed(NamedTuple):
+    found: Found
+    own: list[str]
+    heading: str
+    before: int
+    """How many paragraphs."""
+
+
+class Flow:
+    def __init__(self) -> None:
+        self._paragraphs: list[str] = []
+        self._pictures: list[_Placed] = []
+        self._heading = ""
+
+    def paragraph(self, text: str, is_heading: bool = False) -> None:
+        if text := " ".join(text.split()):
+            self._heading = text if is_heading else self._heading
+            is_long = len(text) > 2 * _LONGEST_PIECE
+            self._paragraphs.append(
+                text[:_LONGEST_PIECE] + text[-_LONGEST_PIECE:] if is_long else text
+            )
+
+    def picture(self, found: Found, own: list[str]) -> None:
+        """`own` has its alt text, caption and row. It may still be added to."""
+        self._pictures.append(_Placed(found, own, self._heading, len(self._paragraphs)))
+
+    def __iter__(self) -> Iterator[Found]:
+        for found, own, heading, before in self._pictures:
+            above, below = (self._paragraphs[max(n, 0) : n + 1] for n in (before - 1, before))
+            yield replace(found, nearby=nearby(*own, heading, *map(ending, above), *below))
+
+
+def nearby(*texts: str | None) -> str:
+    pieces: list[str] = []
+    for text in filter(None, texts):
+        piece = _opening(" ".join(without_signatures(clean(text)).split()))
+        pieces += [piece] * (not any(piece in other for other in pieces))
+    return "\n".join(filter(None, pieces))[:_LONGEST_NEARBY]
+
+
+def ending(text: str) -> str:
+    cut = text[-_LONGEST_PIECE:]
+    return text if cut == text else cut.partition(" ")[2] or cut
+
+
+def _opening(text: str) -> str:
+    cut = text[:_LONGEST_PIECE]
+    return text if cut == text else cut.rpartition(" ")[0] or cut

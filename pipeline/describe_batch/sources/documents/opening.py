@@ -1,0 +1,125 @@
+"""Fetch a document, and name and load each picture that is found in it."""
+
+import hashlib
+import posixpath
+import tempfile
+from collections import Counter
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, asynccontextmanager, suppress
+from typing import NamedTuple
+
+import anyio
+from msgspec.structs import replace
+
+from describe_batch.errors import ImageError
+from describe_batch.images.decode import Picture
+from describe_batch.records import Failure
+from describe_batch.settings import Settings, is_chosen
+from describe_batch.sources.documents.found import Found
+from describe_batch.sources.documents.parsers import Order, Parsers
+from describe_batch.sources.fetch import too_large
+from describe_batch.sources.load import Loaded, Loader, file_errors, regular_file
+from describe_batch.storage.objects import is_object
+from describe_batch.text import clean
+
+_LARGEST_ON_DISK = 4 * 2**30
+_AN_ICON, _A_SPACER = 32, 8  # pixels
+
+
+class Fetched(NamedTuple):
+    path: str
+    sha256: str
+    version: str | None
+
+
+class Inner(NamedTuple):
+    """A picture in a document."""
+
+    name: str
+    """It stays the same while the picture does, wherever in the document that moves."""
+    content: Loaded | Failure | None
+    """None for a linked bullet or spacer."""
+    page: int | None
+    nearby: str
+    link: str | None
+    """The path of the file that it came from, within the input's folder."""
+
+
+class Opener:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._loader = settings, Loader(settings)
+        self._parsers = Parsers(max(settings.timeout, 10))
+
+    @asynccontextmanager
+    async def fetched(self, address: str, version: str | None) -> AsyncIterator[Fetched | None]:
+        """None if its server confirms that `version` is still current."""
+        if "://" not in address:
+            yield Fetched(address, await anyio.to_thread.run_sync(self._hashed, address), None)
+        elif loaded := await self._loader.load(address, version):
+            async with self.held(loaded) as fetched:
+                yield fetched
+        else:
+            yield None
+
+    @asynccontextmanager
+    async def held(self, loaded: Loaded) -> AsyncIterator[Fetched]:
+        with tempfile.TemporaryDirectory() as folder:
+            await (path := anyio.Path(folder, "document")).write_bytes(loaded.data)
+            yield Fetched(str(path), loaded.sha256, loaded.version)
+
+    async def pictures(
+        self, fetched: Fetched, address: str, folder: str
+    ) -> AsyncGenerator[Inner, None]:
+        """`folder` is the one that links may not leave. Without one, none is followed."""
+        is_here, name = (
+            fetched.path == address,
+            address.partition("?")[0] if "://" in address else address,
+        )
+        pixels, counts = self._settings.max_megapixels * 1e6, Counter[str]()
+        order = Order(fetched.path, name, folder if is_here else None, is_object(folder), pixels)
+        async with aclosing(self._parsers.pictures(order)) as pictures:
+            async for found in pictures:
+                if found.link and not is_here:
+                    if not (link := _in_bucket(address, folder, found.link)):
+                        continue
+                    found = replace(found, link=link)
+                content = await self._content(found, folder)
+                own = content.sha256[:10] if isinstance(content, Loaded) else "picture"
+                counts[name := clean(found.within + (found.name or own))] += 1
+                name += f"~{counts[name]}" * (counts[name] > 1)
+                if content or found.link:
+                    yield Inner(name, content, found.page, found.nearby, found.link)
+
+    async def aclose(self) -> None:
+        await self._parsers.aclose()
+
+    async def _content(self, found: Found, folder: str) -> Loaded | Failure | None:
+        def unless_tiny(loaded: Loaded) -> Loaded | None:
+            with suppress(ImageError):  # which its row will show
+                facts = Picture(loaded.data, self._settings).facts
+                sides = facts.width, facts.height
+                return None if max(sides) <= _AN_ICON or min(sides) < _A_SPACER else loaded
+            return loaded
+
+        if found.failure:
+            return found.failure
+        try:
+            loaded = await self._loader.load(f"{folder}/{found.link}") if found.link else None
+        except ImageError as error:
+            return Failure.of(error)
+        return await anyio.to_thread.run_sync(unless_tiny, loaded or Loaded.of(found.data or b""))
+
+    def _hashed(self, path: str) -> str:
+        limit = self._settings.max_file_mb
+        limit = int(limit * 2**20) if is_chosen(limit) else _LARGEST_ON_DISK
+        with file_errors(path):
+            if regular_file(path).st_size > limit:
+                raise too_large(limit)
+            with open(path, "rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _in_bucket(address: str, folder: str, link: str) -> str | None:
+    own = posixpath.dirname(address.removeprefix(f"{folder}/"))
+    path = posixpath.normpath(link[1:] if link.startswith("/") else posixpath.join(own, link))
+    return None if path.split("/")[0] in ("..", "") else path

@@ -1,0 +1,72 @@
+"""Read the members of a ZIP file, which most formats are, within the allowance."""
+
+import posixpath
+import re
+import zipfile
+from typing import IO
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from describe_batch.errors import ImageError
+from describe_batch.sources.documents.found import (
+    LARGEST_MEMBER_BYTES,
+    Allowance,
+    Found,
+    encrypted,
+    missing,
+)
+
+_NAMESPACE = re.compile(r"^\{.*\}")
+
+
+class Package:
+    def __init__(self, file: IO[bytes], allowance: Allowance) -> None:
+        self._zip, self.allowance = zipfile.ZipFile(file), allowance
+        listed = [info for info in self._zip.infolist() if not info.is_dir()]
+        allowance.take(len(listed), sum(info.file_size for info in listed))
+        self._members = {info.filename.replace("\\", "/"): info for info in listed}
+        self.is_encrypted = bool(listed) and all(info.flag_bits & 1 for info in listed)
+        self.names = sorted(self._members)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._members
+
+    def read(self, name: str) -> bytes:
+        info = self._members[name]
+        if info.flag_bits & 1:
+            raise encrypted()
+        if info.file_size > LARGEST_MEMBER_BYTES:
+            limit = LARGEST_MEMBER_BYTES // 2**20
+            raise ImageError("too_large", f"A member of the document is over {limit} MiB.")
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            # Other methods can be made to unpack without bound.
+            raise ImageError("unsupported_format", "Pack the archive again, with Deflate.")
+        with self._zip.open(info) as member:
+            return member.read(info.file_size)
+
+    def xml(self, name: str) -> Element:
+        return parsed_xml(self.read(name))
+
+    def linked(self, base: str, address: str) -> Found:
+        """What an address in the member `base` leads to."""
+        name = beside(base, address)
+        return Found(self.read(name), name=address) if name in self else missing(address)
+
+
+def beside(base: str, target: str) -> str:
+    return posixpath.normpath(posixpath.join("/", posixpath.dirname(base), target)).lstrip("/")
+
+
+def parsed_xml(data: bytes) -> Element:
+    """Tags and attributes go by their local names, which the strict variants share."""
+    if b"<!ENTITY" in data[:65536].replace(b"\0", b""):
+        raise ValueError("it declares XML entities")
+    root = ElementTree.fromstring(data)
+    for element in root.iter():
+        element.tag = _NAMESPACE.sub("", element.tag)
+        # A slide has both an id of its own and that of a relationship.
+        element.attrib = {
+            "r:" * ("relationships}" in name) + _NAMESPACE.sub("", name): value
+            for name, value in element.attrib.items()
+        }
+    return root
