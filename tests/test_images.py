@@ -1,14 +1,16 @@
 """Image files as they come: formats, orientation, colour, size and damage."""
 
+import io
 import json
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
-from helpers import DATA, drawn, only_row, read, run, save, table
+from describe_batch.images import png
+from helpers import DATA, describe, drawn, only_row, read, run, save, table
 
 LINE = "Parcel 4100 was returned"
 
@@ -121,3 +123,25 @@ def test_a_picture_without_text_is_empty_and_says_what_to_do():
     row = read(Image.fromarray(noise).resize((800, 600), Image.Resampling.BICUBIC), "photo.jpg")
     assert (row["status"], row["text"]) == ("empty", None)
     assert "--backend" in row["note"]
+
+
+@pytest.mark.parametrize(("mode", "name"), [("RGBA", "a.png"), ("P", "a.png"), ("RGB", "a.jpg")])
+def test_a_capture_is_sent_with_its_own_pixels_and_none_of_its_metadata(provider, mode, name):
+    (notes := PngImagePlugin.PngInfo()).add_text("Author", "Ann Example")
+    (exif := Image.Exif())[315] = "Ann Example"
+    Path("in").mkdir()
+    image = drawn("Some words", "and more words").convert(mode)
+    image.save(
+        f"in/{name}", pnginfo=notes, exif=exif, comment="Ann Example", icc_profile=b"Ann Example"
+    )
+    describe(provider)
+    sent, saved = provider.seen[0], Path("in", name).read_bytes()
+    assert b"Ann Example" not in sent.image_bytes and sent.image_bytes[-300:] == saved[-300:]
+    assert sent.image.convert("RGB").tobytes() == Image.open(f"in/{name}").convert("RGB").tobytes()
+
+
+def test_one_clear_pixel_is_noticed_without_decoding():
+    for place in (0, 0), (639, 159), (300, 70):
+        (image := drawn("Some words", mode="RGBA")).putpixel(place, (0, 0, 0, 254))
+        image.save(file := io.BytesIO(), "PNG")
+        assert png.bare(file.getvalue()) is None

@@ -14,6 +14,7 @@ from describe_batch.document.model import Page
 from describe_batch.document.parse import parsed
 from describe_batch.errors import SetupError, Stopped
 from describe_batch.outputs import feed
+from describe_batch.outputs.correcting import corrected
 from describe_batch.outputs.report import write_report
 from describe_batch.runs import rounds
 from describe_batch.runs.batch import run_batch
@@ -23,23 +24,18 @@ from describe_batch.settings import Settings
 from describe_batch.storage import objects
 from describe_batch.storage.objects import is_object
 from describe_batch.store import history, index
+from describe_batch.store import search as searching
 from describe_batch.store.answers import unused_answers
 from describe_batch.store.batches import Batches
+from describe_batch.store.corrections import Corrections
 from describe_batch.store.rows import transcription_of
+from describe_batch.store.search import Hit as Hit
 from describe_batch.store.tally import tally
 from describe_batch.synchronous import result_of
 from describe_batch.text import clean
 
 Place = str | os.PathLike[str]
 DEFAULT_OUTPUT = "descriptions"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Hit:
-    id: str
-    source: str
-    sha256: str
-    snippet: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,7 +105,8 @@ def results(output: Place = DEFAULT_OUTPUT) -> Iterator[dict[str, Any]]:
 def reading(image: str, output: Place = DEFAULT_OUTPUT) -> tuple[Page, ...]:
     """The stored transcription of the row with this `id`, `source` or `sha256`, as data."""
     with opened_to_read(os.fspath(output)) as database:
-        answer = transcription_of(database, clean(image))
+        sha256, answer = transcription_of(database, clean(image))
+        answer = answer and corrected(answer, Corrections(database).of(sha256))
     if not answer or answer.pages is None:
         raise SetupError("No row of that id, source or hash has a transcription. See the results.")
     return tuple(map(parsed, answer.pages))
@@ -125,14 +122,16 @@ def changes(since: int | str, output: Place = DEFAULT_OUTPUT) -> Iterator[dict[s
         yield from feed.changes(database, since, name if is_object(name) else os.path.abspath(name))
 
 
-def search(query: str, output: Place = DEFAULT_OUTPUT, *, limit: int = 10) -> list[Hit]:
-    """The images whose text has every word of `query`, best first. Nothing in it is syntax."""
+def search(
+    query: str, output: Place = DEFAULT_OUTPUT, *, limit: int = 10, ranked: bool = False
+) -> list[Hit]:
+    """The images that have every word of `query`, best first. Nothing in it is syntax.
+
+    If `ranked`, `query` may be a question, and no single word has to match.
+    """
+    find = searching.ranked if ranked else searching.with_every_word
     with opened_to_read(os.fspath(output)) as database:
-        found = index.matches(database, clean(query), limit)
-    return [
-        Hit(id=id, source=source, sha256=sha256, snippet=snippet)
-        for id, source, sha256, snippet in found
-    ]
+        return find(database, clean(query), limit)
 
 
 def status(output: Place = DEFAULT_OUTPUT) -> FolderStatus:

@@ -64,8 +64,8 @@ def _from_file(named: str | os.PathLike[str] | None) -> dict[str, Any]:
     if not isinstance(entries, dict) or not all(isinstance(e, dict) for e in entries.values()):
         raise SetupError(f"{path.name}: write each backend as a table, [backends.NAME].")
     values = _typed(table, Settings, path.name)
-    if "prompts_dir" in values:
-        values["prompts_dir"] = str(path.parent / values["prompts_dir"])
+    for name in values.keys() & {"prompts_dir", "corrections"}:
+        values[name] = str(path.parent / values[name])
     if values.get("prompt", "").startswith("@"):
         values["prompt"] = f"@{path.parent / values['prompt'][1:]}"
     values["backends"] = {

@@ -76,6 +76,18 @@ class Origin(NamedTuple):
     nearby_text: str | None = None
 
 
+class Correction(Struct, frozen=True, omit_defaults=True):
+    """One row of the user's file."""
+
+    line: int
+    sha256: str | None = None
+    source: str | None = None
+    find: str | None = None
+    replace: str | None = None
+    description: str | None = None
+    hide: bool = False
+
+
 class Usage(Struct, frozen=True, array_like=True):
     """What calls took. None is unknown."""
 

@@ -152,6 +152,7 @@ class RunSettings:
     runner: Literal["local", "ray"] = _option(
         "local", "Where the work runs.", choices=("local", "ray")
     )
+    corrections: str | None = _option(None, "A JSONL or CSV file of corrections to apply.", "FILE")
     chunk_size: int = _option(800, "The longest chunk.", "CHARS", 100)
 
     def allowed_failures(self, inputs: int) -> float:
@@ -166,6 +167,13 @@ class ReaderSettings:
     )
     gpu: bool = _option(False, "Run OCR on a GPU build of ONNX Runtime.")
     line_cache: int = _option(20_000, "Lines whose reading is kept for reuse.", "N", 0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PrivacySettings:
+    secrets: Literal["warn", "mask", "ignore"] = _option(
+        "warn", "What to do about keys and passwords in images.", choices=("warn", "mask", "ignore")
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -205,6 +213,7 @@ class ToolSettings(LoadSettings):
 class Settings(
     ToolSettings,
     ImageLimits,
+    PrivacySettings,
     ReaderSettings,
     RunSettings,
     RedoSettings,

@@ -1,7 +1,7 @@
 """An image that is not at hand, as its batch's replies are judged."""
 
 from describe_batch.answering.image import Identity
-from describe_batch.document.model import Notice, Reading
+from describe_batch.document.model import Cover, Notice, Reading
 from describe_batch.errors import Postponed
 from describe_batch.images.upload import Tile, UploadLimits
 from describe_batch.protocol import EncodedImage, Reply, Request
@@ -30,6 +30,9 @@ class AbsentImage:
         if not read or read.pages is None or read.backend != LOCAL:
             raise Postponed
         return Reading(read.pages, read.warnings, bool(read.failure), read.sights)
+
+    async def covered(self) -> list[Cover] | None:
+        return None
 
     async def caption(self, captions: Captions) -> Reply | None:
         raise Postponed

@@ -3,7 +3,7 @@
 from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple, Protocol
 
-from describe_batch.document.model import Notice, Reading
+from describe_batch.document.model import Cover, Notice, Reading
 from describe_batch.images.upload import Tile, UploadLimits
 from describe_batch.protocol import EncodedImage, Reply, Request
 from describe_batch.providers.caption import Captions
@@ -27,6 +27,9 @@ class HeldImage(Protocol):
     async def facts(self) -> ImageFacts: ...
 
     async def read(self) -> Reading: ...
+
+    async def covered(self) -> list[Cover] | None:
+        """Find the secrets and paint them out from now on. None unless they are to be masked."""
 
     async def caption(self, captions: Captions) -> Reply | None:
         """None for a blank image."""

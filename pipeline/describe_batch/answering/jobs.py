@@ -113,6 +113,8 @@ class Jobs:
         )
         try:
             self._answers.put_facts(sha256, await case.image.facts())
+            if self._plan.settings.secrets == "mask":
+                self._answers.put_covers(sha256, await case.image.covered())
             reason = await _route_reason(case) if is_routed else reason
             if is_routed and (reason == TEXT_IS_ENOUGH or standing is Standing.REREAD):
                 reason, answer = TEXT_IS_ENOUGH, await _spared(case, steps[0])

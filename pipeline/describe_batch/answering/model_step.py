@@ -14,11 +14,13 @@ from describe_batch.calls.replay import Post, Replay
 from describe_batch.document.model import WHOLE_PAGE, text_of
 from describe_batch.errors import ImageError, Postponed
 from describe_batch.images.upload import Tile
+from describe_batch.privacy.pages import guarded
+from describe_batch.privacy.secrets import masked
 from describe_batch.protocol import Reply, Request
 from describe_batch.providers.choice import Remote
 from describe_batch.providers.prompts import Prompts
-from describe_batch.records import Answer, Failure, ImageFacts
-from describe_batch.settings import RedoSettings
+from describe_batch.records import Answer, Failure, ImageFacts, Question
+from describe_batch.settings import Settings
 from describe_batch.standing import Standing, prompts_revision, standing_of
 from describe_batch.store.answers import Answers
 from describe_batch.store.batches import Errand, Slot
@@ -32,17 +34,22 @@ class ModelStep:
         prompts: Prompts,
         sender: Sender,
         answers: Answers,
-        redo: RedoSettings,
+        settings: Settings,
         post: Post | None,
     ) -> None:
         self.name = remote.name
         self._remote, self._prompts, self._sender = remote, prompts, sender
-        self._answers, self._redo, self._post = answers, redo, post
+        self._answers, self._redo, self._post = answers, settings, post
+        self._masks = settings.secrets == "mask"
 
     async def answer(self, case: Case) -> Answer:
         tiles, warnings = await case.image.tiles(self._remote.upload_limits)
         transcription = (case.transcription and case.transcription.pages) or ()
-        requests = prepare(self._prompts, case.job.kind, case.question, tiles, transcription)
+        task, *said = case.question
+        question = (
+            Question(str(task), *(t and masked(t) for t in said)) if self._masks else case.question
+        )
+        requests = prepare(self._prompts, case.job.kind, question, tiles, transcription)
         errand = Errand(case.job, bool(case.question.prompt), tiles, warnings)
         replies, ask = [], self._kept if tiles[1:] else self._sent
         for index, request in enumerate(requests):
@@ -57,7 +64,8 @@ class ModelStep:
         if failure and failure.code == "refused" and tiles[1:] and not case.failed_before:
             failure = replace(failure, retryable=True)  # filters often pass a tile the next time
         revision = prompts_revision(case.job.task)
-        return replace(answer, failure=failure, warnings=tuple(warnings), revision=revision)
+        notices = dict.fromkeys([*warnings, *(w for reply in replies for w in reply.warnings)])
+        return replace(answer, failure=failure, warnings=tuple(notices), revision=revision)
 
     def estimate(self, case: Case, facts: ImageFacts) -> float | None:
         """About what it would cost, from the image's size alone."""
@@ -94,9 +102,10 @@ class ModelStep:
         encode = partial(case.image.tile, remote.upload_limits, index) if case.has_pixels else None
         pixels = Pixels(upload, read_text, Replay(self._post, slot, encode) if self._post else None)
         try:
-            return await self._sender.send(remote, prepared, pixels, case.meter, case.failed_before)
+            sent = await self._sender.send(remote, prepared, pixels, case.meter, case.failed_before)
         except ImageError as error:
             return Answer(failure=Failure.of(error))
+        return guarded(sent, self._masks)
 
 
 def _place(errand: Errand, index: int) -> str:

@@ -22,6 +22,7 @@ from describe_batch.errors import (
     Stopped,
     TransientError,
 )
+from describe_batch.privacy.secrets import masked
 from describe_batch.protocol import Reply
 from describe_batch.providers.batches.api import (
     BatchApi,
@@ -62,6 +63,7 @@ class Inbox:
         """Whether some postponed job can go on."""
         self._batches, self._answers, self._calls = batches, answers, calls
         self._settings, self._publish = settings, publish
+        self._as_stored = masked if answers.are_masked() else str
         calls.budget.hold(sum(batch.worst_usd or 0 for batch in batches))
 
     async def collect(self, remotes: Iterable[Remote]) -> None:
@@ -185,7 +187,7 @@ class Inbox:
 
     def _keep(self, remote: Remote, batch: Batch, id: str, outcome: Reply | CodedError) -> None:
         if isinstance(outcome, Reply):
-            result: Reply | Failure = replace(outcome, text=clean(outcome.text))
+            result: Reply | Failure = replace(outcome, text=self._as_stored(clean(outcome.text)))
             billed: Reply | None = outcome
         else:
             result = Failure(outcome.code, outcome.message, isinstance(outcome, TransientError))

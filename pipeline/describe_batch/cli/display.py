@@ -63,6 +63,8 @@ def summary_lines(summary: Summary, output: str) -> Iterator[str]:
         saved = f", which saves about ${s.route_saved_usd:,.4f}" if s.route_saved_usd else ""
         yield f"  Routing: {s.route_reasons.get(TEXT_IS_ENOUGH, 0):,} needed no model{saved}"
         yield from [f"  Sent for: {counted(sent)}"] * bool(sent)
+    if s.secrets_found:
+        yield f"  {s.secrets_found:,} secret_found: --secrets mask keeps them out of the text."
     if s.skipped:
         yield f"  Skipped: {counted(s.skipped)}"
     if s.removed:

@@ -20,18 +20,28 @@ def print_json(value: object) -> None:
 @click.argument("query", nargs=-1, required=True)
 @options.output
 @click.option("--limit", type=click.IntRange(1), default=10, show_default=True)
+@click.option("--ranked", is_flag=True, help="For a question: the best matches, however partial.")
 @options.as_json
-def search(query: tuple[str, ...], output: str, limit: int, as_json: bool) -> None:
-    """Find images by their text."""
-    hits = api.search(" ".join(query), output, limit=limit)
+def search(query: tuple[str, ...], output: str, limit: int, ranked: bool, as_json: bool) -> None:
+    """Find images by their text, names and surroundings."""
+    hits = api.search(asked := " ".join(query), output, limit=limit, ranked=ranked)
     if as_json:
         print_json([asdict(hit) for hit in hits])
     elif hits:
-        click.echo(
-            "\n".join(f"{click.style(hit.source, bold=True)}\n  {hit.snippet}" for hit in hits)
-        )
-    else:
-        click.echo("No image has all of those words.", err=True)
+        click.echo("\n".join(map(_shown, hits)))
+    if not hits:
+        click.echo(f"No image has {'any' if ranked else 'all'} of those words.", err=True)
+        if nearest := not ranked and api.search(asked, output, limit=3, ranked=True):
+            click.echo(
+                "\n".join(["With --ranked, these come first:", *map(_shown, nearest)]), err=True
+            )
+
+
+def _shown(hit: api.Hit) -> str:
+    page = hit.document_page or (hit.page > 1 and hit.page)
+    return (
+        f"{click.style(hit.source, bold=True)}{f', page {page}' if page else ''}\n  {hit.snippet}"
+    )
 
 
 @click.command()

@@ -22,6 +22,7 @@ LOOKING = (
     "max_tokens",
     "retries",
     "no_upload",
+    "secrets",
     "allow_private_urls",
 )
 

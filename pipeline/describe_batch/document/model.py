@@ -24,6 +24,13 @@ class Box(NamedTuple):
 WHOLE_PAGE = Box(0, 0, 1, 1)
 
 
+class Cover(NamedTuple):
+    """A place that is painted out."""
+
+    page: int
+    box: Box
+
+
 class Word(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     text: str
     box: Box | None = None

@@ -1,12 +1,12 @@
 """Turn the bytes of an image file into upright RGB pages."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
-from describe_batch.document.model import Notice
+from describe_batch.document.model import Box, Cover, Notice
 from describe_batch.errors import ImageError, TransientError, scrub
 from describe_batch.images.colour import flatten
 from describe_batch.images.frames import distinct_frames
@@ -29,6 +29,8 @@ class Picture:
         self.warnings: list[Notice] = []
         self.is_upright = False
         """Known once a page has been decoded."""
+        self.covers: Sequence[Cover] = ()
+        """These are painted out of its pages."""
         self._limits = limits
         with _as_image_error():
             self._raster = rasterise(data) if is_svg(data) else data
@@ -66,7 +68,8 @@ class Picture:
                 page = image.copy() if self.facts.pages > 1 else image
                 self.is_upright = page.getexif().get(_ORIENTATION, 1) == 1
                 ImageOps.exif_transpose(page, in_place=True)
-                yield index + 1 if self.is_animation else count, flatten(page)
+                number = index + 1 if self.is_animation else count
+                yield number, _covered(flatten(page), [b for n, b in self.covers if n == number])
 
     def _room(self) -> AbstractContextManager[None]:
         return room_for(self.facts.width * self.facts.height * self.is_animation)
@@ -116,6 +119,18 @@ class Picture:
         if image.width * image.height > self._limits.max_megapixels * 1e6:
             limit = f"--max-megapixels is {self._limits.max_megapixels:g}"
             raise ImageError("too_large", f"The image is {image.width} x {image.height}; {limit}.")
+
+
+def _covered(page: Image.Image, boxes: list[Box]) -> Image.Image:
+    for box in boxes:
+        left, top, right, bottom = (
+            edge * side for edge, side in zip(box, page.size * 2, strict=True)
+        )
+        # A letter at the end of a word may not have been read.
+        room = min(bottom - top, right - left)
+        corners = left - room, top - room / 3, right + room, bottom + room / 3
+        ImageDraw.Draw(page).rectangle(corners, "black")
+    return page
 
 
 @contextmanager

@@ -3,7 +3,9 @@
 import re
 
 _MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
-_END, _SCAN, _COMMENT, _COLOUR_TRANSFORM, _ITS_LENGTH = 0xD9, 0xDA, 0xFE, 0xEE, 16
+_END, _SCAN, _COMMENT = 0xD9, 0xDA, 0xFE
+# These name the colour space, and have no room for anything else.
+_HEADERS = re.compile(rb"\xff\xe0..JFIF.{10}|\xff\xee..Adobe.{7}", re.S)
 _APPLICATIONS = range(0xE0, 0xF0)
 
 
@@ -16,7 +18,6 @@ def bare(data: bytes) -> bytes | None:
             return b"".join([*kept, marker[0]])
         start = marker.end() + int.from_bytes(data[marker.end() : marker.end() + 2])
         segment, is_in_scan = data[marker.start() : start], kind == _SCAN
-        is_needed = kind == _COLOUR_TRANSFORM and len(segment) == _ITS_LENGTH
-        if is_needed or not (kind in _APPLICATIONS or kind == _COMMENT):
+        if _HEADERS.fullmatch(segment) or not (kind in _APPLICATIONS or kind == _COMMENT):
             kept.append(segment)
     return None

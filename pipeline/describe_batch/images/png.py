@@ -11,7 +11,7 @@ from PIL import ExifTags, Image
 from describe_batch.errors import ImageError
 
 _SIGNATURE = 8
-_PIXEL_CHUNKS = {b"IHDR", b"PLTE", b"IDAT", b"IEND"}
+_PIXEL_CHUNKS = {b"IHDR", b"PLTE", b"IDAT", b"IEND", b"sRGB", b"gAMA", b"cHRM", b"pHYs", b"sBIT"}
 _PALETTE, _RGBA, _CHANNELS = 3, 6, {0: 1, 2: 3, 3: 1, 6: 4}  # by colour type
 _BLANK_COMPRESSION = 60
 _BLANK_ROW_VARIANTS = 6  # a first row, and one for each of the five filters

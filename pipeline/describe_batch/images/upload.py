@@ -121,7 +121,8 @@ def _fits(picture: Picture, limits: UploadLimits) -> bool:
         min(facts.width, facts.height) >= _MIN_SIDE
         and max(facts.width, facts.height) <= limits.max_side
     )
-    return sides and facts.pages == 1 and facts.size_bytes * 4 / 3 + 4 <= limits.max_bytes
+    is_whole = facts.pages == 1 and not picture.covers
+    return sides and is_whole and facts.size_bytes * 4 / 3 + 4 <= limits.max_bytes
 
 
 # OpenCV does both several times as fast as Pillow, and carries no metadata along.

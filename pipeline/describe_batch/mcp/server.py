@@ -151,13 +151,14 @@ class _Tools:
         output_dir: Annotated[
             str | None, Field(description="Another output folder, within the allowed paths.")
         ] = None,
+        ranked: Annotated[bool, Field(description="For a question: no word has to match.")] = False,
     ) -> str:
         """Find images by their text in the output folder of a describe-batch run."""
         envelope = new_envelope("vision_search")
         with errors_into(envelope, {}):
             folder = permitted(output_dir, self._settings) if output_dir else self._output
             hits = await anyio.to_thread.run_sync(
-                partial(api.search, query, folder, limit=min(max(limit, 1), 100))
+                partial(api.search, query, folder, limit=min(max(limit, 1), 100), ranked=ranked)
             )
             envelope["result"] = {"hits": [asdict(hit) for hit in hits]}
         return _json(envelope)

@@ -11,9 +11,8 @@ from describe_batch.document.model import Block, Page, text_of
 from describe_batch.document.parse import parsed
 from describe_batch.document.pieces import Piece, pieces_of
 from describe_batch.images.decode import ANIMATED_FORMATS
-from describe_batch.outputs.rows import Composed, Shown
+from describe_batch.outputs.rows import Composed, Shown, warnings_of, with_words
 from describe_batch.records import LOCAL
-from describe_batch.store.answers import whole_answer
 from describe_batch.store.database import Database
 from describe_batch.store.index import ChunkRow, Index
 from describe_batch.store.rows import StoredInput
@@ -75,7 +74,7 @@ class Chunker:
         answer = shown.answer if shown else None
         # Only a block that has to be split needs the boxes of its lines.
         if shown and len(shown.answer.text) > self._size // 2:
-            answer = whole_answer(self._db, str(stored.sha256), shown.key)
+            answer = with_words(self._db, stored, shown)
         return {page.number: parsed(page) for page in (answer and answer.pages) or ()}
 
     def _version_in_format_1(self, stored: StoredInput, composed: Composed) -> str | None:
@@ -118,7 +117,7 @@ def _labels(stored: StoredInput, composed: Composed) -> dict[str, Any]:
         for kind, job in stored.jobs.items()
     )
     is_partial = lacks_a_job or any(answer.failure and not answer.stale for answer in answers)
-    codes = {warning.code for answer in answers for warning in answer.warnings}
+    codes = {warning.code for warning in warnings_of(stored, answers)}
     return (
         {
             "source": _scalar(stored.source),

@@ -3,16 +3,19 @@
 import hashlib
 import json
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from typing import Any
 
 from describe_batch.outputs.chunks import Chunker
 from describe_batch.outputs.drafts import RUN_FILE, Drafts
 from describe_batch.outputs.rows import SCHEMA_VERSION, Composed, compose
 from describe_batch.outputs.tables import COLUMNS, TABLE_FILES, table_writer
+from describe_batch.privacy.pages import SECRET_FOUND
 from describe_batch.records import LOCAL
 from describe_batch.settings import TASKS
 from describe_batch.standing import READER_REVISION, prompts_revision
 from describe_batch.store import history
+from describe_batch.store.corrections import note_matches
 from describe_batch.store.database import Database
 from describe_batch.store.index import Index
 from describe_batch.store.rows import StoredInput, set_status, stored_inputs
@@ -29,7 +32,7 @@ def export(database: Database, drafts: Drafts, run: int, chunk_size: int, all_ha
     if not database.get("changed") and database.get("exported") == _tables_mark(drafts, made_with):
         return
     index = Index(database, run)
-    chunker = Chunker(database, index, chunk_size)
+    chunker, matched, with_secrets = Chunker(database, index, chunk_size), set[int](), 0
     with (
         table_writer(drafts, "results") as add_result,
         table_writer(drafts, "failures") as add_failure,
@@ -45,10 +48,17 @@ def export(database: Database, drafts: Drafts, run: int, chunk_size: int, all_ha
             if stored.exported_as != (row["status"], row["error_code"]):
                 set_status(database, stored.id, row["status"], row["error_code"])
             chunker.update(stored, composed)
+            matched |= composed.matched
+            with_secrets += any(warning.startswith(SECRET_FOUND) for warning in row["warnings"])
+            if composed.matched and not row["text"]:
+                index.withdraw(f"{stored.sha256}/{stored.question}")
+    note_matches(database, matched)
+    database.set("rows_with_secrets", with_secrets)
     if all_hashed:
         index.drop_the_rest()
     else:
         index.keep_the_rest()
+    index.rank()
     with table_writer(drafts, "chunks") as add_chunk:
         for id, text, metadata in index.chunks():
             add_chunk({"id": id, "text": text, "metadata": metadata})
@@ -65,6 +75,7 @@ def distrust_tables(database: Database) -> None:
 
 def record_run(database: Database, drafts: Drafts, summary: dict[str, Any]) -> None:
     history.record_run(database, summary, database.get("chunks_mark"))
+    database.set("ended", datetime.now(UTC).isoformat(timespec="seconds"))
     with drafts.open(RUN_FILE) as file:
         file.write(json.dumps(summary, indent=2).encode() + b"\n")
 

@@ -1,14 +1,19 @@
 """Compose an input's result row from the state of its jobs."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
-from describe_batch.document.model import doubtful_words
+from describe_batch.document.model import Notice, doubtful_words
 from describe_batch.errors import NOTES
+from describe_batch.outputs.correcting import CORRECTION, corrected, with_corrections
+from describe_batch.privacy.pages import SECRET_FOUND
 from describe_batch.records import LOCAL, Answer, AnswerKind, Failure, Status, Usage
 from describe_batch.settings import RedoSettings
 from describe_batch.standing import Standing, standing_of
+from describe_batch.store.answers import whole_answer
+from describe_batch.store.database import Database
 from describe_batch.store.rows import JobState, StoredInput
 
 SCHEMA_VERSION = 1
@@ -17,6 +22,7 @@ _NO_TEXT_NOTE = (
     "vision model with --backend and --model."
 )
 _BLANK_NOTE = "The image is blank, or has nothing that this mode reports."
+_HIDDEN_NOTE = "A correction hides this image."
 _PENDING_NOTE = "Not answered yet. Run the same command again."
 _NOTHING_REDONE = RedoSettings(route="auto")
 _DECODING = {"empty_file", "unsupported_format", "missing_extra", "corrupt_image", "too_large"}
@@ -34,9 +40,14 @@ class Composed(NamedTuple):
     result: dict[str, Any]
     failure: dict[str, Any] | None
     shown: dict[AnswerKind, Shown]
+    matched: set[int]
+    """The lines of the corrections that have changed it."""
 
 
 def compose(stored: StoredInput) -> Composed:
+    stored, matched = with_corrections(stored) if stored.corrections else (stored, set())
+    if is_hidden := any(correction.hide for correction in stored.corrections):
+        stored = _hidden(stored)
     shown = {kind: found for kind, job in stored.jobs.items() if (found := _shown(job))}
     stage, failure = _first_failure(stored)
     status = _status(stored, shown, failure)
@@ -79,22 +90,43 @@ def compose(stored: StoredInput) -> Composed:
         "cost_usd": usage.cost_usd,
         "attempts": usage.attempts,
         "stale": bool(shown) and (outdated or stored.failure is not None),
-        "warnings": list(
-            dict.fromkeys(str(w) for answer in tried.values() for w in answer.warnings)
-        ),
+        "warnings": list(dict.fromkeys(map(str, warnings_of(stored, tried.values())))),
         "error_code": failure and failure.code,
         "error_message": failure and failure.message,
-        "note": _note(status, failure, list(tried.values())),
+        "note": _HIDDEN_NOTE if is_hidden else _note(status, failure, list(tried.values())),
         "metadata": stored.metadata,
         "doubtful_words": doubtful_words(shown["ocr"].answer.pages or ()) if "ocr" in shown else [],
         "route_reason": _route_reason(stored) if stored.is_routed else None,
+        "corrected": bool(matched),
         "document": stored.origin.document,
         "document_page": stored.origin.page,
         "nearby_text": stored.origin.nearby_text,
     }
     if not failure:
-        return Composed(result, None, shown)
-    return Composed(result, result | {"stage": stage, "retryable": failure.retryable}, shown)
+        return Composed(result, None, shown, matched)
+    return Composed(
+        result, result | {"stage": stage, "retryable": failure.retryable}, shown, matched
+    )
+
+
+def with_words(database: Database, stored: StoredInput, shown: Shown) -> Answer:
+    is_stored = shown.answer.backend != CORRECTION
+    whole = whole_answer(database, str(stored.sha256), shown.key) if is_stored else None
+    return corrected(whole, stored.corrections) if whole else shown.answer
+
+
+def warnings_of(stored: StoredInput, answers: Iterable[Answer]) -> list[Notice]:
+    notices = (notice for answer in answers for notice in answer.warnings)
+    return [n for n in notices if not (stored.ignores_secrets and n.code == SECRET_FOUND)]
+
+
+def _hidden(stored: StoredInput) -> StoredInput:
+    def emptied(job: JobState) -> JobState:
+        answer = replace(job.answer or Answer(), pages=(), failure=None, warnings=())
+        return JobState(job.key, answer, job.is_first_use)
+
+    jobs = {kind: emptied(job) for kind, job in stored.jobs.items()}
+    return stored._replace(jobs=jobs, failure=None, origin=stored.origin._replace(nearby_text=None))
 
 
 def _route_reason(stored: StoredInput) -> str | None:

@@ -16,7 +16,7 @@ COLUMNS = {
         "task", "backend", "model", "ocr_backend",
         "input_tokens", "output_tokens", "cost_usd", "attempts",
         "stale", "warnings", "error_code", "error_message", "note", "metadata", "doubtful_words",
-        "route_reason", "document", "document_page", "nearby_text",
+        "route_reason", "corrected", "document", "document_page", "nearby_text",
     ],
     "failures": [
         "schema_version", "id", "source", "status", "stage",
@@ -40,7 +40,7 @@ def table_writer(drafts: Drafts, table: str) -> Iterator[Callable[[dict[str, Any
     from pyarrow.parquet import ParquetWriter
 
     types = dict.fromkeys(_INTEGERS, pa.int64())
-    types |= {"stale": pa.bool_(), "retryable": pa.bool_()}
+    types |= dict.fromkeys(["stale", "retryable", "corrected"], pa.bool_())
     types |= {
         "cost_usd": pa.float64(),
         "box": pa.list_(pa.float64()),

@@ -1,6 +1,6 @@
 """Find and read every line on a page, whichever way the page lies."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
@@ -40,7 +40,7 @@ class PageText:
     ruling: Ruling
     size: tuple[int, int]
     original_size: tuple[int, int]
-    sights: set[Sight]
+    sights: Collection[Sight] = ()
     to_original: MatLike | None = None
     """The homography from the spans' boxes back to the page as it was given."""
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from msgspec.structs import replace
 
-from describe_batch.document.model import Page, Reading
+from describe_batch.document.model import Reading
 from describe_batch.images.decode import Picture
 from describe_batch.reader.lines import LineReader
 from describe_batch.reader.networks import Networks
@@ -32,10 +32,4 @@ class Reader:
             (number, self._lines.read(np.asarray(page), other, checkpoint))
             for number, page in picture.pages()
         )
-        pages = reading.pages
-        if picture.is_animation:
-            first_with_text = {page.text: page.number for page in reversed(pages)}
-            pages = tuple(
-                p if first_with_text[p.text] == p.number else Page(p.number, ()) for p in pages
-            )
-        return replace(reading, pages=pages, warnings=(*picture.warnings, *reading.warnings))
+        return replace(reading, warnings=(*picture.warnings, *reading.warnings))

@@ -21,7 +21,7 @@ def transcribe(pages: Iterable[tuple[int, PageText]]) -> Reading:
     done, foreign, illegible = [], 0, 0
     sights = set[model.Sight]()
     for number, page in pages:
-        sights |= page.sights
+        sights.update(page.sights)
         sifted = sift(page.spans)
         foreign, illegible = foreign + sifted.foreign, illegible + sifted.illegible
         blocks = with_headings(lay_out(sifted.spans, page.ruling))

@@ -23,6 +23,7 @@ from describe_batch.outputs.export import export, note_failures, record_run
 from describe_batch.records import Part
 from describe_batch.runs.folder import OutputFolder, opened_for_a_dry_run, opened_for_a_run
 from describe_batch.runs.local import LocalRunner
+from describe_batch.runs.overlay import Overlay
 from describe_batch.runs.paid import PaidAnswers
 from describe_batch.runs.register import Register
 from describe_batch.runs.rounds import Rounds
@@ -34,7 +35,7 @@ from describe_batch.settings import Settings
 from describe_batch.sources.discover import Discovery
 from describe_batch.sources.folders import Walk
 from describe_batch.sources.source import Source
-from describe_batch.store import history
+from describe_batch.store import history, scrubbing
 from describe_batch.store.answers import Answers
 from describe_batch.store.inputs import Inputs
 from describe_batch.store.tally import Routed, routed, tally
@@ -52,14 +53,14 @@ async def run_batch(
     stop_on_signals: bool,
 ) -> Summary:
     started, signals = time.monotonic(), Signals(stop_on_signals)
-    plan = Plan(settings)
+    plan, overlay = Plan(settings), Overlay(settings)
     opened = opened_for_a_dry_run if settings.dry_run else opened_for_a_run
     try:
         with signals.handled(), ExitStack() as stack:
             discovery = Discovery(settings, output, stack)
             sources = discovery.sources(inputs)
             folder = stack.enter_context(opened(output, settings.accept_state))
-            batch = _Batch(plan, discovery, folder, signals, started)
+            batch = _Batch(plan, overlay, discovery, folder, signals, started)
             checked = [(source, batch.register.check(source)) for source in sources]
             signals.defer()
             try:
@@ -84,6 +85,7 @@ class _Batch:
     def __init__(
         self,
         plan: Plan,
+        overlay: Overlay,
         discovery: Discovery,
         folder: OutputFolder,
         signals: Signals,
@@ -91,6 +93,8 @@ class _Batch:
     ) -> None:
         self._plan, self._settings = plan, plan.settings
         self._walks: list[Walk] = []
+        self._overlay = overlay
+        overlay.apply(folder)
         self._folder, self._signals, self._started = folder, signals, started
         self._db = database = folder.database
         self._number, self._ledger = history.next_run(database), history.Ledger(database)
@@ -197,9 +201,14 @@ class _Batch:
         is_fruitless = self._stop and self._stop.is_setup_fault and not self._answers.stored
         if self._calls.stopped_backends():
             self._answers.retry_failures(self._calls.faults_of_backends())
-        if is_fruitless and 0 < history.position(self._db).run == self._number - 1:
+        is_scrubbed = scrubbing.needs_purging(self._db)
+        if (
+            is_fruitless
+            and not is_scrubbed
+            and 0 < history.position(self._db).run == self._number - 1
+        ):
             return self._summary()
-        all_hashed = (
+        all_hashed = is_scrubbed or (
             self._schedule.is_queue_complete and self._schedule.hashed == self.register.queued
         )
         drafts = Drafts(self._folder.path, self._number)
@@ -215,13 +224,15 @@ class _Batch:
                 drafts.discard()
                 raise
         drafts.put_in_place()
+        if is_scrubbed:
+            scrubbing.purge(self._db)
         return summary
 
     def _summary(self) -> Summary:
         counts, causes = tally(self._db, this_run_only=True)
         images, duplicates = counts.total(), self._inputs.duplicates()
         unreached = 0 if self._settings.dry_run else counts["pending"]
-        worked = self._schedule.worked + self._rounds.finished
+        worked = self._schedule.worked + self._rounds.finished + self._unpacker.failed
         reused = max(images - duplicates - worked - unreached, 0)
         routes = routed(self._db, this_run_only=True) if self._plan.is_routed else Routed({}, None)
         usage, stop = self._calls.budget.total.usage, self._stop
@@ -252,6 +263,7 @@ class _Batch:
             route_reasons=routes.reasons,
             route_saved_usd=routes.saved_usd,
             requests_out=sum(batch.requests for batch in self._rounds.post.batches.out()),
+            secrets_found=self._db.get("rows_with_secrets") or 0,
             seconds=round(time.monotonic() - self._started, 2),
             notes=list(self._notes()),
         )
@@ -265,6 +277,7 @@ class _Batch:
         yield from self._plan.notes()
         yield from self.register.removal.notes
         yield from self._rounds.notes()
+        yield from self._overlay.notes(self._folder)
         if not self._stop:
             for name, error in self._calls.stopped_backends().items():
                 yield f"The backend {name} was stopped. {error}"

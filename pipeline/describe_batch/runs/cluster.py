@@ -19,7 +19,7 @@ import anyio
 from describe_batch.answering.image import Identity
 from describe_batch.answering.plan import Plan
 from describe_batch.cores import usable_cores
-from describe_batch.document.model import Notice, Reading
+from describe_batch.document.model import Cover, Notice, Reading
 from describe_batch.errors import DescribeBatchError, SetupError, TransientError, scrub
 from describe_batch.images.upload import Tile, UploadLimits
 from describe_batch.protocol import EncodedImage, Reply, Request
@@ -104,6 +104,10 @@ class _RemoteImage:
     async def read(self) -> Reading:
         reading: Reading = await self.call("read")
         return reading
+
+    async def covered(self) -> list[Cover] | None:
+        covers: list[Cover] | None = await self.call("covered")
+        return covers
 
     async def caption(self, captions: Captions) -> Reply | None:
         reply: Reply | None = await self.call("caption", captions)

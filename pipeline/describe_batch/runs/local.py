@@ -9,13 +9,15 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, TypeVar
 
 import anyio
+from msgspec import structs
 
 from describe_batch.answering.image import Identity
 from describe_batch.cores import usable_cores
-from describe_batch.document.model import Notice, Reading
+from describe_batch.document.model import Cover, Notice, Page, Reading
 from describe_batch.images.colour import is_blank
 from describe_batch.images.decode import Picture
 from describe_batch.images.upload import Tile, UploadLimits, as_it_is, halved, tiles_of
+from describe_batch.privacy.pages import covers_of, guarded
 from describe_batch.protocol import EncodedImage, Reply, Request
 from describe_batch.providers.caption import Captioner, Captions
 from describe_batch.providers.choice import Remote
@@ -90,16 +92,27 @@ class LocalImage:
 
     async def read(self) -> Reading:
         def read() -> Reading:
-            settings = self._runner.settings
+            settings, picture = self._runner.settings, self.picture
             with _models_lock:
                 reader = _reader(settings.gpu, settings.line_cache)
-            return reader.read(
-                self.picture, settings.ocr_languages, anyio.from_thread.check_cancelled
+            reading = reader.read(
+                picture, settings.ocr_languages, anyio.from_thread.check_cancelled
             )
+            if mask := settings.secrets == "mask":
+                picture.covers = covers_of(reading.pages)
+            reading = guarded(reading, mask)
+            return _without_repeats(reading) if picture.is_animation else reading
 
         await self.facts()
         self._reading = self._reading or await self._runner.decoding(self.picture, read)
         return self._reading
+
+    async def covered(self) -> list[Cover] | None:
+        settings = self._runner.settings
+        if settings.secrets != "mask" or settings.dry_run:
+            return None
+        await self.read()
+        return list(self.picture.covers)
 
     async def caption(self, captions: Captions) -> Reply | None:
         def look() -> Reply | None:
@@ -108,6 +121,7 @@ class LocalImage:
                 return None if is_blank(page) else _captioner(*captions).caption(page)
 
         await self.facts()
+        await self.covered()
         return await self._runner.decoding(self.picture, look)
 
     async def tiles(self, limits: UploadLimits) -> tuple[list[Tile], list[Notice]]:
@@ -116,6 +130,7 @@ class LocalImage:
     async def encoded(self, limits: UploadLimits) -> list[tuple[Tile, EncodedImage]]:
         if limits not in self._tiles:
             await self.facts()
+            await self.covered()
             if unchanged := await anyio.to_thread.run_sync(as_it_is, self.picture, limits):
                 self._tiles[limits] = [unchanged]
                 self.count_bytes(len(unchanged[1].data))
@@ -142,6 +157,14 @@ class LocalImage:
 
     def release(self) -> None:
         self.count_bytes(-self._counted_bytes)
+
+
+def _without_repeats(reading: Reading) -> Reading:
+    first_with_text = {page.text: page.number for page in reversed(reading.pages)}
+    pages = (
+        p if first_with_text[p.text] == p.number else Page(p.number, ()) for p in reading.pages
+    )
+    return structs.replace(reading, pages=tuple(pages))
 
 
 @lru_cache(maxsize=1)

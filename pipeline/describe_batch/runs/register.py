@@ -10,6 +10,7 @@ import anyio
 
 from describe_batch.answering.plan import Plan
 from describe_batch.errors import SetupError
+from describe_batch.privacy.secrets import masked, masked_json
 from describe_batch.records import AnswerKind, Job, Origin, Part, Question
 from describe_batch.runs.paid import PaidAnswers
 from describe_batch.runs.removal import Removal
@@ -107,7 +108,7 @@ class Register:
         stored = was.placement
         return (stored.source, stored.metadata, stored.question) != (
             part.source,
-            part.metadata,
+            self._beside(part)[0],
             question,
         )
 
@@ -137,7 +138,8 @@ class Register:
     ) -> Queued | None:
         part = self._unsigned(part)
         columns, jobs = self._columns(part.question or self._plan.question)
-        placement = Placement(source.name, part.order, part.source, part.metadata, *columns)
+        metadata, context = self._beside(part)
+        placement = Placement(source.name, part.order, part.source, metadata, *columns, context)
         if was is None:
             self._inputs.place(part.id, placement, part.location)
             return Queued(part, None, None, False)
@@ -156,6 +158,18 @@ class Register:
         ):
             return None
         return Queued(part, was.sha256, was.version, is_unchanged)
+
+    def _beside(self, part: Part) -> tuple[str | None, str | None]:
+        """Its metadata and its own context, as they are stored."""
+        context = part.question.context if part.question else None
+        context = (
+            without_signatures(context)
+            if context and context != self._plan.question.context
+            else None
+        )
+        if self._plan.settings.secrets != "mask":
+            return part.metadata, context
+        return part.metadata and masked_json(part.metadata), context and masked(context)
 
     def _moved(self, source: Source, part: Part, was: Known, placement: Placement) -> Placement:
         """For a row that another input has brought."""

@@ -48,5 +48,7 @@ class Summary:
     """About what those that were not sent would have cost."""
     requests_out: int = 0
     """In batches."""
+    secrets_found: int = 0
+    """Rows of the whole folder that have the warning `secret_found`."""
     seconds: float = 0
     notes: list[str] = field(default_factory=list)

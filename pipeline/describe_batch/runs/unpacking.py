@@ -7,6 +7,7 @@ from contextlib import aclosing
 import anyio
 
 from describe_batch.errors import ImageError, TransientError
+from describe_batch.privacy.secrets import masked
 from describe_batch.records import Failure, Origin, Part
 from describe_batch.runs.register import Register
 from describe_batch.settings import Settings
@@ -30,6 +31,8 @@ class Unpacker:
     ) -> None:
         self._containers, self._inputs, self._register = Containers(database), inputs, register
         self._opener, self._retries_failed = Opener(settings), settings.retry_failed
+        self._as_stored = masked if settings.secrets == "mask" else str
+        self.failed = 0
         self._open_at_once = anyio.Semaphore(cores)
 
     async def unpack(self, part: Part, needs_pixels: Callable[[Queued], bool], take: Take) -> None:
@@ -59,6 +62,7 @@ class Unpacker:
                         part.id, None, part.fingerprint, fetched.version, failure
                     )
         except ImageError as error:
+            self.failed += 1
             is_gone = error.code == "file_not_found" and not isinstance(error, TransientError)
             with self._containers.transaction():
                 self._drop(list(earlier) * is_gone)
@@ -89,6 +93,7 @@ class Unpacker:
                 links |= {inner.link: _mark(f"{folder}/{inner.link}")} if inner.link else {}
                 if not inner.content:
                     continue
+                inner = inner._replace(nearby=self._as_stored(inner.nearby))
                 own = _part_of(part, inner.name, number := number + 1)
                 gone.discard(own.id)
                 if isinstance(inner.content, Failure):  # a nested document keeps its pictures too
@@ -119,6 +124,7 @@ class Unpacker:
             ):
                 self._containers.mark_description_stale(part.id)
             if isinstance(failure := inner.content, Failure):
+                self.failed += 1
                 kept = before.sha256 if before and failure.retryable else None
                 self._inputs.set_content(part.id, kept, None, None, failure)
             elif queued:  # so that no chunk seems gone while its picture waits for its turn

@@ -10,12 +10,14 @@ _LONGEST_CELL = 2**24
 
 
 def table_rows(
-    lines: Iterable[str], header: list[str], delimiter: str, first_line: int
+    lines: Iterable[str], header: list[str], delimiter: str, first_line: int, is_exact: bool = False
 ) -> Iterator[dict[str, str | None]]:
     """Raises a `ValueError` that names the line where a bad row starts."""
     names = [name.strip() for name in header]
     for record in _records(lines, delimiter, len(names), first_line):
         cells = [cell.strip() for cell in record]
+        if is_exact and any(cells[len(names) :]):
+            raise ValueError("a row has more cells than the header; quote a cell that has a comma")
         if any(cells) and cells != names and not (cells[0].startswith("#") and not any(cells[1:])):
             padded = chain(cells, [""] * len(names))
             yield {name: cell or None for name, cell in zip(names, padded, strict=False) if name}

@@ -70,9 +70,7 @@ class Manifest:
         """One pass at a time."""
         name = self._name
         try:
-            rows = (
-                _parquet_rows(self._file) if self._is_parquet else _text_rows(self._lines(), name)
-            )
+            rows = _parquet_rows(self._file) if self._is_parquet else _text_rows(self.lines(), name)
             yield from _with_own_columns(rows, name)
         except UnicodeError:
             raise SetupError(
@@ -94,7 +92,7 @@ class Manifest:
         match = from_bytes(data, threshold=1, cp_isolation=known).best()
         return match.encoding if match else "utf_8"
 
-    def _lines(self) -> Iterator[str]:
+    def lines(self) -> Iterator[str]:
         with open(self._file.fileno(), encoding=self._encoding, newline="", closefd=False) as text:
             text.seek(0)
             yield text.readline().removeprefix("\ufeff")

@@ -3,6 +3,9 @@
 from collections.abc import Collection
 from dataclasses import astuple
 
+import msgspec
+
+from describe_batch.document.model import Cover
 from describe_batch.records import LOCAL, Answer, AnswerKind, ImageFacts, Job, Outcome, Usage
 from describe_batch.store.bodies import decode_answer, encode, encode_answer
 from describe_batch.store.database import Database
@@ -77,7 +80,7 @@ class Answers:
 
     def facts(self, sha256: str) -> ImageFacts | None:
         rows = self._db.execute("SELECT * FROM contents WHERE sha256 = ?", (sha256,)).fetchall()
-        return ImageFacts(*rows[0][1:]) if rows else None
+        return ImageFacts(*rows[0][1:6]) if rows else None
 
     def _put_field(self, sha256: str, job: Job, name: str, value: object) -> None:
         with self._db.transaction():
@@ -102,8 +105,18 @@ class Answers:
 
     def put_facts(self, sha256: str, facts: ImageFacts) -> None:
         self._db.execute(
-            "REPLACE INTO contents VALUES (?, ?, ?, ?, ?, ?)", (sha256, *astuple(facts))
+            "INSERT OR IGNORE INTO contents VALUES (?, ?, ?, ?, ?, ?, NULL)",
+            (sha256, *astuple(facts)),
         )
+
+    def put_covers(self, sha256: str, covers: list[Cover] | None) -> None:
+        if covers is not None:
+            self._db.execute(
+                "UPDATE contents SET covers = ? WHERE sha256 = ?", (encode(covers), sha256)
+            )
+
+    def are_masked(self) -> bool:
+        return bool(self._db.get("secrets") == "mask")
 
     def _insert(self, verb: str, sha256: str, job: Job, answer: Answer) -> None:
         head = sha256, job.key, job.kind, job.question, self._run, answer.outcome, answer.revision
@@ -111,6 +124,13 @@ class Answers:
             f"{verb} INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (*head, *encode_answer(answer)),
         )
+
+
+def covers_of_content(database: Database, sha256: str | None) -> list[Cover] | None:
+    """None if secrets are to be masked, and nobody has looked for them on this image."""
+    if stored := database.value("SELECT covers FROM contents WHERE sha256 = ?", sha256):
+        return msgspec.json.decode(stored, type=list[Cover])
+    return None if database.get("secrets") == "mask" else []
 
 
 def whole_answer(database: Database, sha256: str, key: str) -> Answer | None:

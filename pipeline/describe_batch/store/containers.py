@@ -38,6 +38,10 @@ class Containers:
         stored = self._db.value("SELECT opened FROM inputs WHERE id = ?", id)
         return msgspec.json.decode(stored, type=Opened) if stored else None
 
+    def as_last_seen(self, id: str) -> tuple[str | None, Opened | None]:
+        """With its file's fingerprint."""
+        return self._db.value("SELECT fingerprint FROM inputs WHERE id = ?", id), self.opened(id)
+
     def set_opened(self, id: str, opened: Opened | None) -> None:
         self._db.execute(
             "UPDATE inputs SET opened = ? WHERE id = ?", (opened and encode(opened), id)

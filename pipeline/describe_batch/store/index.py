@@ -1,5 +1,6 @@
 """The chunks, the record of their changes, and the full-text index."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 
@@ -10,7 +11,12 @@ ChunkRow = tuple[str, str, str]
 
 # These scripts put no space between words, so each character is indexed as a word of its own.
 _UNSPACED = re.compile(r"([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af])")
-_BREAK = "\u200b"
+BREAK = "\u200b"
+_CAMEL_CASE, _CAMEL_HUMP = (
+    re.compile(r"\b[A-Za-z]*[a-z]{2}[A-Z][a-z]{2}\w*"),
+    re.compile("(?<=[a-z])(?=[A-Z])"),
+)
+_LONGEST_LABELS = 20_000
 
 
 class Index:
@@ -35,7 +41,7 @@ class Index:
 
     def has_words_of(self, key: str, text: str) -> bool:
         query = "SELECT text FROM documents JOIN search ON search.rowid = number WHERE key = ?"
-        return sorted(str(self._db.value(query, key)).split()) == sorted(_spaced(text).split())
+        return sorted(str(self._db.value(query, key)).split()) == sorted(spaced(text).split())
 
     def set_digest(self, key: str, digest: str) -> None:
         self._db.execute("UPDATE documents SET digest = ? WHERE key = ?", (digest, key))
@@ -43,12 +49,14 @@ class Index:
     def put(
         self, key: str, digest: str, input_id: str, text: str, chunks: Sequence[ChunkRow]
     ) -> None:
+        self._unrank("key = ?", key)
         number = self._db.value(
             """INSERT INTO documents (key, digest, input_id) VALUES (?1, ?2, ?3)
                ON CONFLICT (key) DO UPDATE SET digest = ?2, input_id = ?3 RETURNING number""",
             *(key, digest, input_id),
         )
-        self._db.execute("REPLACE INTO search (rowid, text) VALUES (?, ?)", (number, _spaced(text)))
+        self._db.execute("REPLACE INTO search (rowid, text) VALUES (?, ?)", (number, spaced(text)))
+        self._db.execute("UPDATE documents SET labels = '' WHERE number = ?", (number,))
         self._db.executemany(
             """INSERT INTO chunks VALUES (?1, ?4, ?5, ?2, ?3, ?6)
                ON CONFLICT (id) DO UPDATE SET text = ?2, metadata = ?3, changed_in = ?6
@@ -63,10 +71,49 @@ class Index:
         self._db.execute("INSERT OR IGNORE INTO current SELECT key FROM documents")
 
     def drop_the_rest(self) -> None:
-        gone = "FROM documents WHERE key NOT IN current"
-        self._db.execute(f"{_DELETE_CHUNKS} document IN (SELECT key {gone})", (self._run,))
-        self._db.execute(f"DELETE FROM search WHERE rowid IN (SELECT number {gone})")
-        self._db.execute(f"DELETE {gone}")
+        self._drop("key NOT IN current")
+
+    def withdraw(self, key: str) -> None:
+        self._drop("key = ?", key)
+
+    def _drop(self, condition: str, *values: str) -> None:
+        gone = f"FROM documents WHERE {condition}"
+        self._db.execute(f"{_DELETE_CHUNKS} document IN (SELECT key {gone})", (self._run, *values))
+        self._unrank(condition, *values)
+        self._db.execute(f"DELETE FROM search WHERE rowid IN (SELECT number {gone})", values)
+        self._db.execute(f"DELETE {gone}", values)
+
+    def rank(self) -> None:
+        """Index for questions each document whose text or surroundings have changed."""
+        self._db.execute("DROP TABLE IF EXISTS temp.relabelled")
+        self._db.execute(
+            """CREATE TEMP TABLE relabelled AS SELECT number, own.labels FROM (
+                   SELECT sha256 || '/' || question AS key, json_group_array(json_array(id, printf(
+                       '%s %s %s %s', source, context, nearby_text,
+                       (SELECT group_concat(atom, ' ') FROM json_tree(metadata))))) AS labels
+                   FROM inputs WHERE sha256 NOT NULL GROUP BY sha256, question) AS own
+               JOIN documents USING (key) WHERE own.labels IS NOT documents.labels"""
+        )
+        self._unrank("number IN (SELECT number FROM relabelled)")
+        for number, labels in self._db.execute("SELECT * FROM relabelled"):
+            text = self._db.value("SELECT text FROM search WHERE rowid = ?", number)
+            self._db.execute("UPDATE documents SET labels = ? WHERE number = ?", (labels, number))
+            self._db.execute(
+                "INSERT INTO ranked (rowid, text, labels) VALUES (?, ?, ?)",
+                (number, *_rankable(text, labels)),
+            )
+
+    def _unrank(self, condition: str, *values: str) -> None:
+        """Empty labels stand for a document that is not in `ranked`."""
+        rows = self._db.execute(
+            f"""SELECT number, (SELECT text FROM search WHERE rowid = number), labels FROM documents
+                WHERE {condition} AND labels IS NOT '' """,
+            values,
+        )
+        self._db.executemany(
+            "INSERT INTO ranked (ranked, rowid, text, labels) VALUES ('delete', ?, ?, ?)",
+            ((number, *_rankable(text, labels)) for number, text, labels in rows),
+        )
 
     def chunks(self) -> Iterator[ChunkRow]:
         yield from self._db.execute(
@@ -96,24 +143,20 @@ def count_chunks(database: Database) -> int:
     return count
 
 
-def matches(database: Database, query: str, limit: int) -> list[tuple[str, str, str, str]]:
-    """The id, source, hash and a snippet of the best documents that have every word of `query`."""
-    # Each word is quoted, so nothing in it is syntax, and its pieces have to stand in a row.
-    phrases = [" ".join(re.findall(r"[^\W_]+", _spaced(word))) for word in query.split()]
-    expression = " ".join(f'"{phrase}"' for phrase in phrases if phrase)
-    if not expression:
-        return []
-    rows = database.execute(
-        """SELECT id, source, sha256, snippet(search, 0, '', '', '…', 24) FROM search
-           JOIN documents ON number = search.rowid JOIN inputs ON id = input_id
-           WHERE search MATCH ? ORDER BY rank LIMIT ?""",
-        (expression, limit),
-    )
-    return [
-        (id, source, sha256, " ".join(text.replace(_BREAK, "").split()))
-        for id, source, sha256, text in rows
-    ]
+def rebuild_search(database: Database) -> None:
+    """Until then, the indexes keep the words of texts that have gone."""
+    for table in "search", "ranked":
+        database.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
 
 
-def _spaced(text: str) -> str:
-    return text if text.isascii() else _UNSPACED.sub(rf"{_BREAK}\1{_BREAK}", text)
+def spaced(text: str) -> str:
+    return text if text.isascii() else _UNSPACED.sub(rf"{BREAK}\1{BREAK}", text)
+
+
+def _rankable(text: str, labels: str | None) -> tuple[str, str]:
+    """What `ranked` is given. To delete a row it must be given the same, so never change this."""
+    if labels is None:  # as the migration indexed it
+        return text, ""
+    around = " ".join(dict.fromkeys(words for _, words in json.loads(labels)))[:_LONGEST_LABELS]
+    parts = (_CAMEL_HUMP.sub(" ", word) for word in _CAMEL_CASE.findall(f"{text} {around}"))
+    return " ".join([text, *parts]), spaced(around)

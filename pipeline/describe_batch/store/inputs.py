@@ -24,6 +24,7 @@ class Placement(NamedTuple):
     ocr_job: str | None
     describe_job: str | None
     is_routed: bool
+    context: str | None
 
 
 class Known(NamedTuple):
@@ -62,7 +63,7 @@ class Inputs:
     def known(self, ids: Sequence[str]) -> dict[str, Known]:
         rows = self._db.execute(
             f"""SELECT id, root, position, source, metadata, task, i.question,
-                       ocr_job, describe_job, is_routed,
+                       ocr_job, describe_job, is_routed, context,
                        location, fingerprint, version, i.sha256, failure,
                        o.outcome, o.revision, d.outcome, d.revision
                 FROM inputs AS i
@@ -73,7 +74,7 @@ class Inputs:
         )
         return {
             row[0]: Known(
-                Placement._make(row[1:10]), row[10], row[11], row[12], row[13], row[14], row[15:]
+                Placement._make(row[1:11]), row[11], row[12], row[13], row[14], row[15], row[16:]
             )
             for row in rows
         }
@@ -102,11 +103,11 @@ class Inputs:
     def place(self, id: str, placement: Placement, location: bytes | None) -> None:
         self._db.execute(
             """INSERT INTO inputs (id, root, position, source, metadata, task, question,
-                                   ocr_job, describe_job, is_routed, location)
-               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
+                                   ocr_job, describe_job, is_routed, context, location)
+               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)
                ON CONFLICT (id) DO UPDATE SET root = ?2, position = ?3, source = ?4, metadata = ?5,
                    task = ?6, question = ?7, ocr_job = ?8, describe_job = ?9, is_routed = ?10,
-                   location = ?11""",
+                   context = ?11, location = ?12""",
             (id, *placement, location),
         )
 
@@ -199,15 +200,14 @@ class Inputs:
         where = "root = ? AND" if root else "? IS NULL AND"
         query = f"""DELETE FROM inputs WHERE {where} id NOT IN (SELECT id FROM seen)
                     AND {_OUTER} AND is_gone(position, source)
-                    RETURNING iif(document NOT NULL, id, NULL),
-                        opened NOT NULL AND failure IS NULL"""
+                    RETURNING id, document, opened, failure"""
         dropped = 0
         with self._db.transaction():
-            for document, is_unlisted in self._db.execute(query, (root,)).fetchall():
-                dropped += not is_unlisted
+            for id, document, opened, failure in self._db.execute(query, (root,)).fetchall():
+                dropped += bool(failure or not opened)
                 if document:
                     inner = "DELETE FROM inputs WHERE container = ?"
-                    dropped += self._db.execute(inner, (document,)).rowcount
+                    dropped += self._db.execute(inner, (id,)).rowcount
         return dropped
 
     def ended_line(self, root: str) -> bool:

@@ -5,9 +5,10 @@ import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from describe_batch.records import Answer, AnswerKind, Failure, ImageFacts, Origin
+from describe_batch.records import Answer, AnswerKind, Correction, Failure, ImageFacts, Origin
 from describe_batch.store.answers import earlier_answer, whole_answer
 from describe_batch.store.bodies import decode_answer, decode_failure
+from describe_batch.store.corrections import Corrections
 from describe_batch.store.database import Database
 
 _KINDS: tuple[AnswerKind, ...] = ("ocr", "describe")
@@ -42,6 +43,9 @@ class StoredInput(NamedTuple):
     exported_as: tuple[str, str | None]
     is_routed: bool
     origin: Origin
+    fingerprint: str | None
+    corrections: list[Correction]
+    ignores_secrets: bool
 
 
 def stored_inputs(database: Database, run: int) -> Iterator[StoredInput]:
@@ -56,6 +60,8 @@ def stored_inputs(database: Database, run: int) -> Iterator[StoredInput]:
         """INSERT INTO copies SELECT sha256, question, count(*) FROM inputs WHERE sha256 IN (
                SELECT sha256 FROM inputs GROUP BY 1 HAVING count(*) > 1) GROUP BY 1, 2"""
     )
+
+    corrections, ignores_secrets = Corrections(database), database.get("secrets") == "ignore"
 
     def first(key: str, id: str) -> str:
         database.execute("INSERT OR IGNORE INTO firsts VALUES (?, ?)", (key, id))
@@ -89,6 +95,9 @@ def stored_inputs(database: Database, run: int) -> Iterator[StoredInput]:
                 exported_as=(row["status"], row["cause"]),
                 is_routed=bool(row["is_routed"]),
                 origin=Origin(*row[-9:-5]),
+                fingerprint=row["fingerprint"],
+                corrections=corrections.of(sha256),
+                ignores_secrets=ignores_secrets,
             )
 
 
@@ -103,18 +112,18 @@ def _job_state(
     return JobState(key, answer, is_first_use, *(earlier or (None, None)))
 
 
-def transcription_of(database: Database, name: str) -> Answer | None:
-    """With its words, for the input with this id, source or hash."""
+def transcription_of(database: Database, name: str) -> tuple[str, Answer | None]:
+    """With its content's hash and its words, for the input with this id, source or hash."""
     query = "SELECT sha256, ocr_job, question FROM inputs WHERE {} AND sha256 NOT NULL LIMIT 1"
     for condition in "id = ?1", "?1 IN (source, sha256)":
         for sha256, key, question in database.execute(query.format(condition), (name,)).fetchall():
             answer = whole_answer(database, sha256, key)
             earlier = earlier_answer(database, sha256, "ocr", question, sys.maxsize)
             is_whole = answer and answer.outcome == "good"
-            return (
+            return sha256, (
                 whole_answer(database, sha256, earlier[0]) if earlier and not is_whole else answer
             )
-    return None
+    return "", None
 
 
 def count_distinct(database: Database) -> int:
@@ -154,7 +163,7 @@ def set_status(database: Database, id: str, status: str, cause: str | None) -> N
 _IN_ORDER = """
     SELECT id, source, location, metadata, task, i.question, i.sha256, failure, copies.n AS copies,
            ocr_job, o.body AS ocr_answer, describe_job, d.body AS describe_answer, status, cause,
-           is_routed, document, container, document_page, nearby_text,
+           fingerprint, is_routed, document, container, document_page, nearby_text,
            width, height, format, pages, size_bytes
     FROM listed AS i
     LEFT JOIN contents ON contents.sha256 = i.sha256

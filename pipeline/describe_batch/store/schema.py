@@ -83,6 +83,26 @@ _FORMAT_2 = """
     CREATE INDEX inputs_of_container ON inputs (container) WHERE container NOT NULL;
     CREATE VIEW listed AS SELECT * FROM inputs WHERE opened IS NULL OR failure NOT NULL;
 
+    -- A manifest row's own context, which is searched.
+    ALTER TABLE inputs ADD COLUMN context TEXT;
+
+    -- The places of an image's secrets, as JSON. Null until a run that masks has looked.
+    ALTER TABLE contents ADD COLUMN covers TEXT;
+
+    -- The file that the last run was given. `target` is a hash or a source.
+    CREATE TABLE corrections (
+        line INTEGER PRIMARY KEY, target TEXT NOT NULL, body TEXT NOT NULL,
+        has_matched INTEGER NOT NULL DEFAULT 0
+    );
+
+    -- For questions. It keeps no text: that is in `search`, and `labels` has what stands around
+    -- it, as JSON pairs of an input's id and words.
+    ALTER TABLE documents ADD COLUMN labels TEXT;
+    CREATE VIRTUAL TABLE ranked USING fts5 (
+        text, labels, content = '', tokenize = 'porter unicode61 remove_diacritics 2'
+    );
+    INSERT INTO ranked (rowid, text, labels) SELECT rowid, text, '' FROM search;
+
     -- `state` goes from draft, by intent (it may have arrived) and out, to collected.
     -- `name` is the vendor's. `files` are still to be deleted there.
     CREATE TABLE batches (
@@ -119,10 +139,10 @@ _ALTERATIONS = {
     "input_altered": """UPDATE ON inputs WHEN
         (old.root, old.position, old.source, old.metadata, old.task, old.question, old.ocr_job,
          old.describe_job, old.is_routed, old.sha256, old.failure,
-         old.document_page, old.nearby_text, old.opened IS NULL) IS NOT
+         old.document_page, old.nearby_text, old.context, old.opened IS NULL) IS NOT
         (new.root, new.position, new.source, new.metadata, new.task, new.question, new.ocr_job,
          new.describe_job, new.is_routed, new.sha256, new.failure,
-         new.document_page, new.nearby_text, new.opened IS NULL)""",
+         new.document_page, new.nearby_text, new.context, new.opened IS NULL)""",
     "roots_reordered": "UPDATE OF place ON roots",
 }
 _TRANSCRIPTION_PROMPTS_OF_FORMAT_1 = "baa0d4d5834675da"

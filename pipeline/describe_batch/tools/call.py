@@ -58,6 +58,7 @@ class ToolCall:
         try:
             image = self.hold(await given.load(self.settings))
             facts = await image.facts()
+            await image.covered()
         except ImageError as error:
             if one_of_several:  # by its place, since names stay out of an envelope
                 error.message = f"Image {len(self.envelope['sources'])}: {error.message}"

@@ -31,6 +31,8 @@ _CODES = {
             "file_unreadable",
             "empty_file",
             "corrupt_image",
+            "corrupt_document",
+            "encrypted_document",
             "fetch_failed",
         ],
         "INVALID_INPUT",

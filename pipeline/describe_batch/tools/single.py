@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import anyio
@@ -20,6 +21,7 @@ from describe_batch.text import clean
 from describe_batch.tools.call import check_choice, tool_call
 from describe_batch.tools.comparison import FOCUSES, measured_comparison, model_comparison
 from describe_batch.tools.differences import confidence_word
+from describe_batch.tools.documents import for_each_picture, names_a_document
 from describe_batch.tools.envelope import (
     Envelope,
     labelled_lists,
@@ -48,6 +50,10 @@ async def aask(
     """Describe an image, or answer `prompt` about it. `timeout` is in seconds, for it all."""
     async with tool_call("vision_analyze", task, settings, timeout, include_source_ref) as call:
         check_choice("detail", detail, ("auto", "low", "high"))
+        if names_a_document(image):
+            each = partial(aask, prompt=prompt, task=task, detail=detail, settings=call.settings)
+            await for_each_picture(call, image, "summary", each)
+            return call.envelope
         answer = await call.look(
             await call.open(image), Question(task, prompt), detail, include_raw
         )
@@ -112,6 +118,10 @@ async def aextract_text(
             language_name("en" if language == "auto" else language)
         except SetupError as error:
             raise ImageError("invalid_input", str(error)) from None
+        if names_a_document(image):
+            each = partial(aextract_text, preserve_layout=preserve_layout, settings=call.settings)
+            await for_each_picture(call, image, "text", each)
+            return call.envelope
         held = await call.open(image)
         answer = Answer(backend=LOCAL)
         if call.settings.ocr_backend != LOCAL:

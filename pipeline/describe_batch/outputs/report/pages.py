@@ -1,102 +1,94 @@
-"""Write the report's pages: each holds its rows as data, which a script shows a few at a time."""
+"""Write the report: one page, and its rows in parts that the page loads as it needs them."""
 
+import heapq
 import json
-import math
-import os
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from itertools import islice
+import shutil
+from itertools import count, islice
 from pathlib import Path
 from string import Template
-from typing import Any, NamedTuple
-from urllib.parse import quote
+from typing import Any
 
-from describe_batch.cores import usable_cores
+import msgspec
+
 from describe_batch.errors import NOTES
 from describe_batch.outputs.drafts import replacing
-from describe_batch.outputs.report.thumbnails import write_thumbnail
-from describe_batch.outputs.rows import compose
-from describe_batch.storage.objects import is_object
+from describe_batch.outputs.report.cards import Card, cards_of
+from describe_batch.outputs.report.pictures import Pictures
+from describe_batch.store import history
+from describe_batch.store.corrections import stored_corrections
 from describe_batch.store.database import Database
-from describe_batch.store.history import last_run
-from describe_batch.store.rows import count_distinct, is_first_copy, other_sources, stored_inputs
-from describe_batch.store.tally import tally
+from describe_batch.store.rows import count_distinct
+from describe_batch.store.tally import routed, tally
 
-PAGE_ROWS = 10_000
-_SHOWN = [
-    "source", "status", "description", "ocr_text", "width", "height", "format", "backend", "model",
-    "stale", "warnings", "error_code", "error_message", "note",
-]  # fmt: skip
-_LISTED_COPIES = 50
+PART_ROWS, _DETAILED_ROWS = 1000, 100
+_ALL_COPIED = 2000  # rows; a larger report shows the originals where they lie
+_SCRIPTS = "basics", "corrections", "viewer", "list"
+_FLAGS = "also", "warnings", "stale", "corrected", "missing"
 _HERE = Path(__file__).parent
 
 
-class _Card(NamedTuple):
-    fields: dict[str, Any]
-    sha256: str | None
-    original: Path | str | None
-
-
 def write_report(database: Database, output: Path, images: Path | None) -> Path:
-    folder = output / "report"
-    (folder / "thumbnails").mkdir(parents=True, exist_ok=True)
-    statuses, causes = tally(database)
-    run = last_run(database)
-    cards = _cards(database, run["run"], output, images)
-    page_count = math.ceil(count_distinct(database) / PAGE_ROWS) or 1
-    pages = [_page_name(number) for number in range(page_count)]
-    overview = {
-        "run": run,
-        "statuses": statuses,
-        "causes": [
-            {"code": code, "count": n, "note": NOTES.get(code, "")}
-            for code, n in causes.most_common()
-        ],
-        "pages": pages,
-    }
-    assets = {name: (_HERE / f"report.{name}").read_text("utf-8") for name in ("html", "css", "js")}
-    with ThreadPoolExecutor(usable_cores()) as pool:
-        for number, name in enumerate(pages):
-            rows = list(pool.map(partial(_with_thumbnail, folder), islice(cards, PAGE_ROWS)))
-            # With no "<" in it, the data cannot close its element or open another.
-            data = json.dumps(overview | {"page": number, "rows": rows}).replace("<", "\\u003c")
-            with replacing(folder / name) as file:
-                file.write(Template(assets["html"]).substitute(assets, data=data).encode())
+    folder, run, total = output / "report", history.last_run(database), count_distinct(database)
+    pictures = Pictures(folder, total <= _ALL_COPIED)
+    shutil.rmtree(folder / "data", ignore_errors=True)
+    (folder / "data").mkdir()
+    cards, parts = cards_of(database, run["run"], output, images), []
+    first, worst = list[dict[str, Any]](), list[dict[str, Any]]()
+    for number in count():
+        if not (part := list(islice(cards, PART_ROWS))):
+            break
+        pictures.provide([card.picture for card in part if card.picture])
+        rows = _write_part(folder, number, part)
+        first = first or rows
+        parts.append(sorted({tag for row in rows for tag in row["tags"]}))
+        concerning = [*worst, *(row for row in rows if row["concern"])]
+        worst = heapq.nlargest(PART_ROWS, concerning, key=lambda row: row["concern"])
+    _write_script(folder, "review", worst)
+    data = _overview(database) | {"run": run, "parts": parts, "first": first, "total": total}
+    data |= {"worth_a_look": len(worst), "detailed": _DETAILED_ROWS}
+    script = "\n".join((_HERE / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
+    style, page = ((_HERE / f"report.{end}").read_text("utf-8") for end in ("css", "html"))
+    with replacing(folder / "index.html") as file:
+        file.write(Template(page).substitute(css=style, js=script, data=_inert(data)).encode())
+    pictures.drop_the_rest()
     for leftover in folder.glob("page-*.html"):
-        if leftover.name not in pages:
-            leftover.unlink()
-    return folder / pages[0]
+        leftover.unlink()
+    return folder / "index.html"
 
 
-def _page_name(number: int) -> str:
-    return f"page-{number + 1}.html" if number else "index.html"
+def _write_part(folder: Path, number: int, cards: list[Card]) -> list[dict[str, Any]]:
+    for place, (fields, *_) in enumerate(cards):
+        tags = [fields["status"], fields.get("error_code"), *(f for f in _FLAGS if f in fields)]
+        fields |= {"number": number * PART_ROWS + place, "tags": list(filter(None, tags))}
+    for start in range(0, len(cards), _DETAILED_ROWS):
+        name = f"blocks-{(number * PART_ROWS + start) // _DETAILED_ROWS}"
+        detailed = cards[start : start + _DETAILED_ROWS]
+        _write_script(folder, name, [card.blocks for card in detailed])
+    _write_script(folder, f"rows-{number}", rows := [card.fields for card in cards])
+    return rows
 
 
-def _cards(database: Database, run: int, output: Path, images: Path | None) -> Iterator[_Card]:
-    """One for each distinct content and question."""
-    for stored in stored_inputs(database, run):
-        if stored.copies > 1 and not is_first_copy(database, stored):
-            continue
-        row = compose(stored).result
-        fields = {name: row[name] for name in _SHOWN if row[name]}
-        if stored.copies > 1:
-            fields["copies"] = stored.copies
-            fields["also"] = other_sources(database, stored, _LISTED_COPIES)
-        original = output / os.fsdecode(stored.location) if stored.location else None
-        original = images / stored.source if images else original
-        in_bucket = stored.source if is_object(stored.source) else None
-        yield _Card(fields, stored.sha256, original or in_bucket)
+def _overview(database: Database) -> dict[str, Any]:
+    (statuses, causes), routes = tally(database), routed(database)
+    unmatched = {correction.line for correction in stored_corrections(database, True)}
+    return {
+        "store": database.get("store_id"),
+        "ended": database.get("ended"),
+        "statuses": statuses,
+        "causes": [(code, n, NOTES.get(code, "")) for code, n in causes.most_common()],
+        "cost": history.total_cost(database),
+        "routes": routes._asdict(),
+        "corrections": msgspec.to_builtins(stored_corrections(database)),
+        "unmatched": sorted(unmatched),
+        "part_rows": PART_ROWS,
+    }
 
 
-def _with_thumbnail(folder: Path, card: _Card) -> dict[str, Any]:
-    fields, sha256, original = card
-    if sha256:
-        name = f"thumbnails/{sha256[:24]}.jpg"
-        if (folder / name).exists() or (
-            original and write_thumbnail(original, sha256, folder / name)
-        ):
-            fields["thumbnail"] = name
-    if isinstance(original, Path) and original.is_file():
-        fields["original"] = quote(os.fsencode(Path(os.path.relpath(original, folder)).as_posix()))
-    return fields
+def _write_script(folder: Path, name: str, value: object) -> None:
+    """A page that is opened from disk may load scripts, but may not fetch data."""
+    (folder / "data" / f"{name}.js").write_text(f'arrived("{name}", {_inert(value)});\n')
+
+
+def _inert(value: object) -> str:
+    """With no "<" in it, the data cannot close its element or open another."""
+    return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")

@@ -1,0 +1,1 @@
+"""Find secrets in what was read, and mask them."""

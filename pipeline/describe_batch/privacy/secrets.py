@@ -1,0 +1,228 @@
+"""Find secrets in text that OCR has read.
+
+Scanners of source code want exact prefixes and lengths. Here a letter may be misread, an
+underscore lost, a space added, and a token wrapped, so the patterns are our own.
+"""
+
+import json
+import re
+from collections.abc import Collection, Iterator
+from typing import Any, NamedTuple
+
+
+class Secret(NamedTuple):
+    start: int
+    stop: int
+    kind: str
+
+
+_L, _JOINT = "[lI1|i]", r"(?:[_-]\s?|\s[_-]?\s?)"
+# Each kind's prefix, and how many characters follow it at least.
+_VENDORS = {
+    "aws_access_key": (rf"A[KS]{_L}A", 16),
+    "github_token": (rf"[gq]h[pousrPO0S]{_JOINT}|github{_JOINT}pat{_JOINT}", 36),
+    "gitlab_token": (rf"g{_L}(?:pat|rt|dt){_JOINT}", 20),
+    "slack_token": (rf"(?i:x[o0]x[abeprs]|xapp){_JOINT}|hooks\.s{_L}ack\.com/services/", 40),
+    "stripe_key": (rf"[sSr]k{_JOINT}?(?:{_L}{_L}ve|test){_JOINT}?|whsec{_JOINT}", 24),
+    "anthropic_key": (r"[sS]k-\s?ant-", 90),
+    "openai_key": (r"[sS]k-", 32),
+    "google_key": (rf"A{_L}[zZ]a|ya29\.|G[O0]CSPX-", 35),
+    "sendgrid_key": (r"SG\.", 66),
+    "jwt": (r"ey[J\]]", 60),
+    "token": (
+        rf"(?:npm|hf|shp[a-z]{{2}}|do[opr]_v1|gsk|lin_api){_JOINT}"
+        rf"|pypi-|hv[sb]\.|xai-|dapi|\d{{8,10}}:AA",
+        32,
+    ),
+}
+_VENDOR = re.compile(
+    "(?<![A-Za-z0-9])(?:"
+    + "|".join(f"(?P<{k}>{prefix})" for k, (prefix, _) in _VENDORS.items())
+    + ")"
+)
+_BODY = re.compile(r"[^\s\"'`,;<>“”]*[^\s\"'`,;<>“”.:)\]]")
+_UNSPACED = re.compile(r"[^\s\"'“”;]*[^\s\"'“”;,]")
+_NEXT = re.compile(rf"[ \t]*\n?[ \t\n]*({_BODY.pattern})")
+_PRIVATE_KEY = re.compile(
+    rf"[-—–]*\s*BEG{_L}N[A-Z ]{{0,20}}PR{_L}VATE\s?KEY[A-Z ]*[-—–]*"
+    rf"(?:(?s:.{{1,8000}}?)END[A-Z ]{{0,20}}PR{_L}VATE\s?KEY[A-Z ]*[-—–]*"
+    r"|(?:\s+\S*[\w+/=]{16}\S*)+)"
+)
+_IN_A_URL = re.compile(
+    r"(?:://?|:[/I]{2}|(?:-u|--user) [\"']?)[^\s:/@]*: ?([^\s/]+(?:\s[^\s/@]+)?)@(?= ?[\w\[])"
+    r"|(?:curl.* -u|--user) [\"']?[\w.@-]+:([^\s\"']+)"
+)
+_SCHEME = re.compile(r"\b(?:[Bb]earer|BEARER|(?<=: )Basic|(?<=: )[Tt]oken)\s+")
+_PASSWORD = (
+    r"pass\s?w[o0]r[dt]|passwd|pass\s?phrase|passcode|pwd|(?<=[_.])pass"
+    r"|kennwort|contraseña|mot de passe|密码|密碼|パスワード"
+)
+_KEY = (
+    r"secret|token|(?<=[?&])sig|-signature"
+    rf"|(?:ap{_L}|access|secret|private|account|license|auth|shared|signing)[ _-]?key"
+)
+LABEL = re.compile(rf"(?<!\[)(?:(?P<password>{_PASSWORD})|{_KEY})(?![A-Za-z_])[\"'”* ]*", re.I)
+_SEPARATOR = re.compile(
+    r"(?P<sign>(?:=>|:=|[:=：])(?!=)[ \t]*)?(?P<gap>\s*(?:is\s+|\|\s)?)(?P<quote>[\"'“]?)"
+)
+_PLACEHOLDER = re.compile(
+    r"[\W_xX]+|[$%<{\[(].*[%>}\])]|\$[A-Za-z_]+|\[SECRET.*|[\w.]+[(\[](?:.*[)\]],?)?"
+    r"|(?:self|os|env|config|settings|args|process)\..*"
+    r"|(?i:(?:your|my|the|new|old)[\w-]*(?:password|key|token|secret)[\w-]*"
+    r"|password|secret|token|none|null|true|false|yes|string|hidden|empty"
+    r"|required|optional|expired|invalid|incorrect|missing|changed?|updated"
+    r"|reset|redacted|enabled|disabled|unchanged|never|show|weak|strong|valid|forgot|generate)\W?"
+)
+_ANOTHER_THING = re.compile(
+    r"[A-Z]+(?:[_-][A-Z]+)*[_-]?\d{1,5}|[A-Z]+(?:_[A-Z]+)+|0x\w+|\w+://.*|[~.]?/[\w./-]+/.*"
+    r"|[\w.+-]+@[\w-]+\.[a-z.]+|[\d.:/-]+[.:/-]\d+|\(?\d+[-+]?[A-Za-z-]*\)?"
+)
+_A_WORD = re.compile(r"\W*(?:(?:[A-Z]?[a-z]+|[A-Z]+)(?:\W+|$))+|\W*")
+_SHORTEST_PASSWORD, _SHORTEST_TOKEN = 6, 12
+
+
+def masked(text: str, also: Collection[str] = ()) -> str:
+    """`also` has secrets that are known from elsewhere."""
+    for start, stop, kind in reversed(secrets_in(text, also)):
+        text = f"{text[:start]}{mark_of(kind)}{text[stop:]}"
+    return text
+
+
+def masked_json(text: str) -> str:
+    def inner(value: Any, name: str = "") -> Any:
+        if isinstance(value, dict):
+            return {key: inner(item, key) for key, item in value.items()}
+        if isinstance(value, list):
+            return [inner(item, name) for item in value]
+        return (
+            masked(f"{name}: {value}").partition(f"{name}: ")[2]
+            if isinstance(value, str)
+            else value
+        )
+
+    return json.dumps(inner(json.loads(text)), ensure_ascii=False)
+
+
+def mark_of(kind: str) -> str:
+    return f"[SECRET:{kind}]"
+
+
+def secrets_in(text: str, also: Collection[str] = ()) -> list[Secret]:
+    found = [Secret(*match.span(), "private_key") for match in _PRIVATE_KEY.finditer(text)]
+    found += [*_of_vendors(text), *_in_addresses(text), *_after_schemes(text), *_labelled(text)]
+    known = (match for value in also for match in re.finditer(re.escape(value), text))
+    return merged([*found, *(Secret(*match.span(), "password") for match in known)])
+
+
+def merged(secrets: list[Secret]) -> list[Secret]:
+    kept: list[Secret] = []
+    for secret in sorted(secrets, key=lambda secret: secret.start):
+        if kept and secret.start < kept[-1].stop:
+            kept[-1] = kept[-1]._replace(stop=max(kept[-1].stop, secret.stop))
+        else:
+            kept.append(secret)
+    return kept
+
+
+def value_at(
+    text: str, start: int, label: re.Match[str], is_assigned: bool = False
+) -> Secret | None:
+    """What stands at `start`, if it is the label's secret. Unless assigned, it must look it."""
+    is_password = bool(label["password"])
+    if not (match := (_UNSPACED if is_password else _BODY).match(text, start)):
+        return None
+    stop = _continued(text, match.end())
+    value, ends_line = (
+        text[start:stop],
+        not text[stop : stop + 80].partition("\n")[0].strip(" |\"',;"),
+    )
+    if _PLACEHOLDER.fullmatch(match[0]) or value.endswith(":"):
+        return None
+    if is_password and is_assigned:
+        is_secret = len(value) > 3 and (
+            ends_line or not _is_ordinary(value) or text[start - 1] in "=\"'"
+        )
+        is_secret &= not re.fullmatch(r"[A-Z]+(_[A-Z\d]+)+|0x\w+", value)
+    else:
+        shortest = _SHORTEST_PASSWORD if is_password else _SHORTEST_TOKEN
+        is_secret = len(value) >= shortest and not _is_ordinary(
+            match[0] if len(match[0]) > 3 else value
+        )
+        is_secret &= is_assigned or _is_random(value) or bool(re.search(r"\d", value))
+    return Secret(start, stop, "password" if is_password else "token") if is_secret else None
+
+
+def _of_vendors(text: str) -> Iterator[Secret]:
+    for prefix in _VENDOR.finditer(text):
+        kind, body = str(prefix.lastgroup), _BODY.match(text, prefix.end())
+        least = _VENDORS[kind][1]
+        stop = _continued(text, body.end() if body else prefix.end(), prefix.end() + least)
+        rest = "".join(text[prefix.end() : stop].split())
+        if len(rest) >= min(0.75 * least, 20) and (_is_random(rest) or kind == "aws_access_key"):
+            yield Secret(prefix.start(), stop, kind)
+
+
+def _in_addresses(text: str) -> Iterator[Secret]:
+    for match in _IN_A_URL.finditer(text):
+        group = match.lastindex or 1
+        if not _PLACEHOLDER.fullmatch(match[group]) and not re.match(r"\d+\s", match[group]):
+            yield Secret(*match.span(group), "password")
+
+
+def _after_schemes(text: str) -> Iterator[Secret]:
+    for scheme in _SCHEME.finditer(text):
+        if (body := _BODY.match(text, scheme.end())) and not _PLACEHOLDER.fullmatch(body[0]):
+            stop = _continued(text, body.end())
+            if stop - body.start() >= _SHORTEST_TOKEN and _is_random(text[body.start() : stop]):
+                yield Secret(body.start(), stop, "bearer_token")
+
+
+def _labelled(text: str) -> Iterator[Secret]:
+    for label in LABEL.finditer(text):
+        between = _SEPARATOR.match(text, label.end())
+        assert between
+        is_assigned = bool(between["sign"]) and "\n" not in between["gap"]
+        if not (between[0] or label[0][-1] == " "):
+            continue
+        if secret := value_at(text, between.end(), label, is_assigned):
+            closing = text.find(between["quote"], secret.start, secret.start + 200)
+            is_quoted = (
+                between["quote"]
+                and closing > secret.stop
+                and "\n" not in text[secret.stop : closing]
+            )
+            yield secret._replace(stop=closing) if is_quoted else secret
+
+
+def _continued(text: str, stop: int, expected: int = 0) -> int:
+    """Past the spaces and line breaks in a secret, which is not over before `expected`."""
+    while match := _NEXT.match(text, stop):
+        piece, after = match[1], text[match.end() : match.end() + 1]
+        if after == ":" or re.match(r"[A-Za-z_.-]{3,}=[^=]|\[SECRET|\||--|\w+://", piece):
+            break
+        is_missing = stop < expected and match.end() - len(match[0]) + len(piece) <= expected + 4
+        is_a_tail = after in "\n\"'" and not re.fullmatch(r"[A-Z]?[a-z]{2,}|OK|\W+", piece)
+        is_a_tail &= len(piece) < 8 and not _ANOTHER_THING.fullmatch(piece)
+        if not (
+            _is_random(piece)
+            or is_a_tail
+            or (is_missing and not piece[1:].islower())
+            or (is_missing and len(piece) < 5)
+        ):
+            break
+        expected, stop = expected + len(match[0]) - len(piece), match.end()
+    return stop
+
+
+def _is_ordinary(value: str) -> bool:
+    return bool(_A_WORD.fullmatch(value) or _ANOTHER_THING.fullmatch(value))
+
+
+def _is_random(text: str) -> bool:
+    """Words, codes and camel case change between kinds of character seldom."""
+    runs = re.findall(r"[A-Z]?[a-z]{3,}|[a-z]+|[A-Z]+|\d+", text)
+    return (
+        len(runs) >= 3
+        and len(runs) > sum(map(len, runs)) / 4.2
+        and not _ANOTHER_THING.fullmatch(text)
+    )

@@ -1,0 +1,89 @@
+"""Read a file of corrections, as an editor, a spreadsheet or the report has saved it."""
+
+import csv
+import json
+import os
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from describe_batch.errors import SetupError, scrub
+from describe_batch.records import Correction
+from describe_batch.sources.cells import as_text
+from describe_batch.sources.delimited import table_rows
+from describe_batch.sources.manifests import Manifest
+from describe_batch.text import printable
+
+_TARGETS = {"sha256", "source"}
+_TRUTH = re.compile(
+    r"(true|yes|y|x|1(?:\.0)?|wahr|vrai|verdadero)|false|no|n|0(?:\.0)?|falsch|faux|falso|"
+)
+
+
+def read_corrections(path: str) -> list[Correction]:
+    """Raises `SetupError` for any row that is not understood: half a file would mislead."""
+    name = printable(os.path.basename(path))
+    try:
+        with open(path, "rb") as file:
+            rows = _rows(list(Manifest(file, name).lines()))
+            return [_correction(number, row) for number, row in enumerate(rows, 1)]
+    except OSError as error:
+        raise SetupError(f"Cannot read the corrections {name}: {error.strerror}.") from None
+    except UnicodeError:
+        raise SetupError(
+            f"The corrections {name} are not all in one encoding. Save them as UTF-8."
+        ) from None
+    except (ValueError, csv.Error) as error:
+        raise SetupError(f"In the corrections {name}, {scrub(str(error))}. Correct it.") from None
+
+
+def _rows(lines: list[str]) -> Iterator[Any]:
+    said = [(number, line) for number, line in enumerate(lines, 1) if line.strip()[:1] not in "#"]
+    if said and said[0][1].lstrip().startswith("["):
+        return iter(list(json.loads("".join(lines))))
+    if not said or said[0][1].lstrip().startswith("{"):
+        return (_json(number, line) for number, line in said)
+    for number, line in said[:5]:
+        for delimiter in ",;\t|":
+            header = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            if _TARGETS & {cell.strip().lower() for cell in header}:
+                return table_rows(lines[number:], header, delimiter, number + 1, is_exact=True)
+    raise ValueError("no column is named sha256 or source")
+
+
+def _json(number: int, line: str) -> Any:
+    try:
+        return json.loads(line)
+    except ValueError:
+        raise ValueError(f"line {number} is not JSON") from None
+
+
+def _correction(number: int, row: Any) -> Correction:
+    given = {str(k).strip().lower(): v for k, v in row.items()} if isinstance(row, dict) else {}
+    sha256, source, find, replace, description, hide = (
+        as_text(given.get(name))
+        for name in ("sha256", "source", "find", "replace", "description", "hide")
+    )
+    truth = _TRUTH.fullmatch(hide.lower())
+    faults = {
+        "has neither sha256 nor source": not (sha256 or source),
+        "has a sha256 that is not 64 hexadecimal digits": sha256
+        and not re.fullmatch(r"[\da-fA-F]{64}", sha256),
+        "has a hide that is neither true nor false": not truth,
+        "has find without replace": find and "replace" not in given,
+        "has replace without find": replace and not find,
+        "has none of find, description and hide": not (find or description or hide),
+    }
+    if fault := next((fault for fault, holds in faults.items() if holds), None):
+        raise ValueError(f"row {number} {fault}")
+    source = source.replace("\\", "/").removeprefix("./") if "\\x" not in source else source
+    is_hidden = bool(truth and truth[1])
+    return Correction(
+        number,
+        sha256.lower() or None,
+        source or None,
+        find or None,
+        replace if find else None,
+        description or None,
+        is_hidden,
+    )
