@@ -1,12 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
+REPORT := pipeline/describe_batch/outputs/report
 PINNED := --quiet --disable-pip-version-check --constraint constraints.txt
 
 export ORT_DISABLE_TELEMETRY := 1
 
 .DEFAULT_GOAL := help
-.PHONY: help install demo nightly index test check test-histories test-languages test-examples \
-	test-cluster test-live weights bench bench-growth bench-scale bench-retrieval bench-ray
+.PHONY: help install demo nightly index test check check-report test-histories test-languages test-examples \
+	test-cluster test-live weights bench bench-growth bench-scale bench-retrieval bench-ray \
+	bench-night bench-cost bench-secrets bench-search bench-documents
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
@@ -34,6 +36,12 @@ check: .venv/.has-lint .venv/.has-test ## Lint, check types and check the layers
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+check-report: ## Lint the report's scripts, joined as its page joins them, and its style; needs npm
+	mkdir -p .tools/report
+	cd $(REPORT) && cat basics.js corrections.js viewer.js list.js > "$(CURDIR)/.tools/report/report.js"
+	cp $(REPORT)/report.css .tools/report
+	cd .tools/report && npx --yes @biomejs/biome@2.2.4 lint --error-on-warnings .
 
 test-histories: .venv/.has-test ## Run the stateful property test over many more histories
 	HISTORIES=300x60 $(BIN)/pytest tests/test_any_history.py
@@ -64,6 +72,21 @@ CORPUS ?= tests/benchmarks/corpus/held-out
 bench: .venv/.has-bench ## OCR beside its peers (CORPUS=DIR), then the request rate
 	$(BENCH)/ocr.py "$(CORPUS)"
 	$(BENCH)/request_rate.py "$(CORPUS)"
+
+bench-night: .venv/.installed ## A night with ten new images, and its start-up (CORPUS=DIR)
+	$(BENCH)/night.py "$(CORPUS)"
+
+bench-cost: .venv/.installed ## What is routed, and what 200,000 images would cost (CORPUS=DIR)
+	$(BENCH)/cost.py "$(CORPUS)"
+
+bench-secrets: .venv/.installed training/material/index.json ## Secrets caught, and false warnings
+	$(BENCH)/secrets_caught.py training/material/fonts "$(CORPUS)"
+
+bench-search: .venv/.installed ## Ranked search among 200,000 texts, beside the command's start-up
+	$(BENCH)/search.py
+
+bench-documents: .venv/.installed ## Finding pictures in documents, beside the peers that are installed
+	$(BENCH)/documents.py
 
 bench-growth: .venv/.installed ## CPU time as the cells, lines and pages of one image grow
 	$(BENCH)/growth.py

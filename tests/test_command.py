@@ -24,7 +24,7 @@ from helpers import COMMAND, ROOT, SAMPLES, cli, many, table
 def test_the_demo_runs_and_the_readme_shows_its_real_output():
     done = cli(SAMPLES / "manifest.csv", "-o", "out")
     assert (done.returncode, done.stderr) == (0, "")
-    assert "6 images: 6 ok; 1 duplicate, 0 reused" in done.stdout
+    assert "9 images: 9 ok; 1 duplicate, 0 reused" in done.stdout
     assert table()[0]["ocr_text"] in (ROOT / "README.md").read_text("utf-8")
 
 
@@ -116,7 +116,7 @@ def test_the_public_names_are_these():
     promised = """Backend BackendEntry BackendError BackendInfo Block DescribeBatchError
         EncodedImage Envelope FolderStatus Hit ImageError Line Page Progress Reply Request Settings
         SetupError Summary TransientError Word
-        aask acompare acrop aextract_text ainline ainspect arun ask changes
+        aask acompare acrop aextract_text ainline ainspect arun ask cancel_batches changes
         check_backend compare crop drop_unused extract_text inline inspect list_backends
         load_settings reading report results run search status"""
     assert sorted(describe_batch.__all__) == promised.split()

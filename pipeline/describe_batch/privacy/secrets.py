@@ -42,14 +42,14 @@ _VENDOR = re.compile(
 )
 _BODY = re.compile(r"[^\s\"'`,;<>“”]*[^\s\"'`,;<>“”.:)\]]")
 _UNSPACED = re.compile(r"[^\s\"'“”;]*[^\s\"'“”;,]")
-_NEXT = re.compile(rf"[ \t]*\n?[ \t\n]*({_BODY.pattern})")
+_NEXT = re.compile(rf"\.?\s+({_BODY.pattern})")
 _PRIVATE_KEY = re.compile(
     rf"[-—–]*\s*BEG{_L}N[A-Z ]{{0,20}}PR{_L}VATE\s?KEY[A-Z ]*[-—–]*"
     rf"(?:(?s:.{{1,8000}}?)END[A-Z ]{{0,20}}PR{_L}VATE\s?KEY[A-Z ]*[-—–]*"
     r"|(?:\s+\S*[\w+/=]{16}\S*)+)"
 )
 _IN_A_URL = re.compile(
-    r"(?:://?|:[/I]{2}|(?:-u|--user) [\"']?)[^\s:/@]*: ?([^\s/]+(?:\s[^\s/@]+)?)@(?= ?[\w\[])"
+    r"(?:://?|:[/I]{2}|(?:-u|--user) [\"']?)[^\s:/@]* ?: ?([^\s/]+(?:\s[^\s/@]+)?)@(?= ?[\w\[])"
     r"|(?:curl.* -u|--user) [\"']?[\w.@-]+:([^\s\"']+)"
 )
 _SCHEME = re.compile(r"\b(?:[Bb]earer|BEARER|(?<=: )Basic|(?<=: )[Tt]oken)\s+")
@@ -78,7 +78,7 @@ _ANOTHER_THING = re.compile(
     r"|[\w.+-]+@[\w-]+\.[a-z.]+|[\d.:/-]+[.:/-]\d+|\(?\d+[-+]?[A-Za-z-]*\)?"
 )
 _A_WORD = re.compile(r"\W*(?:(?:[A-Z]?[a-z]+|[A-Z]+)(?:\W+|$))+|\W*")
-_SHORTEST_PASSWORD, _SHORTEST_TOKEN = 6, 12
+_SHORTEST_PASSWORD, _SHORTEST_TOKEN, _A_BROKEN_KEY = 6, 12, 120
 
 
 def masked(text: str, also: Collection[str] = ()) -> str:
@@ -131,7 +131,14 @@ def value_at(
     is_password = bool(label["password"])
     if not (match := (_UNSPACED if is_password else _BODY).match(text, start)):
         return None
-    stop = _continued(text, match.end())
+    # In some fonts, OCR sees a space at every few letters.
+    line = text[start : start + _A_BROKEN_KEY].partition("\n")[0].rstrip(" |\"',;")
+    is_broken = (
+        is_assigned
+        and _is_random(line.replace(" ", ""))
+        and not re.search(r"[=:|]|\b[a-z]{4,}\b", line)
+    )
+    stop = _continued(text, max(match.end(), start + len(line) * is_broken))
     value, ends_line = (
         text[start:stop],
         not text[stop : stop + 80].partition("\n")[0].strip(" |\"',;"),
@@ -145,9 +152,8 @@ def value_at(
         is_secret &= not re.fullmatch(r"[A-Z]+(_[A-Z\d]+)+|0x\w+", value)
     else:
         shortest = _SHORTEST_PASSWORD if is_password else _SHORTEST_TOKEN
-        is_secret = len(value) >= shortest and not _is_ordinary(
-            match[0] if len(match[0]) > 3 else value
-        )
+        opening = match[0] if len(match[0]) > 3 else "".join(value.split())
+        is_secret = len(value) >= shortest and not _is_ordinary(opening)
         is_secret &= is_assigned or _is_random(value) or bool(re.search(r"\d", value))
     return Secret(start, stop, "password" if is_password else "token") if is_secret else None
 

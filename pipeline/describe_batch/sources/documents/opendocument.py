@@ -75,8 +75,8 @@ class _Reader:
         self._flow = Flow()
 
     def of(self, root: Element) -> Flow:
-        self._flow, self._title = Flow(), root.find("frame[@class='title']")
-        self._walk(root, "" if self._title is None else self._text(self._title))
+        self._flow = Flow()
+        self._walk(root, self._text(root) if root.tag == "page" else "")
         return self._flow
 
     def is_shown(self, element: Element) -> bool:
@@ -89,6 +89,8 @@ class _Reader:
         children = list(filter(self.is_shown, parent))
         if parent.tag == "table-row":
             around = " ".join(map(self._text, children))
+        elif parent.tag == "table":
+            self._flow.paragraph(parent.get("name", ""), is_heading=True)
         own = self._text(parent) if parent.tag in ("p", "h") else ""
         if parent.tag != "g":
             shapes = [shape for child in children for shape in self._shapes(child)]

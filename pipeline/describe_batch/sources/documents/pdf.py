@@ -20,7 +20,7 @@ Edges = tuple[float, float, float, float]
 """Left, bottom, right and top, in the page's own points."""
 
 _PAGES_AT_A_TIME = 25  # an open document keeps all that it has parsed
-_TOUCHING, _A_BULLET, _THINNEST, _AROUND = 1.5, 18, 5, 60  # points
+_TOUCHING, _A_BULLET, _THINNEST, _AROUND = 1.5, 18, 5, 100  # points
 _MOST_PIXELS, _A_BACKGROUND = 36e6, 0.8  # the second is a share of the page
 _INSET = 0.02  # pixels; without it, rounding would stretch a picture by one at some positions
 _LOOK, _INK = 2, 24  # pixels to a point, and shades, to tell which letters show
