@@ -140,11 +140,12 @@ class Batches:
         ):
             self._uploads[output] = self.files[output] = "results", self._results(batch)
         if batch.format == "anthropic":
+            said = sum(isinstance(action, Say) for action in (batch.results or {}).values())
             return {
                 "id": batch.id,
                 "created_at": batch.created.isoformat(),
                 "processing_status": "ended" if has_ended else "in_progress",
-                "request_counts": {"processing": len(batch.requests)},
+                "request_counts": {"processing": len(batch.requests) - said, "succeeded": said},
             }
         has_output = has_ended and not batch.failure
         if batch.format == "openai":

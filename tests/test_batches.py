@@ -11,9 +11,10 @@ import pytest
 import describe_batch
 from batch_provider import EXPIRED, FORMATS, Batches
 from describe_batch import SetupError
+from describe_batch.calls import inbox
 from describe_batch.providers.batches.api import BatchApi
 from helpers import cli, describe, drawn, many, run, save, start, table
-from provider import GOOD, RESET, Say, error
+from provider import GOOD, RESET, Raw, Say, error
 
 PRICES = {"price_in": 1, "price_out": 10}
 HALF = (1000 * 1 + 100 * 10) / 1e6 / 2
@@ -21,7 +22,8 @@ every_format = pytest.mark.parametrize("format", FORMATS)
 
 
 @pytest.fixture
-def vendor(provider):
+def vendor(provider, monkeypatch):
+    monkeypatch.setattr(inbox, "_SHOWS_WITHIN", 0.5)
     return Batches(provider)
 
 
@@ -196,6 +198,32 @@ def test_cancelling_keeps_what_was_answered(vendor, format):
     status = json.loads(cli("status", "-o", "out", "--cancel-batches", "--json").stdout)
     assert (status["batches"], status["total_cost_usd"]) == ([], pytest.approx(HALF))
     assert describe(vendor.provider, format=format).ok == 3 and paid_once(vendor)
+
+
+def test_requests_that_expire_again_and_again_leave_the_run_unfinished(vendor):
+    many(1)
+    vendor.answer, vendor.ends_at_once = lambda seen: EXPIRED, True
+    summary = night(vendor, wait=True)
+    assert (summary.exit_code, summary.pending) == (3, 1)
+
+
+def test_results_that_are_short_of_the_vendors_count_are_fetched_again(vendor):
+    many(2)
+    night(vendor, "anthropic")
+    vendor.end()
+    vendor.provider.script = lambda seen: Raw(200, b"") if "results" in seen.path else vendor(seen)
+    assert night(vendor, "anthropic", retries=0).requests_out == 2
+    vendor.provider.script = vendor
+    assert night(vendor, "anthropic").ok == 2 and paid_once(vendor)
+
+
+def test_a_fallback_on_the_same_server_takes_over_from_a_wrong_model(vendor):
+    many(1)
+    wrong = error(404, code="model_not_found")
+    vendor.answer = lambda seen: wrong if seen.body["model"] == "seer" else Say()
+    vendor.ends_at_once = True
+    spare = {"spare": describe_batch.BackendEntry(base_url=vendor.provider.url, model="m")}
+    assert night(vendor, wait=True, fallback=("spare",), backends=spare).ok == 1
 
 
 def test_a_dry_run_halves_the_estimate_and_sends_nothing(vendor):

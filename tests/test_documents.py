@@ -194,6 +194,16 @@ def test_a_link_leads_neither_out_of_the_folder_nor_to_the_network(provider):
     assert texts() == ["Inside"] and not provider.seen
 
 
+def test_a_page_shows_what_its_style_shows_and_a_bad_picture_loses_no_other():
+    save("in/.a.png", "Active")
+    save("in/.b.png", "Closed")
+    style = "<style>.tab{display:none}.tab.on{display:block}@media print{.on{display:none}}</style>"
+    tabs = '<p class="tab on"><img src=".a.png"></p><p class="tab"><img src=".b.png"></p>'
+    write("p.html", f'{style}{tabs}<img src="data:image/png;base64,iVBOR...">')
+    run(documents=True)
+    assert texts() == ["Active", None]
+
+
 def test_a_limit_costs_one_document():
     nested = packed({"a.png": png("Deep")})
     for _ in range(8):

@@ -83,11 +83,13 @@ class Budget:
             if usage.cost_usd is not None:
                 self._record(self.total.usage.cost_usd or 0)
 
-    def set_aside(self, remote: Remote, tokens: InputTokens, room: int) -> float | None:
+    def set_aside(
+        self, remote: Remote, tokens: InputTokens, room: int, overrun: float
+    ) -> float | None:
         """The most that a request in a batch can cost. It counts until it is given back."""
         if not remote.price:
             return None
-        worst = self._worst(remote, tokens, room)
+        worst = overrun * self._worst(remote, tokens, room)
         if not self._fits(worst):
             raise self._exhausted()
         self._reserved += worst

@@ -2,7 +2,8 @@
 
 import re
 import time
-from collections.abc import Awaitable, Callable, Iterable
+from collections import Counter
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -41,7 +42,8 @@ from describe_batch.store.batches import Batch, Batches
 from describe_batch.text import clean
 
 _T = TypeVar("_T")
-_KEPT_BY_VENDORS = 29 * 86400  # seconds
+_SHOWS_WITHIN, _LONGEST_LIFE, _KEPT_BY_VENDORS = 10, 2 * 86400, 29 * 86400  # seconds
+_LOOKS_IN_VAIN = 5
 _GONE = 404, 410
 _FULL = re.compile(r"token_limit_exceeded|enqueued|queue|resource.exhausted|\'code\': 8\b", re.I)
 
@@ -63,15 +65,17 @@ class Inbox:
         """Whether some postponed job can go on."""
         self._batches, self._answers, self._calls = batches, answers, calls
         self._settings, self._publish = settings, publish
+        self._failed_looks = Counter[str]()
         self._as_stored = masked if answers.are_masked() else str
         calls.budget.hold(sum(batch.worst_usd or 0 for batch in batches))
 
-    async def collect(self, remotes: Iterable[Remote]) -> None:
+    async def collect(self, remotes: Collection[Remote], is_cancelled: bool = False) -> None:
         """From these backends' servers, and no others."""
-        servers = {server_of(r): r for r in remotes if isinstance(r.backend, HttpBackend)}
-        for batch in list(self._batches):
-            if remote := servers.get(batch.server):
-                await self._tend(remote, batch)
+        batches = list(self._batches)
+        for batch in batches:
+            if remote := remote_for(batch, remotes):
+                is_first = batch is next(b for b in batches if b.server == batch.server)
+                await self._tend(remote, batch, is_first, is_cancelled)
             elif batch.state == "draft":
                 self._calls.budget.hold(-self._batches.release(batch.token))
 
@@ -82,13 +86,13 @@ class Inbox:
             try:
                 if name := batch.name or await api.find(intent_of(batch), self._known()):
                     await patiently(partial(api.cancel, name), self._settings.retries)
-            except Declined as error:
-                if error.status in _GONE:
-                    await self.give_up(api, batch)
-                elif error.status not in (400, 409):  # as for one that has ended already
+            except (Declined, TransientError, Undecided) as error:
+                has_ended = isinstance(error, Declined) and error.status in (400, 409)
+                if not has_ended:
                     self._note_unreached(batch, error)
-            except (TransientError, Undecided) as error:
-                self._note_unreached(batch, error)
+
+    def is_out_of_reach(self, batch: Batch) -> bool:
+        return self._failed_looks[batch.token] >= _LOOKS_IN_VAIN
 
     async def has_arrived(self, api: BatchApi, batch: Batch) -> bool:
         try:
@@ -120,43 +124,59 @@ class Inbox:
         self._calls.stop_backend(remote, error)
         self.has_news = True  # its jobs now go to a fallback, or stop the run
 
-    async def _tend(self, remote: Remote, batch: Batch) -> None:
-        api, retries = self._api(remote), self._settings.retries
+    async def _tend(self, remote: Remote, batch: Batch, is_first: bool, is_cancelled: bool) -> None:
+        api, retries, ended = self._api(remote), self._settings.retries, None
         try:
             if batch.state == "collected":
                 return await self._clear_up(api, batch)
             if batch.state == "draft":
                 await self.delete_strays(api, batch)
             if batch.state == "intent":
-                find = partial(api.find, intent_of(batch), self._known())
-                if name := await patiently(find, retries):
-                    batch = self._batches.put(batch._replace(state="out", name=name))
+                batch = await self._confirmed(api, batch)
             if batch.name:
-                if not (ended := await patiently(partial(api.poll, batch.name), retries)):
+                ended = await patiently(partial(api.poll, batch.name), retries)
+                self._failed_looks[batch.token] *= bool(ended)
+                if not ended:
                     return None
                 await patiently(partial(self._download, remote, api, batch, ended), retries)
+                if ended.error and self.says_full(str(ended.error)):
+                    self._found_full(batch, is_first)
                 batch = batch._replace(files=[*batch.files, *ended.files])
         except (Declined, TransientError, Undecided) as error:
+            if isinstance(error, Declined) and error.fault.code == "auth_failed":
+                raise Stopped(error.fault.code, f"{remote.name}: {error}") from None
             # Under another project's key it would seem gone too, and be paid for again.
-            is_old = time.time() - batch.created > _KEPT_BY_VENDORS
-            if not (isinstance(error, Declined) and error.status in _GONE and is_old):
-                if isinstance(error, Declined) and error.fault.code == "auth_failed":
-                    raise Stopped(error.fault.code, f"{remote.name}: {error}") from None
+            patience = (_LONGEST_LIFE * (not ended)) if is_cancelled else _KEPT_BY_VENDORS
+            is_gone = isinstance(error, Declined) and error.status in _GONE
+            if not (is_gone and time.time() - batch.created > patience):
+                self._failed_looks[batch.token] += not isinstance(error, Undecided)
                 return self._note_unreached(batch, error)
+            self.notes["A batch's results are gone, so its requests will be sent again."] = None
         self.has_news = True
         return await self.give_up(api, batch)
+
+    async def _confirmed(self, api: BatchApi, batch: Batch) -> Batch:
+        """With its name, unless it has not arrived. One that is still arriving is not listed."""
+        find = partial(api.find, intent_of(batch), self._known())
+        while not (name := await patiently(find, self._settings.retries)):
+            if not 0 <= (age := time.time() - batch.created) < _SHOWS_WITHIN:
+                return batch
+            await anyio.sleep(min(_SHOWS_WITHIN - age, 2))
+        return self._batches.put(batch._replace(state="out", name=name))
 
     async def _download(self, remote: Remote, api: BatchApi, batch: Batch, ended: Ended) -> None:
         is_same = remote.key == batch.destination.key
         priced = replace(remote, tier="batch") if is_same else remote_of(batch, needs_key=False)
-        faults, answered = dict[str, BackendError](), 0
+        faults, answered, read = dict[str, BackendError](), 0, 0
         async for result in api.results(str(batch.name), ended):
             outcome = _outcome(remote, result)
-            answered += isinstance(outcome, Reply)
+            answered, read = answered + isinstance(outcome, Reply), read + 1
             if isinstance(outcome, BackendError):
                 faults.setdefault(result.id, outcome)
             else:
                 self._keep(priced, batch, result.id, outcome)
+        if read < ended.succeeded:
+            raise TransientError("bad_response", "It has fewer results than its vendor counts.")
         for id, fault in list(faults.items()):
             # The same parameters were taken with other images, so this one is the cause.
             if answered and fault.code == "bad_parameter":
@@ -165,10 +185,8 @@ class Inbox:
                 )
         most = self._batches.most_requests(batch.destination.key)
         if most and answered >= most:  # the queue may have been full of other people's work
-            self._batches.set_most_requests(batch.destination.key, most + most // 2)
-        if ended.error and self.says_full(str(ended.error)):
-            self._found_full(batch)
-        elif ended.error:
+            self._batches.set_most_requests(batch.destination.key, 2 * most)
+        if ended.error and not self.says_full(str(ended.error)):
             said = _outcome(remote, Result("", 400, {"error": ended.error}))
             code = said.code if isinstance(said, BackendError) else "backend_down"
             faults[""] = BackendError(code, f"A batch failed as a whole. {said}")
@@ -178,9 +196,9 @@ class Inbox:
             if is_same and (fault.code in SETUP_FAULTS or batch.token in self.submitted):
                 self.stop(remote, fault)
 
-    def _found_full(self, batch: Batch) -> None:
+    def _found_full(self, batch: Batch, is_first: bool) -> None:
         key = batch.destination.key
-        if len(self._batches.out()) == 1:  # with nothing ahead of it, it is too large in itself
+        if is_first:  # with nothing ahead of it, it is too large in itself
             self._batches.set_most_requests(key, max(batch.requests // 2, 1))
         if batch.token in self.submitted:
             self.note_full_queue(key, "The provider's queue is full.")
@@ -200,6 +218,8 @@ class Inbox:
                 self._calls.budget.hold(-(worst or 0))
                 spent = most_billed(billed, usage, worst or 0) if billed else 0
                 self._calls.budget.collected(usage, spent)
+                if worst and spent > worst:
+                    self._batches.note_overrun(batch.destination.key, spent / worst)
 
     async def _clear_up(self, api: BatchApi, batch: Batch) -> None:
         """A file that cannot be reached now is deleted by a later run."""
@@ -251,8 +271,19 @@ def _may_pass(error: BaseException) -> bool:
     return isinstance(error.fault if isinstance(error, Declined) else error, TransientError)
 
 
-def server_of(remote: Remote) -> tuple[str, str | None]:
-    return remote.entry.provider, getattr(remote.backend, "address", None)
+def remote_for(batch: Batch, remotes: Collection[Remote]) -> Remote | None:
+    """Of those at its server, the one that sent it, or else the one that is most like it."""
+
+    def likeness(remote: Remote) -> tuple[bool, bool]:
+        sender = batch.destination
+        return remote.key == sender.key, remote.entry.api_key_env == sender.entry.api_key_env
+
+    there = (
+        r
+        for r in remotes
+        if (r.entry.provider, getattr(r.backend, "address", None)) == batch.server
+    )
+    return max(there, key=likeness, default=None)
 
 
 def _outcome(remote: Remote, result: Result) -> Reply | CodedError:

@@ -57,7 +57,8 @@ class Outbox:
             self.check(remote)
             sizes = [(image.width, image.height) for image in request.images]
             tokens = remote.input_tokens(request.system + request.prompt, sizes)
-            worst = self._calls.budget.set_aside(remote, tokens, request.max_tokens)
+            overrun = self._batches.overrun(remote.key)
+            worst = self._calls.budget.set_aside(remote, tokens, request.max_tokens, overrun)
             draft = self._drafts.get(remote.key) or self._opened(remote)
             id = f"{draft.token}-{draft.count}"
             draft.file.write(draft.api.between if draft.count else draft.api.opening)

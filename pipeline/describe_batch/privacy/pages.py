@@ -1,6 +1,5 @@
 """Find and mask the secrets on pages, and say where on the picture they stand."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple, TypeVar
@@ -21,8 +20,8 @@ from describe_batch.document.model import (
 )
 from describe_batch.document.parse import blocks_of, unparsed
 from describe_batch.privacy.secrets import (
-    LABEL,
     Secret,
+    label_ending,
     mark_of,
     masked,
     merged,
@@ -118,7 +117,7 @@ def _laid_out(page: Page) -> tuple[str, list[_Placed]]:
         header = list(map(cell_text, block.lines[0].cells)) if block.kind == "table" else []
         for number, line in enumerate(block.lines):
             for column, cell in enumerate(line.cells):
-                if number and column < len(header) and _label_ending(header[column]):
+                if number and column < len(header) and label_ending(header[column]):
                     text += f"| {header[column]} "
                 for word in cell:
                     placed.append(_Placed(word, len(text), word is cell[-1], word is cell[0]))
@@ -135,7 +134,7 @@ def _beside_labels(text: str, placed: list[_Placed]) -> Iterator[Secret]:
     """In a form, a value may stand beside or below its label without following it in the text."""
     for word, start, ends_cell, _ in placed:
         before = text[max(start - 12, 0) : start + len(word.text)]
-        if not (ends_cell and (at := word.box) and (label := _label_ending(before))):
+        if not (ends_cell and (at := word.box) and (label := label_ending(before))):
             continue
         height = at.bottom - at.top
         others = [(p.word.box, p.start) for p in placed if p.starts_cell and p.word.box]
@@ -152,11 +151,6 @@ def _beside_labels(text: str, placed: list[_Placed]) -> Iterator[Secret]:
         for nearest in filter(None, (beside, below)):
             if secret := value_at(text, min(nearest)[1], label):
                 yield secret
-
-
-def _label_ending(text: str) -> re.Match[str] | None:
-    text = text.rstrip(":： ")
-    return next((label for label in LABEL.finditer(text) if label.end() == len(text)), None)
 
 
 def _rewritten(block: Block, changed: dict[int, Word | None]) -> Block | None:

@@ -16,7 +16,7 @@ class Secret(NamedTuple):
     kind: str
 
 
-_L, _JOINT = "[lI1|i]", r"(?:[_-]\s?|\s[_-]?\s?)"
+_L, _JOINT = "[lI1|i]", r"(?:\\?[_-]\s?|\s[_-]?\s?)"
 # Each kind's prefix, and how many characters follow it at least.
 _VENDORS = {
     "aws_access_key": (rf"A[KS]{_L}A", 16),
@@ -41,16 +41,21 @@ _VENDOR = re.compile(
     + ")"
 )
 _BODY = re.compile(r"[^\s\"'`,;<>“”]*[^\s\"'`,;<>“”.:)\]]")
-_UNSPACED = re.compile(r"[^\s\"'“”;]*[^\s\"'“”;,]")
+_UNSPACED = re.compile(r"(?:(?!</)[^\s\"'`“”;])+(?<!,)")
+_NO_PASSWORD = re.compile(r"[A-Z]+(?:_[A-Z]+)+|E(?:RR\w*)?[_-][A-Z\d_-]+|0x\w+|(?:/[\w.-]+){2,}")
+_STANDS_ALONE = re.compile(
+    r"[A-Za-z_.-]{3,}=[^=]|\[SECRET|\||--|\w+://|v?\d+\.\d|[\da-f]{8}-[\da-f]{4}-"
+)
 _NEXT = re.compile(rf"\.?\s+({_BODY.pattern})")
 _PRIVATE_KEY = re.compile(
-    rf"[-—–]*\s*BEG{_L}N[A-Z ]{{0,20}}PR{_L}VATE\s?KEY[A-Z ]*[-—–]*"
+    rf"[-—–]{{0,10}} ?BEG{_L}N[A-Z ]{{0,20}}PR{_L}VATE\s?KEY[A-Z ]*[-—–]*"
     rf"(?:(?s:.{{1,8000}}?)END[A-Z ]{{0,20}}PR{_L}VATE\s?KEY[A-Z ]*[-—–]*"
     r"|(?:\s+\S*[\w+/=]{16}\S*)+)"
 )
 _IN_A_URL = re.compile(
     r"(?:://?|:[/I]{2}|(?:-u|--user) [\"']?)[^\s:/@]* ?: ?([^\s/]+(?:\s[^\s/@]+)?)@(?= ?[\w\[])"
-    r"|(?:curl.* -u|--user) [\"']?[\w.@-]+:([^\s\"']+)"
+    r"|curl.{0,200} (?:-u|--user) [\"']?[\w.@-]+:([^\s\"']+)|\bmysql\w* .{0,200}?(?<= )-p(\S{4,})"
+    r"|://[\w.-]+:([^\s@/\d][^\s@]{3,40})@(?=\w)"
 )
 _SCHEME = re.compile(r"\b(?:[Bb]earer|BEARER|(?<=: )Basic|(?<=: )[Tt]oken)\s+")
 _PASSWORD = (
@@ -59,16 +64,20 @@ _PASSWORD = (
 )
 _KEY = (
     r"secret|token|(?<=[?&])sig|-signature"
-    rf"|(?:ap{_L}|access|secret|private|account|license|auth|shared|signing)[ _-]?key"
+    rf"|(?:ap{_L}|access|secret|private|account|license|auth|shared|signing|encryption|master)"
+    r"[ _-]?key(?:_base)?"
 )
-LABEL = re.compile(rf"(?<!\[)(?:(?P<password>{_PASSWORD})|{_KEY})(?![A-Za-z_])[\"'”* ]*", re.I)
+_LABEL = re.compile(
+    rf"(?<!\[)(?:(?P<password>{_PASSWORD})|{_KEY})(?![A-Za-z_])(?: for \S+(?=:))?[\"'”* ]*", re.I
+)
 _SEPARATOR = re.compile(
-    r"(?P<sign>(?:=>|:=|[:=：])(?!=)[ \t]*)?(?P<gap>\s*(?:is\s+|\|\s)?)(?P<quote>[\"'“]?)"
+    r"(?P<sign>(?:=>|:=|[:=：]|(?<=\w)>(?=\w))(?!=)(?:\*\*(?=\s))?[ \t]*)?"
+    r"(?P<gap>\s*(?:is\s+|\|\s)?)(?P<quote>[\"'“`]?)"
 )
 _PLACEHOLDER = re.compile(
-    r"[\W_xX]+|[$%<{\[(].*[%>}\])]|\$[A-Za-z_]+|\[SECRET.*|[\w.]+[(\[](?:.*[)\]],?)?"
+    r"[\W_xX]+|[$%<{\[(].*[%>}\])]|\$(?:[A-Z_]+|[a-z_]+)|\[SECRET.*|[\w.]+[(\[](?:.*[)\]],?)?"
     r"|(?:self|os|env|config|settings|args|process)\..*"
-    r"|(?i:(?:your|my|the|new|old)[\w-]*(?:password|key|token|secret)[\w-]*"
+    r"|(?i:(?:your|my|the|new|old)[a-z_-]*(?:password|key|token|secret)[a-z_-]*"
     r"|password|secret|token|none|null|true|false|yes|string|hidden|empty"
     r"|required|optional|expired|invalid|incorrect|missing|changed?|updated"
     r"|reset|redacted|enabled|disabled|unchanged|never|show|weak|strong|valid|forgot|generate)\W?"
@@ -109,6 +118,7 @@ def mark_of(kind: str) -> str:
 
 def secrets_in(text: str, also: Collection[str] = ()) -> list[Secret]:
     found = [Secret(*match.span(), "private_key") for match in _PRIVATE_KEY.finditer(text)]
+    found += _under_headings(text)
     found += [*_of_vendors(text), *_in_addresses(text), *_after_schemes(text), *_labelled(text)]
     known = (match for value in also for match in re.finditer(re.escape(value), text))
     return merged([*found, *(Secret(*match.span(), "password") for match in known)])
@@ -149,12 +159,14 @@ def value_at(
         is_secret = len(value) > 3 and (
             ends_line or not _is_ordinary(value) or text[start - 1] in "=\"'"
         )
-        is_secret &= not re.fullmatch(r"[A-Z]+(_[A-Z\d]+)+|0x\w+", value)
+        is_secret &= not _NO_PASSWORD.fullmatch(match[0])
     else:
         shortest = _SHORTEST_PASSWORD if is_password else _SHORTEST_TOKEN
         opening = match[0] if len(match[0]) > 3 else "".join(value.split())
         is_secret = len(value) >= shortest and not _is_ordinary(opening)
-        is_secret &= is_assigned or _is_random(value) or bool(re.search(r"\d", value))
+        is_secret &= (
+            is_assigned or _is_random(value) or (is_password and bool(re.search(r"\d", value)))
+        )
     return Secret(start, stop, "password" if is_password else "token") if is_secret else None
 
 
@@ -184,7 +196,7 @@ def _after_schemes(text: str) -> Iterator[Secret]:
 
 
 def _labelled(text: str) -> Iterator[Secret]:
-    for label in LABEL.finditer(text):
+    for label in _LABEL.finditer(text):
         between = _SEPARATOR.match(text, label.end())
         assert between
         is_assigned = bool(between["sign"]) and "\n" not in between["gap"]
@@ -200,11 +212,27 @@ def _labelled(text: str) -> Iterator[Secret]:
             yield secret._replace(stop=closing) if is_quoted else secret
 
 
+def _under_headings(text: str) -> Iterator[Secret]:
+    """In a Markdown table, the cells of a column that a label heads."""
+    for table in re.finditer(r"^(\|.*)\n\|[-:| ]+\n((?:\|.*\n?)+)", text, re.M):
+        labels = [label_ending(cell) for cell in table[1].split("|")[1:]]
+        for row in re.finditer(".+", table[2]):
+            for cell, label in zip(re.finditer(r"\|[ `]*", row[0]), labels, strict=False):
+                start = table.start(2) + row.start() + cell.end()
+                if label and (secret := value_at(text, start, label)):
+                    yield secret
+
+
+def label_ending(text: str) -> re.Match[str] | None:
+    text = text.rstrip(":：* ")
+    return next((label for label in _LABEL.finditer(text) if label.end() == len(text)), None)
+
+
 def _continued(text: str, stop: int, expected: int = 0) -> int:
     """Past the spaces and line breaks in a secret, which is not over before `expected`."""
     while match := _NEXT.match(text, stop):
         piece, after = match[1], text[match.end() : match.end() + 1]
-        if after == ":" or re.match(r"[A-Za-z_.-]{3,}=[^=]|\[SECRET|\||--|\w+://", piece):
+        if after == ":" or _STANDS_ALONE.match(piece):
             break
         is_missing = stop < expected and match.end() - len(match[0]) + len(piece) <= expected + 4
         is_a_tail = after in "\n\"'" and not re.fullmatch(r"[A-Z]?[a-z]{2,}|OK|\W+", piece)
@@ -226,6 +254,8 @@ def _is_ordinary(value: str) -> bool:
 
 def _is_random(text: str) -> bool:
     """Words, codes and camel case change between kinds of character seldom."""
+    if re.fullmatch(r"[a-z]+(?:[-_.](?:[a-z]+|\d{1,4}))+", text):
+        return False
     runs = re.findall(r"[A-Z]?[a-z]{3,}|[a-z]+|[A-Z]+|\d+", text)
     return (
         len(runs) >= 3

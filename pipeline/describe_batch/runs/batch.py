@@ -163,7 +163,7 @@ class _Batch:
                 await schedule.run(runner, report)
                 await self._rounds.go_on(self._jobs, do_postponed)
                 group.cancel_scope.cancel()
-            self._stop = self._calls.stopped or self._rounds.stop()
+            self._stop = self._calls.stopped or self._rounds.stop(self._inputs.has_postponed())
         except ExceptionGroup as errors:
             error = _first(errors)
             self._stop = error if isinstance(error, Stopped) else Stopped("setup", str(error))

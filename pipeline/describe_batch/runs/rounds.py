@@ -7,7 +7,7 @@ import anyio
 from describe_batch.answering.jobs import Jobs
 from describe_batch.answering.plan import Plan
 from describe_batch.calls.calls import Calls
-from describe_batch.calls.inbox import Inbox, remote_of, server_of
+from describe_batch.calls.inbox import Inbox, remote_for, remote_of
 from describe_batch.calls.outbox import Outbox
 from describe_batch.calls.replay import Post
 from describe_batch.errors import Stopped
@@ -52,7 +52,8 @@ class Rounds:
                 await do_postponed()
                 await self.outbox.flush()
                 continue
-            if not (self._plan.settings.wait and self._ours()) or self._plan.settings.dry_run:
+            is_worth_it = not all(map(self._inbox.is_out_of_reach, self._ours()))
+            if not (self._plan.settings.wait and is_worth_it) or self._plan.settings.dry_run:
                 return
             await anyio.sleep(pause)
             before = self._calls.budget.total.usage
@@ -64,16 +65,14 @@ class Rounds:
                     self._inbox.full_queues.clear()
             pause = _FIRST_POLL if self._inbox.has_news else min(pause * _SLOWER, _LONGEST_POLL)
 
-    def stop(self) -> Stopped | None:
+    def stop(self, has_postponed: bool) -> Stopped | None:
         """Why the run is not complete, if batches are the reason."""
-        if self._plan.settings.dry_run or not (self._ours() or self._inbox.full_queues):
+        if self._plan.settings.dry_run or not (self._ours() or has_postponed):
             return None
-        requests = sum(batch.requests for batch in self._ours())
-        return Stopped(
-            "batch",
-            f"{requests:,} request(s) are out in {len(self._ours())} batch(es). "
-            "Run the same command later to go on, or add --wait.",
-        )
+        out = self._batches.out()
+        said = f"{sum(b.requests for b in out):,} request(s) are out in {len(out)} batch(es)."
+        said = said if out else "Some requests have yet to get into a batch."
+        return Stopped("batch", f"{said} Run the same command later to go on.")
 
     def notes(self) -> Iterator[str]:
         yield from self._inbox.notes
@@ -81,8 +80,8 @@ class Rounds:
             yield f"{others} batch(es) are out at a backend not named here; see status."
 
     def _ours(self) -> list[Batch]:
-        servers = set(map(server_of, self._plan.remotes.values()))
-        return [batch for batch in self._batches.out() if batch.server in servers]
+        remotes = self._plan.remotes.values()
+        return [batch for batch in self._batches.out() if remote_for(batch, remotes)]
 
 
 async def cancel_batches(folder: OutputFolder) -> list[str]:
@@ -94,7 +93,7 @@ async def cancel_batches(folder: OutputFolder) -> list[str]:
     remotes = [remote_of(batch) for batch in batches.out()]
     await inbox.cancel()
     for number in range(_POLLS_AFTER_CANCELLING):
-        await inbox.collect(remotes)
+        await inbox.collect(remotes, is_cancelled=True)
         if not batches.out():
             break
         await anyio.sleep(_FIRST_POLL * _SLOWER**number)

@@ -7,7 +7,6 @@ from contextlib import aclosing
 import anyio
 
 from describe_batch.errors import ImageError, TransientError
-from describe_batch.privacy.secrets import masked
 from describe_batch.records import Failure, Origin, Part
 from describe_batch.runs.register import Register
 from describe_batch.settings import Settings
@@ -31,7 +30,6 @@ class Unpacker:
     ) -> None:
         self._containers, self._inputs, self._register = Containers(database), inputs, register
         self._opener, self._retries_failed = Opener(settings), settings.retry_failed
-        self._as_stored = masked if settings.secrets == "mask" else str
         self.failed = 0
         self._open_at_once = anyio.Semaphore(cores)
 
@@ -93,7 +91,6 @@ class Unpacker:
                 links |= {inner.link: _mark(f"{folder}/{inner.link}")} if inner.link else {}
                 if not inner.content:
                     continue
-                inner = inner._replace(nearby=self._as_stored(inner.nearby))
                 own = _part_of(part, inner.name, number := number + 1)
                 gone.discard(own.id)
                 if isinstance(inner.content, Failure):  # a nested document keeps its pictures too

@@ -151,6 +151,13 @@ class Batches:
             last = rows[0][:2]
             yield last[0], _ERRAND.decode(rows[0][2])
 
+    def overrun(self, backend_key: str) -> float:
+        """How many times our reckoning a request has been seen to cost."""
+        return float(self._db.get(f"overrun {backend_key}") or 1)
+
+    def note_overrun(self, backend_key: str, times: float) -> None:
+        self._db.set(f"overrun {backend_key}", max(self.overrun(backend_key), times))
+
     def most_requests(self, backend_key: str) -> int | None:
         """How many fit in a batch, if this account has been found to take fewer than published."""
         most: int | None = self._db.get(f"most_requests {backend_key}")

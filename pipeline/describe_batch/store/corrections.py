@@ -21,7 +21,9 @@ class Corrections:
             query = """SELECT source, sha256 FROM inputs
                        WHERE source IN (SELECT target FROM corrections)
                        UNION SELECT id, sha256 FROM inputs
-                       WHERE id IN (SELECT target FROM corrections)"""
+                       WHERE id IN (SELECT target FROM corrections)
+                       UNION SELECT document, sha256 FROM inputs
+                       WHERE document IN (SELECT target FROM corrections)"""
             for name, sha256 in database.execute(query):
                 contents[name] |= {sha256} - {None}
         for correction in self.all:

@@ -132,6 +132,9 @@ class Inputs:
     def postpone(self, task: Queued) -> None:
         self._db.execute("INSERT INTO later VALUES (?)", (pickle.dumps(task),))
 
+    def has_postponed(self) -> bool:
+        return bool(self._db.value("SELECT 1 FROM later LIMIT 1"))
+
     def queue_postponed(self) -> int:
         with self._db.transaction():
             self._db.execute("INSERT INTO todo SELECT task FROM later")

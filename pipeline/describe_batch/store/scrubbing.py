@@ -47,15 +47,14 @@ def _mask_answers(database: Database) -> None:
             answers = [(row, kind, decode_answer(*stored)) for _, row, kind, *stored in own]
             # A description may quote a password without the label that gave it away.
             pages = (page for *_, answer in answers for page in answer.pages or ())
-            pieces = {
-                piece for page in pages for piece in finding_on(page).pieces if len(piece) > 5
-            }
+            findings = [finding for finding in map(finding_on, pages) if finding.kinds]
+            pieces = {piece for finding in findings for piece in finding.pieces if len(piece) > 5}
             read = [a for _, kind, a in answers if kind == "ocr" and a.backend == LOCAL]
             if read:
                 covers = encode([cover for a in read for cover in covers_of(a.pages or ())])
                 update = "UPDATE contents SET covers = coalesce(covers, ?) WHERE sha256 = ?"
                 database.execute(update, (covers, last))
-            for row, _, answer in answers if pieces else ():
+            for row, _, answer in answers if findings else ():
                 update = "UPDATE answers SET body = ?, words = ? WHERE rowid = ?"
                 database.execute(update, (*encode_answer(guarded(answer, True, pieces)), row))
 

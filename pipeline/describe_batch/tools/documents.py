@@ -6,7 +6,6 @@ from contextlib import aclosing
 from typing import Any
 
 from describe_batch.errors import ImageError
-from describe_batch.privacy.secrets import masked
 from describe_batch.records import Failure
 from describe_batch.sources.documents.opening import Opener
 from describe_batch.sources.names import is_document
@@ -53,7 +52,6 @@ async def for_each_picture(
                 if error := reply["error"]:
                     warnings.append(f"{error['code'].lower()}: {name}: {error['message']}")
                     continue
-                nearby = masked(nearby) if call.settings.secrets == "mask" else nearby
                 place = {"picture": name, "document_page": page, "nearby_text": nearby or None}
                 answered.append(place | (reply["result"] or {}))
                 call.envelope["model"] = reply["model"]

@@ -1,5 +1,6 @@
 """Anthropic's Message Batches. They take no files, and carry no label of ours."""
 
+import math
 from collections.abc import AsyncIterator, Collection
 from datetime import datetime
 from typing import IO, Any
@@ -49,8 +50,7 @@ class AnthropicBatches(BatchApi):
             async for batch in self._listed(self._root, "data", _after, limit=1000)
             if batch.get("id") not in known
             and tokens(batch.get("request_counts"), *_COUNTS) == intent.requests
-            and datetime.fromisoformat(batch["created_at"]).timestamp()
-            > intent.created - _CLOCKS_DIFFER
+            and _created(batch) > intent.created - _CLOCKS_DIFFER
         ]
         ended = [named(b.get("id")) for b in alike if b.get("processing_status") == "ended"]
         for id in ended:
@@ -65,7 +65,9 @@ class AnthropicBatches(BatchApi):
 
     async def poll(self, id: str) -> Ended | None:
         batch = await self._link.ask("GET", f"{self._root}/{id}")
-        return Ended((id,)) if batch.get("processing_status") == "ended" else None
+        if batch.get("processing_status") != "ended":
+            return None
+        return Ended((id,), succeeded=tokens(batch.get("request_counts"), "succeeded") or 0)
 
     async def results(self, id: str, ended: Ended) -> AsyncIterator[Result]:
         async for line in self._link.lines(f"{self._root}/{id}/results"):
@@ -82,6 +84,13 @@ class AnthropicBatches(BatchApi):
     async def delete(self, file: str) -> None:
         """The batch itself holds the images."""
         await self._link.ask("DELETE", f"{self._root}/{file}")
+
+
+def _created(batch: Any) -> float:
+    try:
+        return datetime.fromisoformat(str(batch.get("created_at"))).timestamp()
+    except ValueError:
+        return math.inf
 
 
 def _after(page: Any) -> dict[str, Any] | None:

@@ -46,6 +46,8 @@ class Ended(NamedTuple):
     error: Any = None
     """Of the batch as a whole."""
     inline: tuple[Any, ...] = ()
+    succeeded: int = 0
+    """By the vendor's count, if it gives one."""
 
 
 class Result(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Collection
 from typing import IO, Any
 
 from describe_batch.providers.batches.api import BatchApi, Ended, Intent, Result, named
-from describe_batch.providers.wire import field
+from describe_batch.providers.wire import field, tokens
 
 _ENDPOINT = "/v1/chat/completions"
 _FINAL = {"completed", "failed", "expired", "cancelled"}
@@ -49,7 +49,10 @@ class OpenAiBatches(BatchApi):
             return None
         files = filter(None, (batch.get("output_file_id"), batch.get("error_file_id")))
         errors = field(batch, "errors", "data") or [{"message": "The batch failed."}]
-        return Ended(tuple(map(named, files)), errors[0] if batch["status"] == "failed" else None)
+        if batch["status"] == "failed":
+            return Ended(tuple(map(named, files)), errors[0])
+        succeeded = tokens(batch.get("request_counts"), "completed") or 0
+        return Ended(tuple(map(named, files)), succeeded=succeeded)
 
     async def results(self, id: str, ended: Ended) -> AsyncIterator[Result]:
         for file in ended.files:

@@ -101,14 +101,29 @@ def _one_branch(element: Element) -> list[Element]:
 
 
 def _shape(member: Member, element: Element, frame: Matrix) -> Iterator[Shape]:
-    own, geometry = _place(element.find("spPr/xfrm")), element.find("spPr/prstGeom")
-    kind = "rect" if geometry is None else geometry.get("prst", "")
+    own, geometry = _place(_xfrm(member, element)), element.find("spPr/prstGeom")
+    is_freeform = len(element.findall("spPr/custGeom/pathLst/path//pt")) not in (0, 5)
+    kind = "" if is_freeform else "rect" if geometry is None else geometry.get("prst", "")
     shape = Shape(None if own is None else frame @ own, ELLIPSE if kind == "ellipse" else RECTANGLE)
     shape.texts = alt_texts(element.find("*/cNvPr"))
     if fills := element.findall("blipFill") + element.findall("spPr/blipFill"):
         yield from _picture(member, fills[0], shape)
     elif _is_filled(element) and (kind == "ellipse" or _BOXY.search(kind)):
         yield shape
+
+
+def _xfrm(member: Member, element: Element) -> Element | None:
+    """A placeholder lies where its layout, or else its master, has put it."""
+    own, holder = element.find("spPr/xfrm"), element.find("*/nvPr/ph")
+    if own is not None or holder is None:
+        return own
+    is_layout = member.root.tag == "sldLayout"
+    name, usual = ("type", "body") if is_layout else ("idx", "0")
+    for template in member.of_kind("slideMaster" if is_layout else "slideLayout"):
+        for shape in template.root.iter("sp"):
+            if any(ph.get(name, usual) == holder.get(name, usual) for ph in shape.iter("ph")):
+                return _xfrm(template, shape)
+    return None
 
 
 def _picture(member: Member, fill: Element, shape: Shape) -> Iterator[Shape]:

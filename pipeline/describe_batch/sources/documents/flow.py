@@ -1,15 +1,19 @@
 """Give each picture in running text the words that stand near it."""
 
 from collections.abc import Iterator
+from contextvars import ContextVar
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from describe_batch.privacy.secrets import masked
 from describe_batch.sources.documents.found import Found
 from describe_batch.text import clean
 from describe_batch.urls import without_signatures
 
 _LONGEST_PIECE, _LONGEST_NEARBY = 240, 1000  # characters
+MASKS = ContextVar("MASKS", default=False)
+"""Whether to mask secrets. That comes first, as a cut could part one from its label."""
 
 
 class _Placed(NamedTuple):
@@ -27,7 +31,7 @@ class Flow:
         self._heading = ""
 
     def paragraph(self, text: str, is_heading: bool = False) -> None:
-        if text := " ".join(text.split()):
+        if text := _flat(text):
             self._heading = text if is_heading else self._heading
             is_long = len(text) > 2 * _LONGEST_PIECE
             self._paragraphs.append(
@@ -47,14 +51,19 @@ class Flow:
 def nearby(*texts: str | None) -> str:
     pieces: list[str] = []
     for text in filter(None, texts):
-        piece = _opening(" ".join(without_signatures(clean(text)).split()))
+        piece = _opening(_flat(text))
         pieces += [piece] * (not any(piece in other for other in pieces))
     return "\n".join(filter(None, pieces))[:_LONGEST_NEARBY]
 
 
 def ending(text: str) -> str:
-    cut = text[-_LONGEST_PIECE:]
+    cut = (text := _flat(text))[-_LONGEST_PIECE:]
     return text if cut == text else cut.partition(" ")[2] or cut
+
+
+def _flat(text: str) -> str:
+    text = without_signatures(clean(text))
+    return " ".join((masked(text) if MASKS.get() else text).split())
 
 
 def _opening(text: str) -> str:

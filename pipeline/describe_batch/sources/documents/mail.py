@@ -66,4 +66,7 @@ def _bytes(part: MIMEPart) -> bytes:
 
 
 def _text(part: MIMEPart) -> str:
-    return str(part.get_content()) if part.get_content_charset() else web.decoded(_bytes(part))
+    try:
+        return _bytes(part).decode(part.get_content_charset() or "undeclared", "replace")
+    except LookupError:
+        return web.decoded(_bytes(part))

@@ -93,7 +93,8 @@ class _Reader:
             self._flow.paragraph(parent.get("name", ""), is_heading=True)
         own = self._text(parent) if parent.tag in ("p", "h") else ""
         if parent.tag != "g":
-            shapes = [shape for child in children for shape in self._shapes(child)]
+            layers = sorted(children, key=lambda child: int(child.get("z-index", 0)))
+            shapes = [shape for child in layers for shape in self._shapes(child)]
             for found, texts in seen(shapes, self._allowance):
                 self._flow.picture(found, [*texts, own, around])
         for child in children:
@@ -124,10 +125,7 @@ class _Reader:
         inline, address = image.findtext("binary-data"), image.get("href", "")
         if data := base64.b64decode(inline) if inline else self._read(address):
             texts = [frame.findtext(name) or "" for name in ("desc", "title")]
-            is_placed = frame.get("anchor-type") != "as-char"
-            yield Shape(
-                self._place(frame), RECTANGLE, data, self._crop(frame, data), texts, is_placed
-            )
+            yield Shape(self._place(frame), RECTANGLE, data, self._crop(frame, data), texts)
 
     def _crop(self, frame: Element, data: bytes) -> tuple[float, ...]:
         """It is given in lengths, at the picture's own resolution."""

@@ -76,7 +76,14 @@ class Opener:
             address.partition("?")[0] if "://" in address else address,
         )
         pixels, counts = self._settings.max_megapixels * 1e6, Counter[str]()
-        order = Order(fetched.path, name, folder if is_here else None, is_object(folder), pixels)
+        order = Order(
+            fetched.path,
+            name,
+            folder if is_here else None,
+            is_object(folder),
+            pixels,
+            self._settings.secrets == "mask",
+        )
         async with aclosing(self._parsers.pictures(order)) as pictures:
             async for found in pictures:
                 if found.link and not is_here:

@@ -31,6 +31,7 @@ class Order(NamedTuple):
     has_neighbours: bool
     """Whether links are wanted as they are written, for a document in a bucket."""
     most_pixels: float
+    masks: bool
 
 
 class Parsers:

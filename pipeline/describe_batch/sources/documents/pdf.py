@@ -189,7 +189,7 @@ def _text_around(page: Any, edges: Edges) -> list[str]:
         for index in range(text.count_chars()):
             letter = chr(raw.FPDFText_GetUnicode(text, index))
             if letter.isspace():
-                side.append(" ")
+                side.append(letter)
             elif min(_sides(_common(box := text.get_charbox(index), band))) >= 0:
                 x0, y0, x1, y1 = _shown_at(page, box)
                 rows = slice(max(int((y0 - y) * _LOOK) - 1, 0), int((y1 - y) * _LOOK) + 2)
@@ -197,7 +197,7 @@ def _text_around(page: Any, edges: Edges) -> list[str]:
                 side = below if y0 > bottom else above if y1 < top else beside
                 is_outside = side is not beside or x1 < left or x0 > right
                 side += [letter] * bool(is_outside and ink.size and np.ptp(ink) > _INK)
-    return ["".join(below), ending(" ".join("".join(above).split())), "".join(beside)]
+    return ["".join(below), ending("".join(above)), "".join(beside)]
 
 
 def _common(a: Edges, b: Edges) -> Edges:

@@ -12,6 +12,7 @@ from urllib.parse import quote, unquote, unquote_to_bytes
 from charset_normalizer import from_bytes
 from markdown_it import MarkdownIt
 
+from describe_batch.records import Failure
 from describe_batch.sources.documents.flow import Flow
 from describe_batch.sources.documents.found import Found, Resolve
 
@@ -21,8 +22,9 @@ _INLINE = re.compile(
 ).fullmatch
 _UNSEEN = {"script", "style", "template", "title", "del"}
 _ENDS_ITS_KIND = {"p", "li", "tr", "td", "th", "dt", "dd", "option"}
-_HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|opacity\s*:\s*0(?![.\d])", re.I)
-_RULE = re.compile(r"([^{}]+)\{([^{}]*)\}")
+_HIDING = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
+_SHOWING = re.compile(r"(?<![\w-])(?:display\s*:\s*(?!\s|none)|visibility\s*:\s*visible)", re.I)
+_NAME = re.compile(r"[.#][\w-]+")
 _CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:\s+([\d.]+)[wx])?")
 _LAZY = "data-src", "data-original", "data-lazy-src"
 _A_BULLET = 24  # pixels
@@ -46,6 +48,7 @@ class _Page(HTMLParser):
         self._open, self._hidden_names = [_Open("", False, 0)], set[str]()
         self.pieces, self._flushed = list[str](), 0
         self._offered: list[str] = []
+        self._showing: list[set[str]] = []
         self._last = ""
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
@@ -56,7 +59,9 @@ class _Page(HTMLParser):
             self._flush(False)
         names = {f"#{given.get('id')}", *(f".{name}" for name in given.get("class", "").split())}
         is_hidden = self._open[-1].is_hidden or tag in _UNSEEN or "hidden" in given
-        is_hidden |= bool(_HIDING.search(given.get("style", "")) or names & self._hidden_names)
+        style = given.get("style", "")
+        is_shown = _SHOWING.search(style) or any(needed <= names for needed in self._showing)
+        is_hidden |= bool(_HIDING.search(style) or (names & self._hidden_names and not is_shown))
         if tag == "source" and self._open[-1].tag == "picture":
             self._offered.append(given.get("data-srcset") or given.get("srcset", ""))
         elif tag in ("img", "image") and not is_hidden:
@@ -74,19 +79,27 @@ class _Page(HTMLParser):
 
     def handle_data(self, data: str) -> None:
         if self._open[-1].tag == "style":
-            # What a media query hides shows on other screens.
-            for selectors, rules in _RULE.findall(
-                re.sub(r"@media[^{]*\{.*?\}\s*\}", "", data, flags=re.S)
-            ):
-                self._hidden_names |= {
-                    s.strip() for s in selectors.split(",") if _HIDING.search(rules)
-                }
+            self._note_rules(data)
         elif not self._open[-1].is_hidden:
             self.pieces.append(data)
 
     def close(self) -> None:
         super().close()
         self._flush(False)
+
+    def _note_rules(self, css: str) -> None:
+        """Only a lone class or id hides. What a media query hides shows on other screens."""
+        depth = 0
+        for rule in re.sub(r"/\*.*?\*/", "", css, flags=re.S).split("}"):
+            *opened, declarations = rule.split("{")
+            depth += len(opened)
+            for selector in opened[-1].split(",") if opened else ():
+                if depth == 1 and _HIDING.search(declarations):
+                    self._hidden_names.add(selector.strip())
+                elif _SHOWING.search(declarations):
+                    names = set(_NAME.findall((selector.split() or [""])[-1]))
+                    self._showing += [names] * bool(names & self._hidden_names)
+            depth -= 1
 
     def _close(self) -> _Open:
         element = self._open.pop()
@@ -129,9 +142,12 @@ class _Page(HTMLParser):
             return self._resolve(address)
         header, _, text = address.partition(",")
         is_base64 = header.lower().endswith(";base64")
-        return Found(
-            base64.b64decode(unquote(text) + "==") if is_base64 else unquote_to_bytes(text)
-        )
+        try:
+            return Found(
+                base64.b64decode(unquote(text) + "==") if is_base64 else unquote_to_bytes(text)
+            )
+        except ValueError:
+            return Found(failure=Failure("corrupt_image", "The embedded picture is cut short."))
 
 
 def decoded(data: bytes) -> str:

@@ -37,6 +37,7 @@ def pictures(document: Member) -> Iterator[Found]:
 class _Story:
     def __init__(self, member: Member, width: float) -> None:
         self._member, self._width, self._flow = member, width, Flow()
+        self._styles = member.of_kind("styles")
 
     def of(self, root: Element) -> Flow:
         self._walk(_visible(root), "")
@@ -80,27 +81,30 @@ class _Story:
 
     def _corner(self, drawing: Element, paragraph: Element) -> tuple[float, float] | None:
         """From the paragraph's own, where that can be told without laying the text out."""
-        if drawing.tag == "inline":
-            is_first = drawing is next(paragraph.iter("inline")) and not _text(paragraph).strip()
-            room = self._width - number(drawing.find("extent"), "cx") / POINT
-            side = next((jc.get("val", "") for jc in paragraph.findall("pPr/jc")), "")
-            return (
-                (room * {"center": 0.5, "right": 1, "end": 1}.get(side, 0), 0) if is_first else None
-            )
-        x, y = (
-            next(
-                filter(
-                    None,
-                    (drawing.findtext(f"{axis}[@relativeFrom='{o}']/posOffset") for o in origins),
-                ),
-                None,
-            )
-            for axis, origins in (
-                ("positionH", ("column", "margin")),
-                ("positionV", ("paragraph", "line")),
-            )
-        )
-        return (float(x) / POINT, float(y) / POINT) if x and y else None
+        if drawing.tag != "inline":
+            x = _offset(drawing.find("positionH"), "column", "margin")
+            y = _offset(drawing.find("positionV"), "paragraph", "line")
+            return None if x is None or y is None else (x, y)
+        if drawing is not next(paragraph.iter("inline")) or _text(paragraph).strip():
+            return None
+        indent = self._indent(paragraph)
+        room = self._width - indent - number(drawing.find("extent"), "cx") / POINT
+        side = next((jc.get("val", "") for jc in paragraph.findall("pPr/jc")), "")
+        return indent + room * {"center": 0.5, "right": 1, "end": 1}.get(side, 0), 0
+
+    def _indent(self, paragraph: Element) -> float:
+        """Its own, or else its style's."""
+        names = [style.get("val") for style in paragraph.iterfind("pPr/pStyle")]
+        styled = (s for m in self._styles for s in m.root if s.get("styleId") in names)
+        indents = (ind for owner in (paragraph, *styled) for ind in owner.iterfind("pPr/ind"))
+        twips = next((ind.get("left") or ind.get("start") or "" for ind in indents), "")
+        return int(twips) / _TWIPS if twips.isdigit() else 0
+
+
+def _offset(position: Element | None, *origins: str) -> float | None:
+    if position is None or position.get("relativeFrom") not in origins:
+        return None
+    return float(text) / POINT if (text := position.findtext("posOffset")) else None
 
 
 def _headers_and_footers(document: Member) -> Iterator[Member]:

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from describe_batch.errors import ImageError
 from describe_batch.records import Failure
+from describe_batch.sources.documents.flow import MASKS
 from describe_batch.sources.documents.formats import pictures_in
 from describe_batch.sources.documents.found import (
     MOST_PICTURES,
@@ -58,6 +59,7 @@ def _messages(order: Order) -> Iterator[Message]:
         )
         return found if os.path.isfile(path) else replace(found, failure=missing(link).failure)
 
+    MASKS.set(order.masks)
     try:
         with open(order.path, "rb") as file:
             found = pictures_in(file, order.name, resolve, Allowance(order.most_pixels))
