@@ -11,7 +11,7 @@ _LOWER_CASE = (
 LETTERS = _LOWER_CASE + _LOWER_CASE[:65].upper() + "ßıİ"
 CURRENCIES = "$€£¥₩₺₹₱₽₫₪₴฿¢"
 GREEK = "αβγδεζηθλμπστφψωΩΔΣ"
-SIGNS = "±×÷≤≥≠≈°§©®™•·–—‘’“”«»¿¡→←↑↓½‰∞√▲▼"
+SIGNS = "±×÷≤≥≠≈°§©®™•·–—‘’“”«»¿¡→←↑↓½‰∞√"
 RAISED = dict(zip("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻", strict=True))
 
 ALPHABET = "".join(

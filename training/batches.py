@@ -18,7 +18,7 @@ from describe_batch.reader.strips import HEIGHT, PADDING, STEP
 from training.samples import Sample, samples_of
 
 _COLUMNS, _BETWEEN_LINES, _TRIES_IN_A_ROW = 2048, 24, 28
-_LINES_HELD, _FIRST_PAGES, _ROWS_TO_A_PAGE = 60_000, 30, 24
+_LINES_HELD, _FIRST_PAGES, _ROWS_TO_A_PAGE = 60_000, 60, 12
 _GROUPS = 3
 
 
@@ -40,7 +40,7 @@ class Batch(NamedTuple):
 
 
 class Batches(IterableDataset):
-    """Drawing is slow, so each line is held for a while and seen about four times."""
+    """Drawing is slow, so each line is held for a while and seen about twice."""
 
     def __init__(self, seed: int, rows: int) -> None:
         self._seed, self._rows = seed, rows

@@ -5,7 +5,7 @@ from random import Random
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageChops, ImageDraw, ImageFilter
+from PIL import Image, ImageChops, ImageDraw
 
 from training import typeset
 from training.alphabet import RAISED
@@ -13,7 +13,7 @@ from training.colours import Colour, Theme, legible_on, mixed
 from training.typeset import ASCENT, PAD, Face
 
 Area = tuple[float, float, float, float]
-_THIRD, _WIDER = 1 / 3, [0, 0, 0, 1, 1, 1, 0, 0, 0]
+_THIRD = 1 / 3
 
 
 class Piece(NamedTuple):
@@ -86,16 +86,10 @@ class Canvas:
             run = typeset.set_run(piece.text, piece.face)
             lift = round(cap * self.dice.uniform(0.4, 0.6)) * (piece.effect == "raised")
             left = round(x) - round(PAD * piece.face.size)
-            top = baseline - lift - round(ASCENT * piece.face.size)
-            bare = self.image.crop((left, top, left + run.mask.width, top + run.mask.height))
             self._decorate(piece, x, x + run.advance, baseline, cap)
-            if piece.effect == "underlined" and self.dice.random() < 0.5:
-                # Browsers break an underline around the tails of letters.
-                tails = run.mask.point(lambda shade: 255 * (shade > 80))
-                self.image.paste(
-                    bare, (left, top), tails.filter(ImageFilter.Kernel((3, 3), _WIDER, 1))
-                )
-            self._paint(run.mask, piece.colour, left, top)
+            self._paint(
+                run.mask, piece.colour, left, baseline - lift - round(ASCENT * piece.face.size)
+            )
             if box := run.mask.getbbox():
                 inked += left + box[0], left + box[2]
             struck = (x, x + run.advance) if piece.effect == "struck" else struck

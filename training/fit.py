@@ -51,7 +51,6 @@ def fit(
     given, device = parser.parse_args(), "cuda" if torch.cuda.is_available() else "cpu"
     torch.manual_seed(SEED)
     torch.set_flush_denormal(True)
-    torch.set_float32_matmul_precision("high")
     network = make().to(device, memory_format=torch.channels_last)
     matrices = [p for p in network.parameters() if p.ndim == 4 and min(p.shape[:2]) > 8]
     others = [p for p in network.parameters() if all(p is not matrix for matrix in matrices)]

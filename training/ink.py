@@ -19,7 +19,7 @@ from training.samples import recoloured
 
 STEPS, CUTS = 10_000, 6
 _CUT_HEIGHT, _CUT_WIDTH = 112, 208
-_PAGES_HELD, _FIRST_PAGES, _CUTS_TO_A_PAGE = 400, 30, 48
+_PAGES_HELD, _FIRST_PAGES, _CUTS_TO_A_PAGE = 600, 40, 12
 _FILLINGS = pages.FILLINGS | {
     "prose": 10,
     "toolbars": 14,

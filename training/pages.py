@@ -88,9 +88,9 @@ def _face(dice: Random, zoom: float) -> Face:
     tracking = 0 if is_mono else dice.choice([0, 0, 0, 0, 0, -0.03, -0.015, 0.02, 0.08])
     word_space = 1 if is_mono else dice.choice([1, 1, 1, 1, 0.8, 1.3, 1.8])
     is_aliased = zoom <= 1.15 and family[0] in "tLD" and size > 10 and dice.random() < 0.25
-    is_smooth = zoom <= 1.15 and not is_aliased and dice.random() < 0.45
-    size = round(size * max(zoom, 0.95))
-    return Face(family, style, size, is_mono, tracking, word_space, is_aliased, is_smooth)
+    return Face(
+        family, style, round(size * max(zoom, 0.95)), is_mono, tracking, word_space, is_aliased
+    )
 
 
 def _areas(dice: Random, area: Area, least: float) -> Iterator[Area]:

@@ -110,7 +110,6 @@ class Texts:
                 f"/{a}/{b}/{c}.{of(string.ascii_lowercase, 2, 3)}",
                 f"C:\\{a.title()}\\{b}",
                 f"https://{a}.{b}.com/{c}?id={digits}",
-                f"http://www.{a}.org/{b}_{digits}.html",
                 f"{a}@{b}.org",
                 hexadecimal,
                 f"0x{hexadecimal.upper()}",

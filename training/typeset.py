@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import groupby
 from random import Random
@@ -33,8 +32,6 @@ class Face(NamedTuple):
     tracking: float = 0
     word_space: float = 1
     is_aliased: bool = False
-    is_smooth: bool = False
-    """Unhinted and kerned, with letters between pixels, as browsers and Macs set text."""
 
 
 class Run(NamedTuple):
@@ -44,8 +41,6 @@ class Run(NamedTuple):
 
 
 ASCENT, DESCENT, PAD = 1.2, 0.45, 0.3
-_FINER, _KERNING = 3, -0.07
-_KERNED = re.compile(r"[TVWYFP][acegmnopqrsuvwyA.,]|[rvwy][.,]|[AL][TVWY]|f[filt]")
 
 
 @cache
@@ -109,39 +104,35 @@ def _glyph(file: str, size: float, character: str, is_aliased: bool) -> tuple:
     return mask, left, top, loaded.getlength(character, mode)
 
 
-def _glyphs(text: str, face: Face) -> Iterator[tuple]:
-    """Each mask and offset, in fine pixels if the face is smooth, and the step in whole ones."""
-    fine = _FINER if face.is_smooth else 1
-    for place, character in enumerate(text):
-        file = _file_for(*face[:2], character)
-        *glyph, advance = _glyph(file, fine * face.size, character, face.is_aliased)
-        is_kerned = face.is_smooth and not face.is_mono and _KERNED.match(text, place)
-        spacing = face.tracking + _KERNING * bool(is_kerned) * (0.4 if character == "f" else 1)
-        stretch = face.word_space if character == " " else 1
-        yield *glyph, advance / fine * stretch + spacing * face.size
+def _glyphs(text: str, face: Face) -> list[tuple]:
+    return [_glyph(_file_for(*face[:2], c), face.size, c, face.is_aliased) for c in text]
+
+
+def _step(character: str, advance: float, face: Face) -> float:
+    return advance * (face.word_space if character == " " else 1) + face.tracking * face.size
 
 
 def fitted(text: str, face: Face, room: float) -> str:
     """As many whole words as fit, or else as many characters."""
-    for count, (*_, step) in enumerate(_glyphs(text, face)):
-        room -= step
+    for count, character in enumerate(text):
+        room -= _step(character, _glyphs(character, face)[0][3], face)
         if room < 0:
             return text[:count].rpartition(" ")[0].rstrip() or text[:count].rstrip()
     return text
 
 
 def width_of(text: str, face: Face) -> float:
-    return sum(step for *_, step in _glyphs(text, face))
+    return sum(_step(c, glyph[3], face) for c, glyph in zip(text, _glyphs(text, face), strict=True))
 
 
 def set_run(text: str, face: Face) -> Run:
-    advance, x, fine = width_of(text, face), round(PAD * face.size), _FINER if face.is_smooth else 1
+    advance, x = width_of(text, face), round(PAD * face.size)
     size = max(round(advance), 0) + 2 * x + 2, round((ASCENT + DESCENT) * face.size) + 1
-    mask, baseline = Image.new("L", [fine * side for side in size]), round(ASCENT * face.size)
-    for glyph, left, top, step in _glyphs(text, face):
-        mask.paste(255, (round(fine * x) + left, fine * baseline + top), glyph)
-        x += step
-    return Run(mask.reduce(fine), advance)
+    mask, baseline = Image.new("L", size), round(ASCENT * face.size)
+    for character, (glyph, left, top, step) in zip(text, _glyphs(text, face), strict=True):
+        mask.paste(255, (round(x) + left, baseline + top), glyph)
+        x += _step(character, step, face)
+    return Run(mask, advance)
 
 
 @cache

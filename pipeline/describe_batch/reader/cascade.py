@@ -19,8 +19,8 @@ _OF_A_TRAP = 0.995
 _TELLS_ITS_CASE = 3  # letters; a shorter stretch is read with its neighbours
 _LONG_WORD, _SHORTEST_PIECE, _CONTEXT = 20, 7, 2  # letters
 _NOT_ITS_OWN = {CJK, FOREIGN, UPSIDE_DOWN}
-# It doubles letters, and takes these for each other, with more confidence than it should.
-_TRAP = re.compile(r"([a-z])\1|[a-z][I1A-Z]\b|\b[I1][a-z]|[a-z][I1][a-z]|\dO|O\d")
+# It is too confident of doubled letters, of I for l, and of letters among digits.
+_TRAP = re.compile(r"([a-z])\1|[a-z][I1A-Z]\b|\b[I1][a-z]|[a-z][I1][a-z]|\d[A-Za-z]|[A-Za-z]\d")
 _IN_TWO_PARTS = set('"%“”«»')
 _ICON = 3  # times as wide as it is tall, at most
 _OUTSIDE = 0.3  # in capital heights

@@ -44,7 +44,7 @@ class Networks:
     def _session(self, model: bytes) -> InferenceSession:
         options = one_core()
         # Every input has another shape, so planned and pooled buffers only ever grow.
-        options.enable_mem_pattern = False
+        options.enable_mem_pattern = options.enable_cpu_mem_arena = False
         session = InferenceSession(model, options, providers=self._providers)
         # A GPU build lists its provider even where it cannot start it, and then uses the CPU.
         if self._providers[0] not in session.get_providers():

@@ -1,5 +1,6 @@
 """Read the words that the recognisers differ on again: from their ink, and from the page itself."""
 
+import re
 from difflib import SequenceMatcher
 from itertools import accumulate, groupby, pairwise
 
@@ -9,10 +10,10 @@ from cv2.typing import MatLike
 from describe_batch.reader import marks, strips
 from describe_batch.reader.disputes import Readings, comparable
 from describe_batch.reader.opinion import Glimpse, Opinion
-from describe_batch.reader.proofread import HOPELESS, Proofreader
+from describe_batch.reader.proofread import DOUBTFUL, HOPELESS, Proofreader
 from describe_batch.reader.spelling import has_cjk
 from describe_batch.reader.words import (
-    RAW,
+    View,
     Word,
     WordReader,
     certainty_of,
@@ -21,9 +22,11 @@ from describe_batch.reader.words import (
     text_of,
 )
 
-_WITH_MARGINS = 44  # pixels: a strip this tall is trimmed to the recogniser's height
+_SMALL, _LARGE = (32, 44), (48, 56)  # pixels shown, of a strip that is so tall with its margins
 _TELLS_ITS_CASE = 4  # letters; a shorter word is read with its neighbours
-_SURE_OF_CHINESE, _CONFIRMS = 0.98, 0.9
+_ALL_BUT_SURE, _CONFIRMS = 0.98, 0.8
+_A_GUESS = 0.7
+_PLAIN = re.compile(r"(?:(?:[A-Z]?[a-z]{2,}|[\d.,:%-]{2,})[.,:]?(?: |$))+")
 _A_FEW_LETTERS = 2  # times as wide as it is tall
 _BESIDE_A_WORD = 0.25  # in capital heights
 
@@ -37,7 +40,7 @@ class Reviewer:
         words, second, ink, rise, _ = readings
         if bracket := self._proofreader.as_bracket(ink, rise, words):
             return readings._replace(first=[bracket])
-        if _is_hopeless(readings):
+        if _is_hopeless(readings) or _is_settled(readings):
             return readings
         gaps = [marks.gap_between(ink, a.right, b.left) for a, b in pairwise(words)]
         starts = [0, *(max(stop - 1, 0) for _, stop in gaps)]
@@ -62,16 +65,20 @@ class Reviewer:
         return readings._replace(first=first, witness=text_of(witness))
 
     def _from_ink(self, ink: MatLike, rise: int, words: list[Word], start: int) -> list[Word]:
-        if confidence_of(words) <= HOPELESS:
+        if confidence_of(words) <= HOPELESS or (
+            len(text_of(words)) == 1 and text_of(words) not in "Il1|"
+        ):
             return words
         checked = self._proofreader.corrected(ink, rise, [moved(word, -start) for word in words])
         return [moved(word, start) for word in checked]
 
     def _from_page(self, glimpse: Glimpse, left: float, right: float) -> list[Word]:
         band, origin = glimpse.part(left, right, 0)
-        trim = (_WITH_MARGINS - RAW.height) // 2
-        strip = strips.strip_of(strips.ink_of(band), height=_WITH_MARGINS)[trim:-trim]
-        words = self._quick.read(strip, 0, RAW)
+        # A few characters have no neighbours to go by, and cost little to show larger.
+        height, with_margins = _LARGE if band.shape[1] < _A_FEW_LETTERS * len(band) else _SMALL
+        trim = (with_margins - height) // 2
+        strip = strips.strip_of(strips.ink_of(band), height=with_margins)[trim:-trim]
+        words = self._quick.read(strip, 0, View(height, height, 1))
         pixel = band.shape[1] / strip.shape[1]
         return [
             moved(w._replace(left=w.left * pixel, right=w.right * pixel), origin) for w in words
@@ -83,7 +90,18 @@ def _is_hopeless(readings: Readings) -> bool:
     words, second, ink, *_ = readings
     letters = [c for c in second.letters if c.text.isalnum() and c.certainty > HOPELESS]
     is_short = ink.shape[1] < _A_FEW_LETTERS * len(ink) and not has_cjk(text_of(words)[1:])
-    return not letters and (is_short or confidence_of(words) < HOPELESS)
+    ours, theirs = comparable(text_of(words)), comparable(second.text)
+    is_a_muddle = len(ours) > 2 and SequenceMatcher(None, ours, theirs, False).ratio() < HOPELESS
+    is_a_muddle &= confidence_of(words) < DOUBTFUL and not has_cjk(text_of(words))
+    return is_a_muddle or (not letters and (is_short or confidence_of(words) < HOPELESS))
+
+
+def _is_settled(readings: Readings) -> bool:
+    """Only the small recogniser is in doubt, and of nothing that the large one is known to miss."""
+    words, second, *_ = readings
+    is_plain = bool(_PLAIN.fullmatch(text_of(words))) and "_" not in second.text
+    doubts = any(letter.certainty < _A_GUESS for letter in second.letters)
+    return is_plain and doubts and certainty_of(words) > _ALL_BUT_SURE
 
 
 def _disputed(words: list[Word], second: Opinion) -> list[bool]:
@@ -94,7 +112,7 @@ def _disputed(words: list[Word], second: Opinion) -> list[bool]:
     ends = accumulate(len(word.text) + 1 for word in words)
     flags = [
         bool(differs[max(end - len(word.text) - 2, 0) : end].any())
-        or (has_cjk(word.text) and word.certainty < _SURE_OF_CHINESE)
+        or (has_cjk(word.text) and word.certainty < _ALL_BUT_SURE)
         for word, end in zip(words, ends, strict=True)
     ]
     short = [

@@ -25,6 +25,9 @@ def without_strikes(crop: Crop, glimpse: Glimpse) -> tuple[Crop, Glimpse, list[S
     baseline, ink, found = round(3 * cap / 2), ink_of(band), []
     first, last = round(baseline - _HIGHEST * cap), round(baseline - _LOWEST * cap)
     is_inked = ink[first:last] > _LINE
+    shortest = np.ones((1, int(_SHORTEST * cap) + 1), np.uint8)
+    if not is_inked.size or not cv2.erode(is_inked.view(np.uint8), shortest, borderValue=0).any():
+        return crop, glimpse, []
     for row in range(first, last):
         for start, stop in runs(is_inked[row - first]):
             # One that runs on past both ends belongs to a chart's grid.

@@ -34,7 +34,6 @@ class View(NamedTuple):
 GLANCE = View(32, 28, None)
 CLOSE_LOOK = View(48, 36, 1.1)
 ALONE = View(48, 32, 1)  # a character or two have no neighbours to go by
-RAW = View(32, 32, 1)
 
 
 class Word(NamedTuple):
