@@ -43,8 +43,8 @@ check-report: ## Lint the report's scripts, joined as its page joins them, and i
 	cp $(REPORT)/report.css .tools/report
 	cd .tools/report && npx --yes @biomejs/biome@2.2.4 lint --error-on-warnings .
 
-test-histories: .venv/.has-test ## Run the stateful property test over many more histories
-	HISTORIES=300x60 $(BIN)/pytest tests/test_any_history.py
+test-histories: .venv/.has-test ## Run many more histories, and the kills with every vendor's batches
+	HISTORIES=300x60 $(BIN)/pytest tests/test_any_history.py tests/test_batches.py
 
 test-languages: .venv/.has-test ## Test --ocr-languages; needs Tesseract and its models
 	$(BIN)/pytest --numprocesses logical --maxprocesses 4 tests/languages

@@ -35,7 +35,7 @@ from helpers import (
 )
 from provider import STALL, Say, error
 
-HISTORIES, STEPS = map(int, os.environ.get("HISTORIES", "20x25").split("x"))
+HISTORIES, STEPS = map(int, os.environ.get("HISTORIES", "12x25").split("x"))
 PRICES, EACH = {"price_in": 1, "price_out": 5}, 0.0015
 STATE = Path("out/state.db")
 PATHS = st.sampled_from([f"in/{folder}{n}.png" for folder in ("", "shared/") for n in range(3)])

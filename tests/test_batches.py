@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -125,7 +126,7 @@ def test_a_lost_reply_to_a_submission_is_looked_into(vendor, format, arrives):
     assert night(vendor, format).ok == 2 and len(vendor.submitted) == 2 and not vendor.files
 
 
-@every_format
+@pytest.mark.parametrize("format", FORMATS if os.environ.get("HISTORIES") else FORMATS[:1])
 def test_a_kill_at_any_request_pays_nothing_twice(vendor, format):
     vendor.ends_at_once = True
     flags = *vendor.provider.flags(format), "--mode", "describe", "--tier", "batch", "--wait"

@@ -1,5 +1,6 @@
 """Decide which stretches of a line our small recogniser may settle alone."""
 
+import math
 import re
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -21,7 +22,7 @@ _LONG_WORD, _SHORTEST_PIECE, _CONTEXT = 20, 7, 2  # letters
 _NOT_ITS_OWN = {CJK, FOREIGN, UPSIDE_DOWN}
 # It is too confident of doubled letters, of I for l, and of letters among digits.
 _TRAP = re.compile(r"([a-z])\1|[a-z][I1A-Z]\b|\b[I1][a-z]|[a-z][I1][a-z]|\d[A-Za-z]|[A-Za-z]\d")
-_IN_TWO_PARTS = set('"%“”«»')
+_IN_TWO_PARTS, _NARROW = set('"%“”«»'), set("fijlrtI1")
 _ICON = 3  # times as wide as it is tall, at most
 _OUTSIDE = 0.3  # in capital heights
 
@@ -101,6 +102,8 @@ def _pieces_of_word(
     for n in range(first + _SHORTEST_PIECE, last - _SHORTEST_PIECE):
         around = slice(n - _CONTEXT, n + _CONTEXT)
         is_plain = spelt(letters[around]).isalnum() and min(sureness[around]) >= _OF_ANY_OTHER
+        # Between narrow letters, the place that it gives is not exact enough to cut at.
+        is_plain &= not _NARROW.intersection(spelt(letters[n - 1 : n + 1]))
         if is_plain and n - cuts[-1] >= _SHORTEST_PIECE:
             start, stop = _gap_before(ink, letters, n)
             cuts += [n] * (start < stop)
@@ -115,12 +118,13 @@ def _needed_for(word: str) -> float:
         return _OF_A_NUMBER
     if len(word) > _TELLS_ITS_CASE - 1 and lexicon.is_known(word):
         return _OF_ENGLISH
-    return (
-        _OF_A_TRAP if word.isalpha() and word.islower() and len(word) > 3 else _needed_in_part(word)
-    )
+    is_likely_a_misreading = word.isalpha() and word[1:].islower() and len(word) > _TELLS_ITS_CASE
+    return max(_OF_A_TRAP * is_likely_a_misreading, _needed_in_part(word))
 
 
 def _needed_in_part(text: str) -> float:
+    if lexicon.is_a_slip(text):
+        return math.inf
     return _OF_A_TRAP if _TRAP.search(text) else _OF_ANY_OTHER
 
 

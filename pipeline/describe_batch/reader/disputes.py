@@ -104,7 +104,16 @@ def compare(readings: Readings) -> Comparison:
 def _is_a_stutter(ours: list[Letter], dispute: Dispute, witness: str) -> bool:
     """The second recogniser reads a wide letter twice. It is believed only with a witness."""
     start, stop, letters, is_about_a_space, _ = dispute
-    if is_about_a_space or start < stop or letters[0].text in _EASILY_MERGED:
+    if is_about_a_space:
+        return False
+    before, after = (spelt(side) for side in (ours[:start], ours[stop:]))
+    was, becomes = (
+        before.rpartition(" ")[2] + spelt(middle) + after.partition(" ")[0]
+        for middle in (ours[start:stop], letters)
+    )
+    if len(was) != len(becomes) and lexicon.is_a_slip(becomes) and not lexicon.is_a_slip(was):
+        return True
+    if start < stop or letters[0].text in _EASILY_MERGED:
         return False
     beside = {letter.text for letter in ours[max(start - 1, 0) : start + 1]}
     return {c.text for c in letters} <= beside and not _testimony(witness, ours, dispute)[1]

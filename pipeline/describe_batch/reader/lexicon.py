@@ -7,6 +7,7 @@ from functools import cache
 from describe_batch.reader.networks import OWN_WEIGHTS
 
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_A_FEW_LETTERS = 3
 _SHORT = "a i am an as at be by do go he id if in ip is it me my no of ok on or so to up us we"
 
 
@@ -26,3 +27,15 @@ def known_share(text: str) -> float:
 def is_known(word: str) -> bool:
     bare = word.strip("\"'()[].,:;!?").removesuffix("'s")
     return (bare[1:].islower() or bare.isupper() or len(bare) == 1) and bare.lower() in _words()
+
+
+def is_a_slip(text: str) -> bool:
+    """Whether some part is no word, but would be one with a letter doubled or made single."""
+    parts = (part for part in map(str.lower, _PART.findall(text)) if part not in _words())
+    return any(
+        part[: n + 1] + part[n:] in _words()
+        or (part[n] == part[n - 1 : n] and part[:n] + part[n + 1 :] in _words())
+        for part in parts
+        if len(part) > _A_FEW_LETTERS
+        for n in range(len(part))
+    )
