@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import tempfile
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -125,6 +126,7 @@ def _better(ours: Span, theirs: list[Token]) -> Span:
     taken = [word for word, is_kept in zip(words, keeps, strict=True) if not is_kept]
     new = [word.doubt for word in taken if _is_beyond_us(word.text)]
     is_ours_sure = not ours.unread and all(token.doubt < _SURE for token in ours.tokens)
+    is_ours_sure &= not any(map(_differs_in_accents, words, rivals))
     # Against a line that we are sure of, it takes certainty, and more than one stray word.
     is_outweighed = is_ours_sure and (3 * len(new) < len(words) or np.mean(new or 1) > _CERTAIN)
     if is_outweighed or min(new, default=1) >= _EVEN:
@@ -172,6 +174,13 @@ def _keeps_ours(theirs: Token, ours: list[Token]) -> bool:
     # A short word wholly of look-alikes, such as the Russian for "not", belongs to its line.
     is_short_word = theirs.text.strip(".,:").isalpha() and len(theirs.text) < 4
     return theirs.text.isascii() or not (is_short_word or max(theirs.text) <= "ÿ")
+
+
+def _differs_in_accents(theirs: Token, ours: list[Token]) -> bool:
+    """We can be sure of a word, and have its accents wrong."""
+    texts = theirs.text, "".join(token.text for token in ours)
+    bare = {unicodedata.normalize("NFD", text).encode("ascii", "ignore") for text in texts}
+    return _is_beyond_us(theirs.text) and len(bare) == 1 and not texts[1].isascii()
 
 
 def _is_beyond_us(text: str) -> bool:
