@@ -20,7 +20,7 @@ if __name__ == "__main__":
             print_row(name, f"{measured(*command, DESCRIBE_BATCH_CACHE=scratch).seconds:.2f}")
 
         for number, cache in enumerate(["empty", "filled"]):
-            save(images / f"{number}.png", f"Il1O0 x{number}lI_0O", font_size=11)
+            save(images / f"{number}.png", "Setings: Il1O0", size=(640 + number, 160))
             night(f"One new line that needs both recognisers, cache {cache}")
         night("Nothing new")
         for path in originals[:: len(originals) // 10][:10]:
