@@ -103,7 +103,7 @@ def _pieces_of_word(
         around = slice(n - _CONTEXT, n + _CONTEXT)
         is_plain = spelt(letters[around]).isalnum() and min(sureness[around]) >= _OF_ANY_OTHER
         # Between narrow letters, the place that it gives is not exact enough to cut at.
-        is_plain &= not _NARROW.intersection(spelt(letters[n - 1 : n + 1]))
+        is_plain &= not _NARROW.issuperset(spelt(letters[n - 1 : n + 1]))
         if is_plain and n - cuts[-1] >= _SHORTEST_PIECE:
             start, stop = _gap_before(ink, letters, n)
             cuts += [n] * (start < stop)
