@@ -126,6 +126,11 @@ class TransientError(ImageError):
         self.retry_after = retry_after
 
 
+def internal_error(error: Exception) -> TransientError:
+    """A fault of ours, as the failure of one image."""
+    return TransientError("internal_error", scrub(f"{type(error).__name__}: {error}"))
+
+
 class BackendError(CodedError):
     """Every further call to this backend would fail in the same way."""
 

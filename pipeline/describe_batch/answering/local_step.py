@@ -9,7 +9,7 @@ from describe_batch.answering.send import typical_answer
 from describe_batch.answering.step import Case
 from describe_batch.document.description import description_of
 from describe_batch.document.model import WHOLE_PAGE, Block, Notice, Page
-from describe_batch.errors import DescribeBatchError, TransientError, scrub
+from describe_batch.errors import DescribeBatchError, internal_error
 from describe_batch.providers.caption import Captions
 from describe_batch.records import LOCAL, Answer, Failure
 from describe_batch.standing import READER_REVISION
@@ -31,8 +31,7 @@ class LocalStep:
         except DescribeBatchError:
             raise
         except Exception as error:  # no image may stop the others
-            message = scrub(f"{type(error).__name__}: {error}")
-            raise TransientError("internal_error", message) from error
+            raise internal_error(error) from error
 
     async def _read(self, case: Case) -> Answer:
         known = case.transcription

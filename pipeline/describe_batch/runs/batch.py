@@ -25,6 +25,7 @@ from describe_batch.runs.folder import OutputFolder, opened_for_a_dry_run, opene
 from describe_batch.runs.local import LocalRunner
 from describe_batch.runs.overlay import Overlay
 from describe_batch.runs.paid import PaidAnswers
+from describe_batch.runs.readers import Readers
 from describe_batch.runs.register import Register
 from describe_batch.runs.rounds import Rounds
 from describe_batch.runs.schedule import Schedule
@@ -286,7 +287,9 @@ class _Batch:
 @asynccontextmanager
 async def _runner(plan: Plan) -> AsyncIterator[Runner]:
     if plan.settings.runner == "local":
-        yield LocalRunner(plan.settings)
+        async with aclosing(Readers(plan.settings)) as readers:
+            # Each process would load the networks into the GPU anew.
+            yield LocalRunner(plan.settings, readers=None if plan.settings.gpu else readers)
         return
     from describe_batch.runs.cluster import ray_runner
 

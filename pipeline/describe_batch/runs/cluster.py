@@ -20,7 +20,13 @@ from describe_batch.answering.image import Identity
 from describe_batch.answering.plan import Plan
 from describe_batch.cores import usable_cores
 from describe_batch.document.model import Cover, Notice, Reading
-from describe_batch.errors import DescribeBatchError, SetupError, TransientError, scrub
+from describe_batch.errors import (
+    DescribeBatchError,
+    SetupError,
+    TransientError,
+    internal_error,
+    scrub,
+)
 from describe_batch.images.upload import Tile, UploadLimits
 from describe_batch.protocol import EncodedImage, Reply, Request
 from describe_batch.providers.caption import Captions
@@ -67,7 +73,7 @@ class _Worker:
         except DescribeBatchError as error:
             return error
         except Exception as error:
-            return TransientError("internal_error", scrub(f"{type(error).__name__}: {error}"))
+            return internal_error(error)
 
     async def release(self, number: int) -> None:
         if held := self._held.pop(number, None):

@@ -6,39 +6,39 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import anyio
-from msgspec import structs
 
 from describe_batch.answering.image import Identity
 from describe_batch.cores import usable_cores
-from describe_batch.document.model import Cover, Notice, Page, Reading
+from describe_batch.document.model import Cover, Notice, Reading
 from describe_batch.images.colour import is_blank
 from describe_batch.images.decode import Picture
 from describe_batch.images.upload import Tile, UploadLimits, as_it_is, halved, tiles_of
-from describe_batch.privacy.pages import covers_of, guarded
 from describe_batch.protocol import EncodedImage, Reply, Request
 from describe_batch.providers.caption import Captioner, Captions
 from describe_batch.providers.choice import Remote
 from describe_batch.records import ImageFacts
+from describe_batch.runs.readers import Readers, read_here
+from describe_batch.runs.reading import Read
 from describe_batch.settings import Settings
 from describe_batch.sources.load import Loaded, Loader
 from describe_batch.waiting import Capacity
-
-if TYPE_CHECKING:
-    from describe_batch.reader.reader import Reader
 
 _T = TypeVar("_T")
 _HELD_BYTES = 256 * 2**20
 _DECODED_PIXELS = 128_000_000
 _UNKNOWN_SIZE = 2 * 2**20
-_models_lock, _caption_lock = threading.Lock(), threading.Lock()
+_caption_lock = threading.Lock()
 
 
 class LocalRunner:
-    def __init__(self, settings: Settings, cores: int | None = None) -> None:
-        self.settings = settings
+    def __init__(
+        self, settings: Settings, cores: int | None = None, readers: Readers | None = None
+    ) -> None:
+        """Without `readers`, all reading is done on threads of this process."""
+        self.settings, self._readers = settings, readers
         self.cores = cores or min(usable_cores(), settings.concurrency or 1024)
         self._loader = Loader(settings)
         self.held_bytes = Capacity(_HELD_BYTES)
@@ -62,6 +62,12 @@ class LocalRunner:
             finally:
                 if image:
                     image.release()
+
+    async def read(self, picture: Picture) -> Read:
+        async with self._pixels.held(picture.facts.width * picture.facts.height), self._threads:
+            if self._readers:
+                return await self._readers.read(picture)
+            return await read_here(picture, self.settings)
 
     async def decoding(self, picture: Picture, work: Callable[[], _T]) -> _T:
         async with self._pixels.held(picture.facts.width * picture.facts.height):
@@ -91,20 +97,9 @@ class LocalImage:
         return self.picture.facts
 
     async def read(self) -> Reading:
-        def read() -> Reading:
-            settings, picture = self._runner.settings, self.picture
-            with _models_lock:
-                reader = _reader(settings.gpu, settings.line_cache)
-            reading = reader.read(
-                picture, settings.ocr_languages, anyio.from_thread.check_cancelled
-            )
-            if mask := settings.secrets == "mask":
-                picture.covers = covers_of(reading.pages)
-            reading = guarded(reading, mask)
-            return _without_repeats(reading) if picture.is_animation else reading
-
         await self.facts()
-        self._reading = self._reading or await self._runner.decoding(self.picture, read)
+        if not self._reading:
+            self._reading, self.picture.covers = await self._runner.read(self.picture)
         return self._reading
 
     async def covered(self) -> list[Cover] | None:
@@ -157,23 +152,6 @@ class LocalImage:
 
     def release(self) -> None:
         self.count_bytes(-self._counted_bytes)
-
-
-def _without_repeats(reading: Reading) -> Reading:
-    first_with_text = {page.text: page.number for page in reversed(reading.pages)}
-    pages = (
-        p if first_with_text[p.text] == p.number else Page(p.number, ()) for p in reading.pages
-    )
-    return structs.replace(reading, pages=tuple(pages))
-
-
-@lru_cache(maxsize=1)
-def _reader(gpu: bool, cache_lines: int) -> "Reader":
-    from describe_batch.reader.reader import (
-        Reader,
-    )  # a run with nothing to read never pays for this
-
-    return Reader(gpu, cache_lines)
 
 
 _captioner = lru_cache(maxsize=1)(Captioner)

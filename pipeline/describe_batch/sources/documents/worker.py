@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,6 +10,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from describe_batch.children import serve
 from describe_batch.errors import ImageError
 from describe_batch.records import Failure
 from describe_batch.sources.documents.flow import MASKS
@@ -33,14 +33,7 @@ def main() -> None:
         import resource
 
         resource.setrlimit(resource.RLIMIT_AS, (_MOST_MEMORY, _MOST_MEMORY))
-    # Whatever a library prints must not get among the messages.
-    with os.fdopen(os.dup(1), "wb") as output:
-        os.dup2(2, 1)
-        for line in sys.stdin.buffer:
-            for message in _messages(Order(*json.loads(line))):
-                data = msgspec.msgpack.encode(message)
-                output.write(len(data).to_bytes(8) + data)
-                output.flush()
+    serve(lambda order: map(msgspec.msgpack.encode, _messages(Order(*json.loads(order)))))
 
 
 def _messages(order: Order) -> Iterator[Message]:
