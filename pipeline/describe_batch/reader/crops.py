@@ -85,11 +85,17 @@ def _joined_unless_parted(
     parts: list[tuple[int, int]], band: MatLike, widest_space: float
 ) -> list[tuple[int, int]]:
     """A wall has an edge in every row, from above the letters to below them."""
-    is_edge = cv2.absdiff(band[:, 1:], band[:, :-1]).max(axis=2) > _WALL_CONTRAST
+
+    def has_wall(gap: MatLike) -> bool:
+        if gap.shape[1] < 2:
+            return False
+        change = cv2.absdiff(gap[:, 1:], gap[:, :-1]).reshape(len(gap), -1)
+        return bool(change.max(axis=1).min() > _WALL_CONTRAST)
+
     joined = parts[:1]
     for start, stop in parts[1:]:
         first, end = joined[-1]
-        if start - end > widest_space or is_edge[:, end : start - 1].any(axis=1).all():
+        if start - end > widest_space or has_wall(band[:, end:start]):
             joined.append((start, stop))
         else:
             joined[-1] = first, stop

@@ -1,7 +1,8 @@
-"""The forms of PP-OCR's recogniser that we run. Deriving them takes a second, so they are kept."""
+"""The forms of PP-OCR's networks that we run. Deriving them takes a second, so they are kept."""
 
 import os
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -17,13 +18,21 @@ from describe_batch.settings import cache_folder
 from describe_batch.text import digest
 
 
+def detector(original: Path) -> bytes:
+    return _kept("detector", lambda: _detector(original))
+
+
 def recogniser(original: Path, in_8_bits: bool) -> bytes:
-    recipes = [Path(__file__).with_name(f"{name}.py").read_text() for name in ("rewrite", "stem")]
-    key = digest(version("rapidocr"), ort_version, recipes, in_8_bits)
+    return _kept(f"recogniser {in_8_bits}", lambda: _recogniser(original, in_8_bits))
+
+
+def _kept(name: str, derive: Callable[[], bytes]) -> bytes:
+    recipes = [Path(__file__).with_name(f"{file}.py").read_text() for file in ("rewrite", "stem")]
+    key = digest(version("rapidocr"), ort_version, recipes, name)
     kept = cache_folder() / "models" / f"{key}.onnx"
     with suppress(OSError):
         return kept.read_bytes()
-    model = _derived(original, in_8_bits)
+    model = derive()
     with suppress(OSError):  # a read-only home only costs that second again
         kept.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=kept.parent, delete=False) as draft:
@@ -34,7 +43,16 @@ def recogniser(original: Path, in_8_bits: bool) -> bytes:
     return model
 
 
-def _derived(original: Path, in_8_bits: bool) -> bytes:
+def _detector(original: Path) -> bytes:
+    import onnx
+
+    from describe_batch.reader import rewrite
+
+    rewrite.zero_dead_weights(model := onnx.load(original))
+    return bytes(model.SerializeToString())
+
+
+def _recogniser(original: Path, in_8_bits: bool) -> bytes:
     import onnx
 
     from describe_batch.reader import rewrite, stem
@@ -46,6 +64,7 @@ def _derived(original: Path, in_8_bits: bool) -> bytes:
         options.optimized_model_filepath = str(Path(folder, original.name))
         InferenceSession(original, options, providers=[CPU])
         model = onnx.load(options.optimized_model_filepath)
+    rewrite.zero_dead_weights(model)
     rewrite.accept_any_height(model)
     rewrite.accept_grey(model)
     if in_8_bits:

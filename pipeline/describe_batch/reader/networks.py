@@ -29,7 +29,7 @@ class Networks:
     # These take long to load, and many a page needs none of them.
     @cached_property
     def detector(self) -> InferenceSession:
-        return self._session(_model_file("det").read_bytes())
+        return self._session(derived.detector(_model_file("det")))
 
     @cached_property
     def exact(self) -> InferenceSession:

@@ -1,4 +1,4 @@
-"""Edits to the recogniser's graph that make it faster. They need no data."""
+"""Edits to the networks' graphs that make them faster. They need no data."""
 
 import numpy as np
 from onnx import GraphProto, ModelProto, NodeProto, helper, numpy_helper
@@ -8,6 +8,15 @@ _MIXER = ["Conv", "Div", "Erf", "Add", "Mul", "Mul", "Conv"]
 _CONTRIB = "com.microsoft"
 # AVX2 adds two 8-bit products in 16 bits, which a larger weight could overflow.
 LARGEST_WEIGHT = 64
+_DEAD = 1e-12
+
+
+def zero_dead_weights(model: ModelProto) -> None:
+    """Training left many so small that they are subnormal, which Intel processors are slow at."""
+    for stored in model.graph.initializer:
+        if (weights := numpy_helper.to_array(stored)).dtype == np.float32 and weights.size > 1:
+            alive = np.where(np.abs(weights) < _DEAD, np.float32(0), weights)
+            stored.CopyFrom(numpy_helper.from_array(alive, stored.name))
 
 
 def accept_any_height(model: ModelProto) -> None:

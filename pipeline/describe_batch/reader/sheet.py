@@ -127,7 +127,7 @@ class Sheet:
             return Ruling()
         rules = self.boxes(outlines(self.lines_across))
         flat = 1 - _above(self.contrast, _SAME_SHADE)
-        areas = cv2.connectedComponentsWithStats(flat, connectivity=4)[2][1:]
+        areas = components(flat, connectivity=4)[1][1:]
         width, height, filled = areas[:, 2:].T
         flatness, size = filled / (width * height), self.glyph_height
         roomy = (np.minimum(width, height) > _SMALLEST_AREA * size) & (flatness > _FLAT_AREA)
