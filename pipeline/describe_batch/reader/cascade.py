@@ -10,16 +10,16 @@ from cv2.typing import MatLike
 
 from describe_batch.reader import lexicon, marks
 from describe_batch.reader.crops import INKED
+from describe_batch.reader.masks import runs
 from describe_batch.reader.opinion import Letter, Opinion, spelt
-from describe_batch.reader.signs import CJK, FOREIGN, UPSIDE_DOWN
+from describe_batch.reader.signs import UNREAD
 from describe_batch.reader.words import Word
 
 # How sure it must be of every step. On real pages, it is then wrong in under 3 words of 1,000.
 _OF_ENGLISH, _OF_A_NUMBER, _OF_ANY_OTHER, _OF_NOTHING = 0.85, 0.93, 0.97, 0.9
-_OF_A_TRAP = 0.995
+_OF_A_TRAP, _OF_PLAIN_ENGLISH = 0.985, 0.7
 _TELLS_ITS_CASE = 3  # letters; a shorter stretch is read with its neighbours
 _LONG_WORD, _SHORTEST_PIECE, _CONTEXT = 20, 7, 2  # letters
-_NOT_ITS_OWN = {CJK, FOREIGN, UPSIDE_DOWN}
 # It is too confident of doubled letters, of I for l, and of letters among digits.
 _TRAP = re.compile(r"([a-z])\1|[a-z][I1A-Z]\b|\b[I1][a-z]|[a-z][I1][a-z]|\d[A-Za-z]|[A-Za-z]\d")
 _IN_TWO_PARTS, _NARROW = set('"%“”«»'), set("fijlrtI1")
@@ -33,8 +33,9 @@ class Stretch(NamedTuple):
     """Columns of the line's ink."""
     words: list[Word] | None
     """None if the large recogniser has to look."""
-    is_mid_word: bool = False
-    """Whether it starts inside a word."""
+    opening: str = ""
+    closing: str = ""
+    """Where it starts or ends inside a word: its letters there, which are sure."""
 
 
 class _Piece(NamedTuple):
@@ -44,12 +45,12 @@ class _Piece(NamedTuple):
     is_sure: bool
 
 
-def stretches_of(opinion: Opinion, ink: MatLike, rise: int) -> list[Stretch]:
+def stretches_of(opinion: Opinion, ink: MatLike, rise: int, cuts_words: bool) -> list[Stretch]:
     letters, width = opinion.letters, ink.shape[1]
     if not letters:
         is_an_icon = width < _ICON * len(ink) and opinion.blank.min() > _OF_NOTHING
         return [Stretch(0, width, [] if is_an_icon else None)]
-    if any(letter.text in _NOT_ITS_OWN for letter in letters):
+    if any(letter.text in UNREAD for letter in letters):
         return [Stretch(0, width, None)]
     sureness = _sureness(opinion, width, rise)
     starts = [n for n, letter in enumerate(letters) if not n or 2 * letter.space > 1]
@@ -59,6 +60,8 @@ def stretches_of(opinion: Opinion, ink: MatLike, rise: int) -> list[Stretch]:
         needed = _OF_A_TRAP if has_accents else _needed_for(spelt(letters[first:last]))
         if _has_unread_marks(letters[first:last], ink, rise):
             pieces.append(_Piece(first, last, False))
+        elif not cuts_words:
+            pieces.append(_Piece(first, last, min(sureness[first:last]) >= needed))
         else:
             pieces += _pieces_of_word(letters, sureness, ink, _Piece(first, last, True), needed)
     found: list[Stretch] = []
@@ -70,9 +73,9 @@ def stretches_of(opinion: Opinion, ink: MatLike, rise: int) -> list[Stretch]:
             stop, following = _gap_before(ink, letters, last)
         bounds = [first, *(n for n in starts if first < n < last), last]
         words = [_word(letters[a:b], min(sureness[a:b])) for a, b in pairwise(bounds)]
-        found.append(
-            Stretch(start, stop + 1, words if run[0].is_sure else None, first not in starts)
-        )
+        opening = spelt(letters[first:][:_CONTEXT]) * (first not in starts)
+        closing = spelt(letters[:last][-_CONTEXT:]) * (last not in [*starts, len(letters)])
+        found.append(Stretch(start, stop + 1, words if run[0].is_sure else None, opening, closing))
         start = max(following - 1, start)
     return found
 
@@ -117,9 +120,13 @@ def _needed_for(word: str) -> float:
     if not any(map(str.isalpha, word)):
         return _OF_A_NUMBER
     if len(word) > _TELLS_ITS_CASE - 1 and lexicon.is_known(word):
-        return _OF_ENGLISH
-    is_likely_a_misreading = word.isalpha() and word[1:].islower() and len(word) > _TELLS_ITS_CASE
-    return max(_OF_A_TRAP * is_likely_a_misreading, _needed_in_part(word))
+        return _OF_PLAIN_ENGLISH if _is_plain(word) else _OF_ENGLISH
+    # A plain word that is not known is likely to be a misreading.
+    return max(_OF_A_TRAP * _is_plain(word), _needed_in_part(word))
+
+
+def _is_plain(word: str) -> bool:
+    return word.isalpha() and word[1:].islower() and len(word) > _TELLS_ITS_CASE
 
 
 def _needed_in_part(text: str) -> float:
@@ -131,9 +138,13 @@ def _needed_in_part(text: str) -> float:
 def _has_unread_marks(letters: list[Letter], ink: MatLike, rise: int) -> bool:
     """It can pass over an apostrophe with no doubt at all."""
     start, stop = (max(round(letters[end].column), 0) for end in (0, -1))
-    inked = ink[:rise, start : stop + 1].max(axis=0, initial=0) > INKED
-    wide = sum(letter.text in _IN_TWO_PARTS for letter in letters)
-    return bool(np.count_nonzero(inked[1:] > inked[:-1]) >= len(letters) + wide)
+    inked = ink[:rise, start : stop + 1] > INKED
+    parts, text = runs(inked.any(axis=0)), spelt(letters)
+    if len(parts) <= len(letters) + sum(letter in _IN_TWO_PARTS for letter in text):
+        return False
+    # Faint letters fall apart too, but no part of them lies only in the upper half.
+    is_high = (not inked[rise // 2 :, left:right].any() for left, right in parts)
+    return not lexicon.is_known(text) or any(is_high)
 
 
 def _with_context(pieces: list[_Piece]) -> list[_Piece]:

@@ -22,8 +22,9 @@ def detector(original: Path) -> bytes:
     return _kept("detector", lambda: _detector(original))
 
 
-def recogniser(original: Path, in_8_bits: bool) -> bytes:
-    return _kept(f"recogniser {in_8_bits}", lambda: _recogniser(original, in_8_bits))
+def recogniser(original: Path, in_8_bits: bool, with_cjk: bool = True) -> bytes:
+    name = f"recogniser {in_8_bits} {with_cjk}"
+    return _kept(name, lambda: _recogniser(original, in_8_bits, with_cjk))
 
 
 def _kept(name: str, derive: Callable[[], bytes]) -> bytes:
@@ -52,7 +53,7 @@ def _detector(original: Path) -> bytes:
     return bytes(model.SerializeToString())
 
 
-def _recogniser(original: Path, in_8_bits: bool) -> bytes:
+def _recogniser(original: Path, in_8_bits: bool, with_cjk: bool) -> bytes:
     import onnx
 
     from describe_batch.reader import rewrite, stem
@@ -67,6 +68,8 @@ def _recogniser(original: Path, in_8_bits: bool) -> bytes:
     rewrite.zero_dead_weights(model)
     rewrite.accept_any_height(model)
     rewrite.accept_grey(model)
+    if not with_cjk:
+        rewrite.forget_cjk(model)
     if in_8_bits:
         rewrite.quantise(model)
         stem.quantise_stem(model, one_core())

@@ -12,7 +12,7 @@ from cv2.typing import MatLike
 
 from describe_batch.reader import lexicon, marks
 from describe_batch.reader.opinion import MAYBE_A_SPACE, Letter, Opinion, spelt
-from describe_batch.reader.signs import CJK, FOREIGN, UPSIDE_DOWN
+from describe_batch.reader.signs import CJK, FOREIGN, UNREAD
 from describe_batch.reader.words import Word
 
 _PLAIN = str.maketrans("‘’“”–—−·●，：；（）！？［］｛｝｜µΩ∆", "''\"\"---••,:;()!?[]{}|μΩΔ")
@@ -75,7 +75,7 @@ def compare(readings: Readings) -> Comparison:
         was, becomes = a[start:stop], b[first:last]
         if len(was) == len(becomes) or FOREIGN in becomes:
             partners[start:stop] = [theirs[first + max(becomes.find(FOREIGN), 0)]] * len(was)
-        if was != becomes and not {CJK, FOREIGN, UPSIDE_DOWN} & set(becomes):
+        if was != becomes and not UNREAD & set(becomes):
             near = ours[max(start - (not was), 0) : stop + (not was)]
             around = theirs[max(first - 1, 0) : last + 1] or near
             certainties = [c.certainty for c in theirs[first:last]]

@@ -41,6 +41,12 @@ class Networks:
             return self.exact
         return self._session(derived.recogniser(_model_file("rec"), in_8_bits=True))
 
+    @cached_property
+    def western(self) -> InferenceSession:
+        """As `quick`, without Chinese and Japanese."""
+        in_8_bits = not self._is_quick_exact
+        return self._session(derived.recogniser(_model_file("rec"), in_8_bits, with_cjk=False))
+
     def _session(self, model: bytes) -> InferenceSession:
         options = one_core()
         # Every input has another shape, so planned and pooled buffers only ever grow.

@@ -1,6 +1,7 @@
 """A second reading of a line, by our own recogniser. It sees the page as it is, in colour."""
 
 from collections.abc import Iterable
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,12 @@ from cv2.typing import MatLike
 from describe_batch.reader import strips
 from describe_batch.reader.crops import Crop
 from describe_batch.reader.runtime import InferenceSession
-from describe_batch.reader.signs import FOREIGN, GAP, STYLES
+from describe_batch.reader.signs import FOREIGN, GAP, STYLES, UNREAD
 
 _MARGIN = 0.9  # in capital heights; it shows a first or last letter that the crop has lost
 MAYBE_A_SPACE = 0.06
 _SMALLEST_CAP = 5  # pixels
+_A_WORD, _LEGIBLE = 3, 0.85  # letters, and their mean certainty
 
 
 class Letter(NamedTuple):
@@ -44,6 +46,12 @@ class Opinion(NamedTuple):
     def text(self) -> str:
         """With every space that it thinks possible."""
         return spelt(self.letters, MAYBE_A_SPACE)
+
+    @property
+    def is_plainly_western(self) -> bool:
+        """Not Chinese, and not an icon, which a recogniser of Chinese tells better."""
+        is_word = len(self.letters) >= _A_WORD and all(c.text not in UNREAD for c in self.letters)
+        return is_word and fmean(c.certainty for c in self.letters) > _LEGIBLE
 
     def text_between(self, left: float, right: float) -> str:
         return spelt(letter for letter in self.letters if left <= letter.column <= right)

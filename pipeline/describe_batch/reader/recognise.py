@@ -53,7 +53,7 @@ class Recogniser:
     def __init__(self, networks: Networks, cache_lines: int) -> None:
         self._quick = WordReader(lambda: networks.quick)
         self._exact = WordReader(lambda: networks.exact)
-        self._reviewer = Reviewer(self._quick, self._exact)
+        self._western = WordReader(lambda: networks.western)
         self.second, self._judge = SecondReader(networks.own), Judge()
         # A reading depends on the key's pixels alone, so the order of a batch cannot change it.
         self._cache: LRUCache[bytes, _Line] = LRUCache(max(cache_lines, 1))
@@ -88,9 +88,10 @@ class Recogniser:
         )
 
     def readings(self, ink: MatLike, rise: int, glimpse: Glimpse, second: Opinion) -> Readings:
-        words = self._quick.read(ink, rise, ALONE if ink.shape[1] < 2 * len(ink) else GLANCE)
+        quick = self._western if second.is_plainly_western else self._quick
+        words = quick.read(ink, rise, ALONE if ink.shape[1] < 2 * len(ink) else GLANCE)
         both = Readings(words, second, ink, rise, text_of(words))
-        return self._reviewer.reviewed(both, glimpse)
+        return Reviewer(quick, self._exact).reviewed(both, glimpse)
 
     def legibility(self, crop: Crop, turned: bool) -> float:
         ink = cv2.rotate(crop.ink, cv2.ROTATE_180) if turned else crop.ink
@@ -110,19 +111,7 @@ class Recogniser:
 
     def _line(self, crop: Crop, glimpse: Glimpse) -> _Line:
         second = self.second.read(glimpse)
-        words, chinese = list[Word](), list[Word]()
-        stretches = stretches_of(second, crop.ink, crop.rise)
-        middles = ((a.stop + b.start) / 2 for a, b in pairwise(stretches))
-        for stretch, ends in zip(stretches, pairwise([-inf, *middles, inf]), strict=True):
-            start, stop, found, is_mid_word = stretch
-            if found is None:
-                seen = glimpse.part(*ends, start), second.part(*ends, start)
-                readings = self.readings(crop.ink[:, start:stop], crop.rise, *seen)
-                found = [moved(word, start) for word in self._judge.words_of(readings)]
-                chinese += [word for word in readings.first if spelling.has_cjk(word.text)]
-            if is_mid_word and words and found:
-                found = [words.pop().joined("", found[0]), *found[1:]]
-            words += found
+        words, chinese = self._words(crop, glimpse, second)
         if confidence_of(chinese) > _PLAINLY_CHINESE:  # the second knows too few of its characters
             return _Line([word._replace(foreign=0) for word in words], 0)
         if confidence_of(words) >= DOUBTFUL or crop.ink.shape[1] < 2 * len(crop.ink):
@@ -131,3 +120,24 @@ class Recogniser:
         lower = glimpse.band[len(glimpse.band) // 4 :][: len(glimpse.band) * 2 // 3]
         again = self.second.read(glimpse._replace(band=lower))
         return _Line(words, max(second.foreign, again.foreign))
+
+    def _words(
+        self, crop: Crop, glimpse: Glimpse, second: Opinion, cuts_words: bool = True
+    ) -> tuple[list[Word], list[Word]]:
+        """And those that the large recogniser took for Chinese, before they were judged."""
+        words, chinese = list[Word](), list[Word]()
+        stretches = stretches_of(second, crop.ink, crop.rise, cuts_words)
+        middles = ((a.stop + b.start) / 2 for a, b in pairwise(stretches))
+        for stretch, ends in zip(stretches, pairwise([-inf, *middles, inf]), strict=True):
+            start, stop, found, opening, closing = stretch
+            if found is None:
+                seen = glimpse.part(*ends, start), second.part(*ends, start)
+                readings = self.readings(crop.ink[:, start:stop], crop.rise, *seen)
+                found = [moved(word, start) for word in self._judge.words_of(readings)]
+                if not (text_of(found).startswith(opening) and text_of(found).endswith(closing)):
+                    return self._words(crop, glimpse, second, False)  # a cut went through a letter
+                chinese += [word for word in readings.first if spelling.has_cjk(word.text)]
+            if opening and words and found:
+                found = [words.pop().joined("", found[0]), *found[1:]]
+            words += found
+        return words, chinese

@@ -7,9 +7,9 @@ from itertools import accumulate, groupby, pairwise
 import numpy as np
 from cv2.typing import MatLike
 
-from describe_batch.reader import marks, strips
+from describe_batch.reader import lexicon, marks, strips
 from describe_batch.reader.disputes import Readings, comparable
-from describe_batch.reader.opinion import Glimpse, Opinion
+from describe_batch.reader.opinion import Glimpse, Opinion, spelt
 from describe_batch.reader.proofread import DOUBTFUL, HOPELESS, Proofreader
 from describe_batch.reader.spelling import has_cjk
 from describe_batch.reader.words import (
@@ -99,6 +99,11 @@ def _is_hopeless(readings: Readings) -> bool:
 def _is_settled(readings: Readings) -> bool:
     """Only the small recogniser is in doubt, and of nothing that the large one is known to miss."""
     words, second, *_ = readings
+    is_english = all(len(w.text) > 2 and lexicon.is_known(w.text) for w in words)
+    if certainty_of(words) > _ALL_BUT_SURE and (
+        is_english or text_of(words) == spelt(second.letters)
+    ):
+        return "_" not in second.text
     is_plain = bool(_PLAIN.fullmatch(text_of(words))) and "_" not in second.text
     doubts = any(letter.certainty < _A_GUESS for letter in second.letters)
     return is_plain and doubts and certainty_of(words) > _ALL_BUT_SURE

@@ -1,5 +1,7 @@
 """Edits to the networks' graphs that make them faster. They need no data."""
 
+from itertools import compress
+
 import numpy as np
 from onnx import GraphProto, ModelProto, NodeProto, helper, numpy_helper
 
@@ -8,7 +10,7 @@ _MIXER = ["Conv", "Div", "Erf", "Add", "Mul", "Mul", "Conv"]
 _CONTRIB = "com.microsoft"
 # AVX2 adds two 8-bit products in 16 bits, which a larger weight could overflow.
 LARGEST_WEIGHT = 64
-_DEAD = 1e-12
+_DEAD, _FIRST_CJK = 1e-12, "\u2e80"
 
 
 def zero_dead_weights(model: ModelProto) -> None:
@@ -41,6 +43,20 @@ def accept_grey(model: ModelProto) -> None:
     summed = numpy_helper.to_array(stored).sum(axis=1, keepdims=True)
     stored.CopyFrom(numpy_helper.from_array(summed, stored.name))
     graph.input[0].type.tensor_type.shape.dim[1].dim_value = 1
+
+
+def forget_cjk(model: ModelProto) -> None:
+    """Nine in ten of its characters, whose scores take a sixth of its time."""
+    graph = model.graph
+    listed = next(entry for entry in model.metadata_props if entry.key == "character")
+    characters = listed.value.splitlines()
+    is_kept = [character < _FIRST_CJK for character in characters]
+    listed.value = "\n".join(compress(characters, is_kept))
+    for stored in graph.initializer:
+        if stored.dims and stored.dims[-1] == len(characters) + 2:  # with the blank and the space
+            kept = numpy_helper.to_array(stored)[..., [True, *is_kept, True]]
+            stored.CopyFrom(numpy_helper.from_array(kept, stored.name))
+    graph.output[0].type.tensor_type.shape.dim[-1].dim_value = sum(is_kept) + 2
 
 
 def quantise(model: ModelProto) -> None:

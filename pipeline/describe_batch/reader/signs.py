@@ -10,3 +10,4 @@ GAP = "\t"
 """The space between neighbours that are not one text, such as two buttons."""
 STYLES = ("struck", "mono", "bold")
 """The last outputs, after the characters. The first and last only help it to learn."""
+UNREAD = {CJK, FOREIGN, UPSIDE_DOWN}
