@@ -8,6 +8,7 @@ import textwrap
 import time
 from pathlib import Path
 
+import anyio
 from PIL import Image, ImageDraw, ImageFont
 
 import describe_batch
@@ -138,3 +139,15 @@ def signalled_at(event, pattern, number, *arguments):
         main(arguments)
     """
     return python(script, event, pattern, int(number), *arguments)
+
+
+def kill_first_child(monkeypatch, module):
+    start, killed = anyio.open_process, []
+
+    async def started(command, **options):
+        process = await start(command, **options)
+        if command[-1].endswith(module) and not killed:
+            killed.append(process.kill())
+        return process
+
+    monkeypatch.setattr(anyio, "open_process", started)

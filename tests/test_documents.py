@@ -1,7 +1,6 @@
 """The pictures inside documents."""
 
 import io
-import itertools
 import json
 import shutil
 import zipfile
@@ -12,7 +11,17 @@ from PIL import Image
 
 import describe_batch
 from describe_batch.sources.documents import parsers
-from helpers import DATA, chunks_by_id, describe, drawn, everything_stored, run, save, table
+from helpers import (
+    DATA,
+    chunks_by_id,
+    describe,
+    drawn,
+    everything_stored,
+    kill_first_child,
+    run,
+    save,
+    table,
+)
 
 DOCUMENTS = DATA / "documents"
 R = 'xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships"'
@@ -169,7 +178,7 @@ def test_an_unchanged_document_is_not_parsed_and_a_damaged_one_keeps_its_chunks(
     before = chunks_by_id()
     write("a.zip", data)
     with monkeypatch.context() as patch:
-        patch.setattr(parsers, "_started", None)
+        patch.setattr(parsers, "Child", None)
         assert describe(provider, documents=True).reused == 2
     write("a.zip", data[:-40])
     assert describe(provider, documents=True).failures_by_cause == {"corrupt_document": 1}
@@ -217,15 +226,7 @@ def test_a_limit_costs_one_document():
 def test_a_crash_costs_one_document(monkeypatch):
     for name in "abc":
         write(f"{name}.zip", packed({"a.png": png("Sound")}))
-    start, turns = parsers._started, itertools.count()
-
-    async def first_one_dies():
-        process = await start()
-        if not next(turns):
-            process.kill()
-        return process
-
-    monkeypatch.setattr(parsers, "_started", first_one_dies)
+    kill_first_child(monkeypatch, "documents.worker")
     summary = run(documents=True)
     assert (summary.failures_by_cause, summary.ok) == ({"corrupt_document": 1}, 2)
 

@@ -7,7 +7,8 @@ import pytest
 from PIL import ImageDraw, ImageFont
 
 from describe_batch.cores import usable_cores
-from helpers import CORPUS, DATA, SAMPLES, cli, drawn, only_row, read, run, table
+from describe_batch.runs import local, readers
+from helpers import CORPUS, DATA, SAMPLES, cli, drawn, kill_first_child, only_row, read, run, table
 from scoring import score
 
 
@@ -22,11 +23,43 @@ def test_the_corpus_is_read_faithfully():
     assert scores["rows"] >= 0.95
 
 
-def test_the_text_is_the_same_whatever_the_batch_and_workers():
+@pytest.fixture
+def children(monkeypatch):
+    """A second core, whose process starts at once."""
+    monkeypatch.setattr(readers, "_WORTH_A_CHILD", 0)
+    monkeypatch.setattr(local, "usable_cores", lambda: 2)
+
+
+def test_the_text_is_the_same_whatever_the_batch_and_workers(children):
     images = [CORPUS / f"{name}.png" for name in ("table-0", "details-0", "editor-0")]
     run(images, "together")
     run(images[::-1], "one-by-one", concurrency=1, line_cache=0)
     assert table(output="together") == table(output="one-by-one")[::-1]
+
+
+def test_a_reader_that_dies_costs_one_image_until_the_next_run(children, monkeypatch):
+    kill_first_child(monkeypatch, "runs.reading")
+    images = [CORPUS / f"{name}.png" for name in ("table-0", "details-0")]
+    assert run(images, mode="ocr").failures_by_cause == {"internal_error": 1}
+    assert run(images, mode="ocr").ok == 2
+
+
+def test_a_number_that_fills_a_short_bar_is_no_icon():
+    chart, font = drawn(size=(420, 200)), ImageFont.load_default(15)
+    pen, shares = ImageDraw.Draw(chart), {"Email": 64, "Phone": 31, "Letter": 8, "Other": 7}
+    for row, (name, share) in enumerate(shares.items()):
+        top, right = 30 + 36 * row, 100 + max(4 * share - 12, 15)
+        pen.text((30, top + 11), name, "black", font, "lm")
+        pen.rectangle((100, top, right, top + 22), "#8a9a2c")
+        pen.text((right - 3, top + 11), str(share), "white", font, "rm")
+    assert re.findall(r"(\w+)\W+(\d+)", read(chart)["ocr_text"]) == [
+        (name, str(share)) for name, share in shares.items()
+    ]
+
+
+def test_a_bracket_that_closes_another_kind_is_doubted():
+    row = read(drawn("sizes = [120, 745, 702)", "(see list [4] on page 12)"))
+    assert row["doubtful_words"] == ["702)"]
 
 
 def test_a_table_becomes_markdown_apart_from_the_sidebar():

@@ -5,6 +5,9 @@ import tempfile
 import zlib
 from pathlib import Path
 
+from PIL import Image
+
+from describe_batch.images.upload import UploadLimits
 from measuring import COMMAND, images_of, measured, print_header, print_row, provider_process
 
 IMAGES, LATENCY, CONCURRENCY = 2560, 2, 128
@@ -25,16 +28,25 @@ def write_screenshots(originals, folder):
         (folder / f"{number}{suffix}").write_bytes(data)
 
 
-def main(corpus):
+def fits(path):
+    """Whether its pixels can be sent as they are: nothing to shrink, and nothing see-through."""
+    with Image.open(path) as image:
+        is_opaque = image.convert("RGBA").getextrema()[3][0] == 255
+        return is_opaque and max(image.size) <= UploadLimits().max_side
+
+
+def measure(originals):
     with tempfile.TemporaryDirectory() as scratch, provider_process(LATENCY) as (flags, seen):
         images = Path(scratch, "in")
         images.mkdir()
-        write_screenshots(sorted(images_of(corpus).iterdir()), images)
+        write_screenshots(originals, images)
         output = Path(scratch, "out")
         cost = measured(COMMAND, images, "-o", output, "--concurrency", CONCURRENCY, *flags)
     calls = seen["requests"]
     ideal = calls * LATENCY / CONCURRENCY
-    print_header(f"{calls:,} calls", "Seconds", "Calls a second", "Share of ideal")
+    print_header(
+        f"{len(originals)} images, {calls:,} calls", "Seconds", "Calls a second", "Share of ideal"
+    )
     for name, seconds in [
         ("Ideal", ideal),
         ("First request to last answer", seen["last"] - seen["first"] + LATENCY),
@@ -44,4 +56,7 @@ def main(corpus):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    everything = sorted(images_of(Path(sys.argv[1])).iterdir())
+    measure(everything)
+    if 0 < len(fitting := list(filter(fits, everything))) < len(everything):
+        measure(fitting)

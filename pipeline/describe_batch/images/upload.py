@@ -15,7 +15,7 @@ from describe_batch.images.decode import Picture
 from describe_batch.images.guard import cropped, opened
 from describe_batch.protocol import EncodedImage
 
-_READABLE_SCALE = 0.66
+_READABLE_SCALE, _MILD_SHRINKING = 0.66, 0.65
 _TILE_HEIGHT = 1568  # providers shrink anything taller
 _MAX_TILES = 40
 _MIN_SIDE = 28
@@ -130,7 +130,9 @@ def _shrunk(page: Image.Image, size: tuple[int, int]) -> Image.Image:
     import cv2
     import numpy as np
 
-    return Image.fromarray(cv2.resize(np.asarray(page), size, interpolation=cv2.INTER_AREA))
+    # So mild a step still weighs every pixel, in a quarter of the time.
+    how = cv2.INTER_LINEAR if size[0] > _MILD_SHRINKING * page.width else cv2.INTER_AREA
+    return Image.fromarray(cv2.resize(np.asarray(page), size, interpolation=how))
 
 
 def _encoded(page: Image.Image, quality: int) -> bytes:

@@ -17,7 +17,7 @@ from describe_batch.reader.words import Word
 
 # How sure it must be of every step. On real pages, it is then wrong in under 3 words of 1,000.
 _OF_ENGLISH, _OF_A_NUMBER, _OF_ANY_OTHER, _OF_NOTHING = 0.85, 0.93, 0.97, 0.9
-_OF_A_TRAP, _OF_PLAIN_ENGLISH = 0.985, 0.7
+_OF_A_TRAP, _OF_PLAIN_ENGLISH = 0.99, 0.7
 _TELLS_ITS_CASE = 3  # letters; a shorter stretch is read with its neighbours
 _LONG_WORD, _SHORTEST_PIECE, _CONTEXT = 20, 7, 2  # letters
 # It is too confident of doubled letters, of I for l, and of letters among digits.

@@ -10,6 +10,7 @@ from cv2.typing import MatLike
 
 from describe_batch.document.model import Sight
 from describe_batch.reader import straighten
+from describe_batch.reader.badges import numbers_in_boxes
 from describe_batch.reader.controls import with_marks
 from describe_batch.reader.crops import INKED, Crop, cut_out
 from describe_batch.reader.detect import STEEP_DEGREES, Streak, find_streaks
@@ -99,6 +100,11 @@ class LineReader:
                 _add(spans, span)
         for span in unsure:
             _add(spans, span)
+        if scene.letters is not None:
+            for span in numbers_in_boxes(scene.sheet, spans, self._recogniser):
+                for scrap in spans.touching(span.box):
+                    spans.remove(scrap)
+                spans.add(span)
         lines = other.reread(scene.page, [*spans]) if other else doubting_accents([*spans])
         lines = with_marks(hung(without_icons(lines)), scene.marks)
         return PageText(lines, scene.sheet.ruling(), size, size, sights_of(scene, lines))

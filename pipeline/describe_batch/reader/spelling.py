@@ -13,6 +13,7 @@ _UNLIKE_QUOTES = re.compile(r'"([^"“”\s]+)”|“([^"“”\s]+)"')
 COMMAS_BELOW = str.maketrans("şţŞŢ", "șțȘȚ")
 _HEXADECIMAL = re.compile(r"(?<![A-Za-z\d])(?=\w*\d)(?=\w*[a-f])[\da-fO]{6,}(?![A-Za-z\d])")
 _ALIKE_IN_BOTH_CASES = set("copsuvwxz")
+_BRACKETS = {"(": ")", "[": "]", "{": "}"}
 _AS_DIGITS = str.maketrans("lOo", "100")
 
 
@@ -53,6 +54,18 @@ def has_stray_digit(word: str) -> bool:
 def has_letter_for_digit(reading: str, earlier: str) -> bool:
     same_shapes = reading.translate(_AS_DIGITS) == earlier.translate(_AS_DIGITS)
     return same_shapes and sum(map(str.isdigit, reading)) < sum(map(str.isdigit, earlier))
+
+
+def unpaired_brackets(text: str) -> set[int]:
+    """Which of its words close a bracket with one of another kind, as a misreading does."""
+    found, opened = set(), []
+    for place, word in enumerate(text.split()):
+        for sign in word:
+            if sign in _BRACKETS:
+                opened.append(sign)
+            elif sign in _BRACKETS.values() and opened and _BRACKETS[opened.pop()] != sign:
+                found.add(place)
+    return found
 
 
 def mend(text: str) -> str:

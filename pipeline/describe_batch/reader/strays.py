@@ -1,6 +1,7 @@
 """Drop what was read from icons and borders that came through with the letters."""
 
 import re
+from dataclasses import replace
 
 from describe_batch.reader.layout.geometry import ByHeight, letter_height
 from describe_batch.reader.shapes import Span, Token
@@ -10,6 +11,9 @@ _LEGIBLE_ALONE, _SURE_ALONE, _LIKELY_WRONG = 0.7, 0.97, 0.65
 # In heights of capital letters:
 _ICON_TO_LABEL, _NARROWEST_ICON, _BORDER = 2.5, 0.9, 1.5
 _SHAPES = re.compile(r"[\u25a0-\u25ff]+")  # what check boxes and dots are read as
+_AFTER_A_MAGNIFIER = re.compile(
+    r"[Qqa] +(Search|Filter|Find)\b|Q +(https?://|localhost\b|\d+(\.\d+){3})"
+)
 
 
 def without_icons(spans: list[Span]) -> list[Span]:
@@ -46,4 +50,13 @@ def without_icons(spans: list[Span]) -> list[Span]:
     def is_word(token: Token) -> bool:
         return is_cjk_page or len(token.text) > 2 or not has_cjk(token.text)
 
-    return [span.with_tokens(filter(is_word, span.tokens)) for span in spans if not is_icon(span)]
+    kept = (_without_magnifier(span) for span in spans if not is_icon(span))
+    return [span.with_tokens(filter(is_word, span.tokens)) for span in kept]
+
+
+def _without_magnifier(span: Span) -> Span:
+    """In a search box or an address bar, it passes for a letter."""
+    if not _AFTER_A_MAGNIFIER.match(span.text):
+        return span
+    box = replace(span.box, left=span.tokens[1].box.left)
+    return replace(span, box=box).with_tokens(span.tokens[1:])

@@ -7,11 +7,12 @@ from describe_batch.reader import marks
 from describe_batch.reader.crops import Crop
 from describe_batch.reader.raised import with_raised_digits
 from describe_batch.reader.shapes import Token
-from describe_batch.reader.spelling import could_be_all_capitals
+from describe_batch.reader.spelling import could_be_all_capitals, unpaired_brackets
 from describe_batch.reader.strikes import Stretch
 from describe_batch.reader.words import Word
 
 _WORD = re.compile(r"( *)([^ ]+)")
+_OF_A_WRONG_BRACKET = 0.6
 
 
 def tokens_of(
@@ -31,7 +32,8 @@ def tokens_of(
         for step in [(stop - start) / max(count, 1)]
         for n in range(count)
     ] or [(starts[0], stops[-1], words[0])]
-    tokens, struck, done = [], [], 0
+    tokens, struck, done = list[Token](), [], 0
+    unpaired = unpaired_brackets(text)
     for spaces, spelt in _WORD.findall(text):
         count = len(spelt.replace("_", ""))
         own = characters[done : (done := done + count)] or [characters[max(done - 1, 0)]]
@@ -43,6 +45,7 @@ def tokens_of(
         ):
             spelt = spelt.upper()
         doubt = 1 - min(word.certainty for *_, word in own)
+        doubt = max(doubt, _OF_A_WRONG_BRACKET * (len(tokens) in unpaired))
         tokens.append(Token(spelt, box, doubt, len(spaces) or 1, own[0][2].foreign))
         middle, is_worded = (own[0][0] + own[-1][1]) / 2, any(map(str.isalnum, text))
         struck.append(is_worded and any(start < middle < stop for start, stop in strikes))
