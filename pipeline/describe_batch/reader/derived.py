@@ -17,22 +17,25 @@ from describe_batch.reader.runtime import (
 from describe_batch.settings import cache_folder
 from describe_batch.text import digest
 
+Model = Path | bytes
+"""A file is better, as a session holds on to the bytes that it was made from."""
 
-def detector(original: Path) -> bytes:
+
+def detector(original: Path) -> Model:
     return _kept("detector", lambda: _detector(original))
 
 
-def recogniser(original: Path, in_8_bits: bool, with_cjk: bool = True) -> bytes:
+def recogniser(original: Path, in_8_bits: bool, with_cjk: bool = True) -> Model:
     name = f"recogniser {in_8_bits} {with_cjk}"
     return _kept(name, lambda: _recogniser(original, in_8_bits, with_cjk))
 
 
-def _kept(name: str, derive: Callable[[], bytes]) -> bytes:
+def _kept(name: str, derive: Callable[[], bytes]) -> Model:
     recipes = [Path(__file__).with_name(f"{file}.py").read_text() for file in ("rewrite", "stem")]
     key = digest(version("rapidocr"), ort_version, recipes, name)
     kept = cache_folder() / "models" / f"{key}.onnx"
-    with suppress(OSError):
-        return kept.read_bytes()
+    if os.access(kept, os.R_OK):
+        return kept
     model = derive()
     with suppress(OSError):  # a read-only home only costs that second again
         kept.parent.mkdir(parents=True, exist_ok=True)

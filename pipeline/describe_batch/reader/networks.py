@@ -21,8 +21,7 @@ class Networks:
     def __init__(self, gpu: bool = False) -> None:
         self._providers = [_gpu_provider(), CPU] if gpu else [CPU]
         self.ink, self.symbols, self.own = (
-            self._session((OWN_WEIGHTS / f"{name}.onnx").read_bytes())
-            for name in ("ink", "symbols", "recogniser")
+            self._session(OWN_WEIGHTS / f"{name}.onnx") for name in ("ink", "symbols", "recogniser")
         )
         self._is_quick_exact = gpu or not _gains_from_8_bits()
 
@@ -47,7 +46,7 @@ class Networks:
         in_8_bits = not self._is_quick_exact
         return self._session(derived.recogniser(_model_file("rec"), in_8_bits, with_cjk=False))
 
-    def _session(self, model: bytes) -> InferenceSession:
+    def _session(self, model: derived.Model) -> InferenceSession:
         options = one_core()
         # Every input has another shape, so planned and pooled buffers only ever grow.
         options.enable_mem_pattern = options.enable_cpu_mem_arena = False

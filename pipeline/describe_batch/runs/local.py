@@ -20,8 +20,8 @@ from describe_batch.protocol import EncodedImage, Reply, Request
 from describe_batch.providers.caption import Captioner, Captions
 from describe_batch.providers.choice import Remote
 from describe_batch.records import ImageFacts
-from describe_batch.runs.readers import Readers, read_here
-from describe_batch.runs.reading import Read
+from describe_batch.runs.readers import Readers
+from describe_batch.runs.reading import Read, read
 from describe_batch.settings import Settings
 from describe_batch.sources.load import Loaded, Loader
 from describe_batch.waiting import Capacity
@@ -67,7 +67,8 @@ class LocalRunner:
         async with self._pixels.held(picture.facts.width * picture.facts.height), self._threads:
             if self._readers:
                 return await self._readers.read(picture)
-            return await read_here(picture, self.settings)
+            checkpoint = anyio.from_thread.check_cancelled
+            return await anyio.to_thread.run_sync(read, picture, self.settings, checkpoint)
 
     async def decoding(self, picture: Picture, work: Callable[[], _T]) -> _T:
         async with self._pixels.held(picture.facts.width * picture.facts.height):

@@ -3,6 +3,7 @@
 import math
 import pickle
 import time
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 import anyio
 
@@ -13,7 +14,7 @@ from describe_batch.runs import reading
 from describe_batch.settings import Settings
 from describe_batch.waiting import Signal
 
-_WORTH_A_CHILD = 1  # seconds of reading; one takes about as long to start
+_WORTH_A_CHILD = 0.7  # seconds of reading; one takes about as long to start
 
 
 class Readers:
@@ -21,6 +22,8 @@ class Readers:
 
     def __init__(self, settings: Settings) -> None:
         self._settings, self._idle = settings, list[Child]()
+        # Each thread keeps the memory that it has once needed, so it is always the same one.
+        self._thread = ThreadPoolExecutor(1)
         self._is_busy_here, self._freed, self._alone_until = False, Signal(), math.inf
 
     async def read(self, picture: Picture) -> reading.Read:
@@ -32,14 +35,27 @@ class Readers:
             return await self._read_elsewhere(picture)
         self._is_busy_here = True
         try:
-            return await read_here(picture, self._settings)
+            return await self._read_on_own_thread(picture)
         finally:
             self._is_busy_here = False
             self._freed.notify()
 
     async def aclose(self) -> None:
+        self._thread.shutdown(wait=False)
         while self._idle:
             await self._idle.pop().aclose()
+
+    async def _read_on_own_thread(self, picture: Picture) -> reading.Read:
+        def checkpoint() -> None:
+            if is_over:
+                raise CancelledError
+
+        is_over = False
+        try:
+            future = self._thread.submit(reading.read, picture, self._settings, checkpoint)
+            return await anyio.to_thread.run_sync(future.result, abandon_on_cancel=True)
+        finally:
+            is_over = True
 
     async def _read_elsewhere(self, picture: Picture) -> reading.Read:
         child = self._idle.pop() if self._idle else await Child.start(reading.__name__)
@@ -56,8 +72,3 @@ class Readers:
         if isinstance(result, DescribeBatchError):
             raise result
         return result
-
-
-async def read_here(picture: Picture, settings: Settings) -> reading.Read:
-    checkpoint = anyio.from_thread.check_cancelled
-    return await anyio.to_thread.run_sync(reading.read, picture, settings, checkpoint)
