@@ -7,7 +7,7 @@ export ORT_DISABLE_TELEMETRY := 1
 
 .DEFAULT_GOAL := help
 .PHONY: help install demo nightly index test check check-report test-histories test-languages test-examples \
-	test-cluster test-live weights bench bench-growth bench-scale bench-retrieval bench-ray \
+	test-cluster test-vendors test-live weights bench bench-growth bench-scale bench-retrieval bench-ray \
 	bench-night bench-cost bench-secrets bench-search bench-documents
 
 help: ## List these targets
@@ -54,6 +54,9 @@ test-examples: .venv/.has-test .venv/.has-examples ## Test the indexer, and the 
 
 test-cluster: .venv/.has-test .venv/.has-ray .venv/.has-s3-server ## Test on two Ray nodes and an S3 server
 	PATH="$(CURDIR)/.tools/s3/bin:$$PATH" $(BIN)/pytest tests/cluster
+
+test-vendors: .tools/vendors/bin/ogx ## Test batches with OGX, and requests with the vendors' SDKs
+	.tools/vendors/bin/pytest tests/vendors
 
 test-live: .venv-live/.installed .tools/llama.cpp .tools/ollama ## Test captions, llama.cpp and Ollama with a real model
 	PATH="$(CURDIR)/.tools/llama.cpp/bin:$(CURDIR)/.tools/ollama/bin:$$PATH" .venv-live/bin/pytest tests/live
@@ -115,6 +118,12 @@ CONDA := micromamba create --quiet --yes --channel conda-forge --override-channe
 .venv/.has-s3-server: .venv/.installed
 	$(CONDA) "$(CURDIR)/.tools/s3" seaweedfs || $(BIN)/pip install $(PINNED) 'moto[server]'
 	@touch $@
+
+# OGX needs Python 3.12, and Google's SDK other versions than ours.
+.tools/vendors/bin/ogx:
+	$(CONDA) "$(CURDIR)/.tools/vendors" python=3.12 pip
+	$(@D)/pip install --quiet --editable . pytest ogx==1.5.0 \
+		anthropic==2.25.0 google-genai==3.12.0 openai==3.76.1
 
 # The caption extra changes what the local backend does, so it gets an environment of its own.
 .venv-live/.installed: pyproject.toml constraints.txt

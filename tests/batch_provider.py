@@ -110,11 +110,12 @@ class Batches:
     def _files(self, seen, path, query):
         id, command = f"f{next(self._numbers)}", seen.headers.get("x-goog-upload-command")
         if command == "start":
-            self._uploads[id] = seen.body["file"]["displayName"]
+            about = seen.body["file"]
+            self._uploads[id] = about.get("displayName") or about["display_name"]
             return Raw(200, b"", {"X-Goog-Upload-URL": f"{self.provider.url}{path}?upload_id={id}"})
         if command:
             self.files[id] = self._uploads[query["upload_id"][0]], seen.data
-            return Raw(200, {"file": {"name": f"files/{id}"}})
+            return Raw(200, {"file": {"name": f"files/{id}"}}, {"X-Goog-Upload-Status": "final"})
         if seen.method == "POST":
             head = f"Content-Type: {seen.headers['content-type']}\r\n\r\n".encode()
             part = message_from_bytes(head + seen.data).get_payload()[-1]
@@ -143,6 +144,7 @@ class Batches:
             said = sum(isinstance(action, Say) for action in (batch.results or {}).values())
             return {
                 "id": batch.id,
+                "results_url": f"{self.provider.url}/v1/messages/batches/{batch.id}/results",
                 "created_at": batch.created.isoformat(),
                 "processing_status": "ended" if has_ended else "in_progress",
                 "request_counts": {"processing": len(batch.requests) - said, "succeeded": said},

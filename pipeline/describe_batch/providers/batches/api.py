@@ -72,7 +72,7 @@ class Link:
 
     async def ask(self, method: str, path: str, **options: Any) -> dict[str, Any]:
         async with self.opened(method, path, **options) as response:
-            body = _parsed(await response.aread() or b"{}")
+            body = parsed(await response.aread() or b"{}")
         if not isinstance(body, dict):
             raise TransientError("bad_response", "The reply is not in the batch API's format.")
         return body
@@ -95,7 +95,7 @@ class Link:
         try:
             async with self._client() as client, client.stream(method, url, **options) as response:
                 if not response.is_success:
-                    fault = self._classify(response, _parsed(await response.aread()))
+                    fault = self._classify(response, parsed(await response.aread()))
                     raise Declined(response.status_code, fault)
                 yield response
         except httpx.ConnectError:
@@ -175,7 +175,7 @@ def streamed(file: IO[bytes], **headers: str) -> dict[str, Any]:
     return {"content": pieces(), "headers": {"Content-Length": str(file.seek(0, 2)), **headers}}
 
 
-def _parsed(data: bytes) -> Any:
+def parsed(data: bytes) -> Any:
     try:
         return json.loads(data.decode(errors="replace"), strict=False)
     except (ValueError, RecursionError):
@@ -184,6 +184,6 @@ def _parsed(data: bytes) -> Any:
 
 def _whole(line: bytes) -> Any:
     """Passing over a line that was cut short would have its request paid for again."""
-    if (value := _parsed(line)) is None:
+    if (value := parsed(line)) is None:
         raise TransientError("bad_response", "The results are cut short, or are not JSON.")
     return value

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Collection
 from typing import IO, Any
 
-from describe_batch.providers.batches.api import BatchApi, Ended, Intent, Result, named
+from describe_batch.providers.batches.api import BatchApi, Ended, Intent, Result, named, parsed
 from describe_batch.providers.wire import field, tokens
 
 _ENDPOINT = "/v1/chat/completions"
@@ -59,7 +59,9 @@ class OpenAiBatches(BatchApi):
             async for line in self._link.lines(f"{self._root}/files/{file}/content"):
                 id, status = str(field(line, "custom_id")), field(line, "response", "status_code")
                 if isinstance(status, int):
-                    yield Result(id, status, field(line, "response", "body"))
+                    body = field(line, "response", "body")
+                    # OGX writes it as a string.
+                    yield Result(id, status, parsed(body.encode()) if type(body) is str else body)
                 elif field(line, "error", "code") not in _NEVER_RUN:
                     yield Result(id, 500, {"error": field(line, "error")})
 
