@@ -70,7 +70,9 @@ def test_flags_beat_the_environment_which_beats_the_file(monkeypatch):
         ("concurency = 4", "Did you mean concurrency"),
         ('retries = "many"', "retries must be a whole number"),
         ("retries = -1", "at least 0"),
-        ("mode = both", "not valid TOML"),
+        ("mode = “both”", "straight quotes"),
+        ('output = "out"', "with -o"),
+        ("[describe-batch]\nretries = 1", "need no"),
         ("[backends.a]\nurl = 1", "no setting named url"),
     ],
 )
@@ -93,6 +95,10 @@ def test_a_wrong_configuration_names_its_fault(text, message):
 def test_wrong_usage_exits_2_with_the_next_step(flags, message):
     done = cli(many(1), *flags)
     assert (done.returncode, message in done.stderr, "Traceback" in done.stderr) == (2, True, False)
+
+
+def test_a_mistyped_command_is_not_taken_for_a_folder():
+    assert "Did you mean the command search?" in cli("serach", "invoice").stderr
 
 
 def test_backends_lists_without_calling_and_checks_on_request(provider):

@@ -73,6 +73,7 @@ def test_corrections_reach_every_view_and_go_with_their_rows():
         save(f"in/{name}.png", text, "Ticket 4471 is open.")
     run()
     before, at = chunks_by_id(), followed(index := {}, 0)
+    old_report = describe_batch.report("out")
     fixes = corrections(
         {"source": "in/a.png", "find": "Falcon", "replace": "Grey Heron"},
         {"sha256": table()[1]["sha256"], "description": "A note on walruses."},
@@ -80,7 +81,8 @@ def test_corrections_reach_every_view_and_go_with_their_rows():
         {"source": "in/a.png", "find": "Eagle", "replace": "Owl"},
     )
     for more in {}, {"refresh": True}:
-        assert "row 4 no longer matches" in " ".join(run(**fixes, **more).notes)
+        assert "row 4 does not match" in " ".join(run(**fixes, **more).notes)
+    assert not old_report.exists()
     a, b, c = table()
     assert a["ocr_text"].startswith("Return the Grey Heron to the Falconer.")
     assert (b["description"], c["text"], c["ocr_text"]) == ("A note on walruses.", None, None)

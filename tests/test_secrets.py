@@ -39,6 +39,10 @@ LINES = (
         ("Password for admin: {}\nv2.3.1", PASSWORD),
         ("mysql -u root -p{} shop", PASSWORD),
         ("API key\n{}", BODY),
+        ("Passphrase  {}\nSave", "orbit lantern maple tiger"),
+        ("Network security key: {}", PASSWORD),
+        ("sshpass -p {} ssh ann@host", PASSWORD),
+        ("my password for the VPN is {}", PASSWORD),
         ("the password is {} today", PASSWORD),
         (
             "{}\ndone",
@@ -62,6 +66,8 @@ def test_a_secret_goes_whole_and_what_is_around_it_stays(line, secret):
         "request 3f2504e0-4f89-41d3-9a0c-0305e82c3301",
         "Your password must have 12 characters, and expires on 2027-01-31.",
         "Password: required",
+        "Passphrase: leave empty for none",
+        "The password for this account is expired.",
         "Invalid password: ERR-4012",
         "PWD=/home/alice/project docker run --user 1000:1000",
         "Secret my-app-tls-cert-2 not found",
@@ -116,3 +122,9 @@ def test_turning_it_on_scrubs_the_folder_and_the_feed_at_no_cost(provider):
     assert BODY[4:14].lower().encode() not in stored and PASSWORD.lower().encode() not in stored
     assert not describe_batch.search(PASSWORD, "out", ranked=True)
     assert PASSWORD not in str(describe_batch.reading("in/a.png", "out"))
+
+
+def test_a_run_that_stops_masking_a_folder_says_so():
+    save("in/a.png", "Nothing to hide.")
+    assert run(secrets="mask").notes == []
+    assert "was masked" in " ".join(run().notes)

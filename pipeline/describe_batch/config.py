@@ -59,7 +59,14 @@ def _from_file(named: str | os.PathLike[str] | None) -> dict[str, Any]:
     try:
         table = tomllib.loads(_read_text(path, "configuration"))
     except tomllib.TOMLDecodeError as error:
-        raise SetupError(f"{path.name} is not valid TOML: {error}. Correct that line.") from None
+        advice = (
+            "Correct that line. Text goes in straight quotes, and a backslash in 'single' ones."
+        )
+        raise SetupError(f"{path.name} is not valid TOML: {error}. {advice}") from None
+    if "describe-batch" in table:
+        raise SetupError(f"{path.name}: settings need no [describe-batch] line. Remove it.")
+    if "output" in table:
+        raise SetupError(f"{path.name}: name the output folder with -o or {_PREFIX}OUTPUT instead.")
     entries = table.pop("backends", {})
     if not isinstance(entries, dict) or not all(isinstance(e, dict) for e in entries.values()):
         raise SetupError(f"{path.name}: write each backend as a table, [backends.NAME].")
@@ -125,7 +132,9 @@ def _converted(value: Any, hint: Any, name: str, where: str) -> Any:
             return _TRUTH[str(value).strip().lower()]
         if kind in (int, float):
             return kind(str(value))
-        if isinstance(value, dict if kind is Mapping else str) and kind in (Mapping, Literal, str):
+        if kind is Literal and isinstance(value, str):
+            return value.strip().lower()
+        if isinstance(value, dict if kind is Mapping else str) and kind in (Mapping, str):
             return value
     except (KeyError, TypeError, ValueError):
         pass

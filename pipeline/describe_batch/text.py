@@ -30,3 +30,7 @@ def printable(name: str) -> str:
     if name.isascii():
         return name
     return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+def amount(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

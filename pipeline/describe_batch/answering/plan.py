@@ -58,6 +58,8 @@ class Plan:
                 "The local backend ignores --task, --prompt, --context and --language; "
                 "they need a vision model."
             )
+        if self.settings.route == "auto" and not self.is_routed:
+            yield "--route auto changes nothing unless --backend names a vision model."
         if asks_more and self.is_routed:
             yield (
                 "With --route auto, --task, --prompt, --context and --language reach only the "

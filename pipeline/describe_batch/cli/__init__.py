@@ -1,5 +1,7 @@
 """The command line: parse, call, print."""
 
+import difflib
+import os
 import sys
 import warnings
 from typing import Any
@@ -15,6 +17,11 @@ class _Commands(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if args and args[0] not in {*self.commands, "--help", "-h", "--version"}:
+            likely = difflib.get_close_matches(args[0], list(self.commands), 1, 0.8)
+            if likely and args[0].isalpha() and not os.path.lexists(args[0]):
+                ctx.fail(
+                    f"There is no file or folder {args[0]}. Did you mean the command {likely[0]}?"
+                )
             args = ["run", *args]
         return super().parse_args(ctx, args)
 

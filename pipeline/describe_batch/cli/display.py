@@ -11,6 +11,7 @@ from tqdm import tqdm
 from describe_batch.answering.route import TEXT_IS_ENOUGH
 from describe_batch.errors import NOTES
 from describe_batch.runs.summary import Progress, Summary
+from describe_batch.text import amount
 
 _SECONDS_BETWEEN_LINES = 15
 
@@ -35,15 +36,15 @@ def progress_display() -> Iterator[Callable[[Progress], None]]:
         yield show
 
 
-def summary_lines(summary: Summary, output: str) -> Iterator[str]:
+def summary_lines(summary: Summary, output: str, is_masked: bool) -> Iterator[str]:
     s = summary
-    shared = f"{s.duplicates:,} duplicate{'s' * (s.duplicates != 1)}, {s.reused:,} reused"
+    shared = f"{amount(s.duplicates, 'duplicate')}, {s.reused:,} reused"
     tokens = f"{s.input_tokens or 0:,} tokens in, {s.output_tokens or 0:,} out"
     needs_price = " (give --price-in and --price-out)" * bool(s.input_tokens)
     cost = f"unknown{needs_price}" if s.cost_usd is None else f"${s.cost_usd:,.4f}"
-    calls = f"{s.calls:,} call{'s' * (s.calls != 1)}"
+    calls, images = amount(s.calls, "call"), amount(s.images, "image")
     if s.dry_run:
-        yield f"Dry run: {s.images:,} images, {shared}. Nothing was sent or stored."
+        yield f"Dry run: {images}, {shared}. Nothing was sent or stored."
         yield f"  {calls}, about {tokens}; estimated cost {cost}"
         if s.failed:
             yield f"  {s.failed:,} of them would fail, and cost nothing:"
@@ -53,7 +54,7 @@ def summary_lines(summary: Summary, output: str) -> Iterator[str]:
             name: getattr(s, name) for name in ("ok", "partial", "empty", "failed", "pending")
         }
         ending = "stopped after" if s.stopped else "done in"
-        outcome = f"{s.images:,} images: {counted(statuses)}; {shared}"
+        outcome = f"{images}: {counted(statuses)}; {shared}"
         yield f"Run {s.run} {ending} {s.seconds:.1f} s. {outcome}."
         if s.calls or s.calls_saved:
             yield f"  {calls} made, {s.calls_saved:,} saved; {tokens}; cost {cost}"
@@ -64,13 +65,14 @@ def summary_lines(summary: Summary, output: str) -> Iterator[str]:
         yield f"  Routing: {s.route_reasons.get(TEXT_IS_ENOUGH, 0):,} needed no model{saved}"
         yield from [f"  Sent for: {counted(sent)}"] * bool(sent)
     if s.secrets_found:
-        yield f"  {s.secrets_found:,} secret_found: --secrets mask keeps them out of the text."
+        advice = "Masked." if is_masked else "To keep them out of the text, pass --secrets mask."
+        yield f"  {s.secrets_found:,} secret_found: {advice}"
     if s.skipped:
         yield f"  Skipped: {counted(s.skipped)}"
     if s.removed:
-        yield f"  Removed {s.removed:,} rows whose images have gone or are excluded."
+        yield f"  Removed {amount(s.removed, 'row')} of images that have gone or are excluded."
     if s.other_rows:
-        yield f"  Left {s.other_rows:,} rows of other inputs alone; --prune drops them."
+        yield f"  Left {amount(s.other_rows, 'row')} of other inputs alone; --prune drops them."
     yield from (f"  {note}" for note in s.notes)
     if not s.dry_run:
         yield f"Files in {output.rstrip('/')}/: results, failures, chunks, blocks"

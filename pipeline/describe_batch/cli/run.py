@@ -22,12 +22,13 @@ from describe_batch.storage.objects import is_object
 def run(inputs: tuple[str, ...], output: str, **flags: Any) -> None:
     """Describe and transcribe images (the default command).
 
-    INPUT is a folder, image, glob, URL, s3:// or gs:// address, manifest, or - for standard input.
+    INPUT is a folder, image, document, glob, URL, s3:// or gs:// address, manifest, or - for
+    standard input.
     """
     settings = options.settings_from(flags)
     with progress_display() as show:
         summary = api.run(inputs, output, settings, on_progress=show, stop_on_signals=True)
-    click.echo("\n".join(summary_lines(summary, shown_path(output))))
+    click.echo("\n".join(summary_lines(summary, shown_path(output), settings.secrets == "mask")))
     if summary.message:
         click.echo(
             f"{'Error' if summary.exit_code == 2 else 'Stopped'}: {summary.message}", err=True

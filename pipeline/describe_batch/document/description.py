@@ -8,8 +8,9 @@ from describe_batch.document.model import Block, Page
 
 _ERROR_LINE = re.compile(
     r"\b(?:ERR|E)_[A-Z\d_]+|\w(?:Error|Exception)\b:|\b(?:ERROR|FATAL|PANIC)\b"
-    r"|^(?:[Ee]rror|fatal|panic)\b(?! rate)|\b(?:failed|denied|timed out)\b"
+    r"|^(?:[Ee]rror|fatal|panic)\b(?! rate)|\b(?:failed|denied|timed out|error (?:has )?occurred)\b"
 )
+_BETWEEN_SENTENCES = re.compile(r"(?<=[.?!]) (?=[A-Z])")
 _PROMPT = re.compile(r"(?:\S+@\S+|PS \S+|[A-Z]:\\\S*)? ?[$>#%] \w|>>> |Traceback \(most", re.A)
 _BUTTONS = re.compile(r"(?:(?:OK|Cancel|Yes|No|Close|Retry|Try again|Apply|Save|Delete)\b\s*){2,}")
 _CONTROL = re.compile(r"\[([x ])\] (.+?)(?=  | \||$)", re.M)
@@ -62,16 +63,17 @@ def _title(blocks: Sequence[Block]) -> str:
 
 def _messages(blocks: Sequence[Block], title: str) -> Iterator[str]:
     lines = [
-        line.strip()
+        piece.strip()
         for block in blocks
         if block.kind != "table"
         for line in block.text.splitlines()
-        if line != title and len(line) <= _LONGEST_QUOTE
+        for piece in (_BETWEEN_SENTENCES.split(line) if len(line) > _LONGEST_QUOTE else [line])
+        if piece != title and len(piece) <= _LONGEST_QUOTE
     ]
     if errors := list(filter(_ERROR_LINE.search, lines)):
         yield from (f'A line about an error reads "{line}".' for line in errors[-_MOST_ERRORS:])
     elif sentences := [line for line in lines if len(line.split()) > 4 and line[-1] in ".?!"]:
-        yield f'Its first sentence reads "{sentences[0]}"'
+        yield f'One sentence reads "{sentences[0]}"'
 
 
 def _contents(blocks: Sequence[Block]) -> Iterator[str]:

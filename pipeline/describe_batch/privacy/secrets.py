@@ -55,11 +55,13 @@ _PRIVATE_KEY = re.compile(
 _IN_A_URL = re.compile(
     r"(?:://?|:[/I]{2}|(?:-u|--user) [\"']?)[^\s:/@]* ?: ?([^\s/]+(?:\s[^\s/@]+)?)@(?= ?[\w\[])"
     r"|curl.{0,200} (?:-u|--user) [\"']?[\w.@-]+:([^\s\"']+)|\bmysql\w* .{0,200}?(?<= )-p(\S{4,})"
+    r"|\bsshpass +-p ?[\"']?([^\s\"']{4,})"
     r"|://[\w.-]+:([^\s@/\d][^\s@]{3,40})@(?=\w)"
 )
 _SCHEME = re.compile(r"\b(?:[Bb]earer|BEARER|(?<=: )Basic|(?<=: )[Tt]oken)\s+")
 _PASSWORD = (
     r"pass\s?w[o0]r[dt]|passwd|pass\s?phrase|passcode|pwd|(?<=[_.])pass"
+    r"|(?:wi-?fi|wlan|wpa[23]?|network(?: security)?|pre-?shared)[ _-]?key|\bpsk"
     r"|kennwort|contraseña|mot de passe|密码|密碼|パスワード"
 )
 _KEY = (
@@ -68,7 +70,9 @@ _KEY = (
     r"[ _-]?key(?:_base)?"
 )
 _LABEL = re.compile(
-    rf"(?<!\[)(?:(?P<password>{_PASSWORD})|{_KEY})(?![A-Za-z_])(?: for \S+(?=:))?[\"'”* ]*", re.I
+    rf"(?<!\[)(?:(?P<password>{_PASSWORD})|{_KEY})(?![A-Za-z_])"
+    r"(?: for \S+(?=:)| (?:for|of|on)(?: [\w.@-]+){1,3}?(?= is ))?[\"'”* ]*",
+    re.I,
 )
 _SEPARATOR = re.compile(
     r"(?P<sign>(?:=>|:=|[:=：]|(?<=\w)>(?=\w))(?!=)(?:\*\*(?=\s))?[ \t]*)?"
@@ -87,6 +91,16 @@ _ANOTHER_THING = re.compile(
     r"|[\w.+-]+@[\w-]+\.[a-z.]+|[\d.:/-]+[.:/-]\d+|\(?\d+[-+]?[A-Za-z-]*\)?"
 )
 _A_WORD = re.compile(r"\W*(?:(?:[A-Z]?[a-z]+|[A-Z]+)(?:\W+|$))+|\W*")
+# Plain words after a label are a passphrase, unless they read as a sentence does.
+_PHRASE = re.compile(
+    r"(?i:(?:pass|recovery |seed )phrase(?:[:=]\s*|  +| \| )|password[:=] +)"
+    r"((?:[a-z]{2,}[ -]){2,}[a-z]{2,})(?= *(?:\||$))",
+    re.M,
+)
+_OF_A_SENTENCE = re.compile(
+    r"\b(?:an?|the|your?|my|is|are|was|be|has|to|of|for|in|on|at|by|or|and|not?|too|must|"
+    r"enter|again|here|same|last|never|\w+(?<!e)ed|pass(?:word|phrase))\b"
+)
 _SHORTEST_PASSWORD, _SHORTEST_TOKEN, _A_BROKEN_KEY = 6, 12, 120
 
 
@@ -119,6 +133,8 @@ def mark_of(kind: str) -> str:
 def secrets_in(text: str, also: Collection[str] = ()) -> list[Secret]:
     found = [Secret(*match.span(), "private_key") for match in _PRIVATE_KEY.finditer(text)]
     found += _under_headings(text)
+    phrases = (match for match in _PHRASE.finditer(text) if not _OF_A_SENTENCE.search(match[1]))
+    found += (Secret(*match.span(1), "password") for match in phrases)
     found += [*_of_vendors(text), *_in_addresses(text), *_after_schemes(text), *_labelled(text)]
     known = (match for value in also for match in re.finditer(re.escape(value), text))
     return merged([*found, *(Secret(*match.span(), "password") for match in known)])

@@ -18,9 +18,17 @@ def table_rows(
         cells = [cell.strip() for cell in record]
         if is_exact and any(cells[len(names) :]):
             raise ValueError("a row has more cells than the header; quote a cell that has a comma")
-        if any(cells) and cells != names and not (cells[0].startswith("#") and not any(cells[1:])):
+        if any(cells) and cells != names and not _is_a_comment(cells):
             padded = chain(cells, [""] * len(names))
             yield {name: cell or None for name, cell in zip(names, padded, strict=False) if name}
+
+
+def _is_a_comment(cells: list[str]) -> bool:
+    """A ticket's number starts with the same sign."""
+    is_an_image = suffix_of(cells[0]) in IMAGE_SUFFIXES
+    return cells[0].startswith("#") and (
+        not any(cells[1:]) or (cells[0][1:2] == " " and is_an_image)
+    )
 
 
 def _records(lines: Iterable[str], delimiter: str, width: int, number: int) -> Iterator[list[str]]:

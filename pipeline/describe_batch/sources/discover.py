@@ -6,6 +6,7 @@ import os
 import shutil
 import sys
 import tempfile
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -195,8 +196,8 @@ class Discovery:
             relative = written.replace("\\", "/").removeprefix("./")
             address = written if is_object(written) else f"{base}/{relative}"
             return Part(address, address, address, None, order)
-        if "\\" in written and not os.path.exists(os.path.join(base, written)):
-            written = written.replace("\\", "/")
+        if not written.isascii() or "\\" in written:
+            written = _as_on_disk(written, base)
         path = os.path.abspath(os.path.join(base, written))
         if not (os.path.isabs(written) or written[1:3] == ":/"):
             return self._file(
@@ -212,6 +213,14 @@ class Discovery:
 
     def _location(self, path: str) -> bytes:
         return os.fsencode(os.path.relpath(path, self.anchor))
+
+
+def _as_on_disk(written: str, base: str) -> str:
+    """A path may be written with Windows' separators, an editor's quotes or a Mac's accents."""
+    slashed = written.replace("\\", "/")
+    bare = (unicodedata.normalize(form, slashed.strip("“”‘’")) for form in ("NFC", "NFD"))
+    spellings = written, slashed, *bare
+    return next((path for path in spellings if os.path.exists(os.path.join(base, path))), slashed)
 
 
 def _single(part: Part) -> Source:

@@ -46,6 +46,8 @@ _PATH_COLUMNS = [
     "screenshot",
     "img",
     "link",
+    "fullname",  # as PowerShell lists files
+    "fullpath",
 ]
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _PREAMBLE_LINES = 30
@@ -129,7 +131,7 @@ def _text_rows(lines: Iterator[str], name: str) -> Iterator[Row]:
 
 def _json_rows(lines: Iterator[str], start: str) -> Iterator[Row]:
     first_line = start.partition("\n")[0].strip()
-    if not start or (first_line[0] in '{"' and first_line[-1] in '}"'):
+    if not start or first_line[0] not in "[{" or (first_line[0], first_line[-1]) == ("{", "}"):
         values: Iterable[Any] = (
             _json_line(n, line) for n, line in enumerate(lines, 1) if line.strip()
         )

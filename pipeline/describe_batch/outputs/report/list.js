@@ -130,8 +130,8 @@ function showOverview() {
       return [make("button", { type: "button", onclick }, `${number(count)} × ${code}`), note];
     }),
     skipped.length && [`Skipped: ${skipped.map(([kind, n]) => `${number(n)} ${kind}`).join(", ")}`],
-    ...(run.notes ?? []).filter((note) => !note.includes("no longer match")).map((note) => [note]),
-    ...unmatched.map((c) => [`The correction in row ${c.line} no longer matches: ${c.source ?? c.sha256}`]),
+    ...(run.notes ?? []).filter((note) => !note.includes(" not match")).map((note) => [note]),
+    ...unmatched.map((c) => [`The correction in row ${c.line} does not match: ${c.source ?? c.sha256}`]),
   ].filter(Boolean);
   byId("notices").hidden = !notices.length;
   byId("notices").lastChild.append(...notices.map((parts) => make("li", {}, ...parts)));

@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -106,7 +107,7 @@ def _shown(
         for corners in [_within(place, other.place, other.outline)]
         if (corners.max(axis=0) > 0.01).all()
         and (corners.min(axis=0) < 0.99).all()
-        and _is_opaque(other)
+        and _is_opaque(other.data)
     ]
     windows = [np.array(shape.outline)] * (shape.outline is not RECTANGLE)
     if page is not None and is_known and shape.is_placed:
@@ -155,12 +156,13 @@ def _within(own: Matrix, other: Matrix, outline: Outline) -> Matrix:
     return np.asarray((np.linalg.solve(own, other) @ np.c_[outline, np.ones(len(outline))].T)[:2].T)
 
 
-def _is_opaque(shape: Shape) -> bool:
-    if shape.data is None:
+@lru_cache(4)  # one picture may cover many
+def _is_opaque(data: bytes | None) -> bool:
+    if data is None:
         return True
     try:
-        return not Picture(shape.data, ImageLimits()).has_transparency or is_opaque(
-            Image.open(io.BytesIO(shape.data)).convert("RGBA")
+        return not Picture(data, ImageLimits()).has_transparency or is_opaque(
+            Image.open(io.BytesIO(data)).convert("RGBA")
         )
     except (ImageError, OSError):
         return False

@@ -58,5 +58,5 @@ def encrypted() -> ImageError:
 
 
 def missing(name: str) -> Found:
-    failure = Failure("file_not_found", "The document shows a picture that is not there.")
+    failure = Failure("file_not_found", "The document links to a picture that is not beside it.")
     return Found(failure=failure, name=name)
