@@ -18,6 +18,7 @@ from describe_batch.reader.words import Word
 _PLAIN = str.maketrans("‘’“”–—−·●，：；（）！？［］｛｝｜µΩ∆", "''\"\"---••,:;()!?[]{}|μΩΔ")
 _IDEOGRAPH = re.compile(r"[\u3000-\u30ff\u3400-\u9fff]")
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
+_COMPARABLE = _PLAIN | _RAISED
 _LOOK_ALIKES = set("lI1|i!"), set("Oo0")
 _ALL_BUT_SURE = 1e-4
 _EASILY_MERGED = set("_ilt")
@@ -62,7 +63,7 @@ def odds(certainty: float) -> float:
 
 def comparable(text: str) -> str:
     """Without the differences that neither recogniser can be trusted with."""
-    return _IDEOGRAPH.sub(CJK, text.translate(_PLAIN | _RAISED))
+    return _IDEOGRAPH.sub(CJK, text.translate(_COMPARABLE))
 
 
 def compare(readings: Readings) -> Comparison:

@@ -113,10 +113,11 @@ def _has_legend(sheet: Sheet, spans: list[Span], flat: MatLike) -> bool:
     labels = Places(span for span in spans if sum(map(str.isalpha, span.text)) > 2)
     for box in sheet.boxes(stats[is_patch].tolist()):
         inside = sheet.page[box.grown(-box.width / 4, -box.height / 4).pixels]
-        if not len(sample) or np.ptp(inside[..., 1]) > _SAME_COLOUR:
-            continue
         colour, beside = inside[0, 0], Box(box.right, box.top, box.right + 2 * size, box.bottom)
+        is_flat = len(sample) and np.ptp(inside[..., 1]) <= _SAME_COLOUR
+        if not (is_flat and labels.touching(beside)):
+            continue
         share = np.mean(np.abs(sample - colour).max(axis=1) < _SAME_COLOUR)
-        if _A_SERIES[0] < share < _A_SERIES[1] and labels.touching(beside):
+        if _A_SERIES[0] < share < _A_SERIES[1]:
             colours.add(tuple(colour // (2 * _SAME_COLOUR)))
     return len(colours) > 1
