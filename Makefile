@@ -8,7 +8,7 @@ export ORT_DISABLE_TELEMETRY := 1
 .DEFAULT_GOAL := help
 .PHONY: help install demo nightly index test check check-report test-histories test-languages test-examples \
 	test-cluster test-vendors test-live weights bench bench-growth bench-scale bench-retrieval bench-ray \
-	bench-night bench-cost bench-secrets bench-search bench-documents
+	bench-night bench-cost bench-secrets bench-search bench-report bench-documents
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
@@ -87,6 +87,9 @@ bench-secrets: .venv/.installed training/material/index.json ## Secrets caught, 
 
 bench-search: .venv/.installed ## Ranked search among 200,000 texts, beside the command's start-up
 	$(BENCH)/search.py
+
+bench-report: .venv/.has-examples ## The report of 200,000 rows, in Chromium
+	$(BENCH)/report.py 200000
 
 bench-documents: .venv/.installed ## Finding pictures in documents, beside the peers that are installed
 	$(BENCH)/documents.py
