@@ -1,17 +1,17 @@
 """Bring any colour mode to 8-bit RGB without losing what is written in it."""
 
-from PIL import Image, ImageChops, ImageFilter, ImageStat
+from PIL import Image, ImageStat
 
 _DEEP_MODES = {"I", "I;16", "I;16B", "I;16L", "I;16N", "F"}
 _BLANK_RANGE, _SAMPLE = 6, (64, 64)
-_STROKE_REACH, _SPARSE, _FEWEST_MARKED_PIXELS = 8, 100, 200
+_AROUND_A_STROKE, _SPARSE, _FEWEST_MARKED_PIXELS = (17, 17), 100, 200
 
 
 def flatten(image: Image.Image) -> Image.Image:
     if image.mode in _DEEP_MODES:
         image = _stretch_to_8_bits(image)
     if image.has_transparency_data and not is_opaque(image):
-        return _on_contrasting_background(image.convert("RGBA"))
+        return _on_contrasting_background(image if image.mode == "RGBA" else image.convert("RGBA"))
     return image if image.mode == "RGB" else image.convert("RGB")
 
 
@@ -41,19 +41,25 @@ def _stretch_to_8_bits(image: Image.Image) -> Image.Image:
 
 
 def _on_contrasting_background(image: Image.Image) -> Image.Image:
-    alpha, grey = image.getchannel("A"), image.convert("L")
-    shown = alpha.point(lambda opacity: 255 * (opacity > 32))
-    # Thin marks on the clear part need the contrast. Large shapes bring their own ground.
-    sparse = shown.filter(ImageFilter.BoxBlur(_STROKE_REACH)).point(lambda n: 255 * (n < _SPARSE))
-    visible = ImageStat.Stat(grey, ImageChops.darker(shown, sparse))
-    if visible.count[0] < _FEWEST_MARKED_PIXELS:
-        visible = ImageStat.Stat(grey, shown)
-    shades = visible.h
-    dark, light = sum(shades[:64]), sum(shades[192:])
-    if min(dark, light) > 0.1 * visible.count[0]:
-        shade = 128  # Both black and white marks stand on the clear part.
+    shades = _shades_on_the_clear_part(image)
+    count, dark, light = sum(shades), sum(shades[:64]), sum(shades[192:])
+    if min(dark, light) > 0.1 * count:
+        shade = 128  # Both black and white marks stand there.
     else:
-        shade = 0 if visible.count[0] and visible.mean[0] > 150 else 255
+        is_bright = sum(value * times for value, times in enumerate(shades)) > 150 * count
+        shade = 0 if is_bright else 255
     background = Image.new("RGB", image.size, (shade,) * 3)
-    background.paste(image, mask=alpha)
+    background.paste(image, mask=image)
     return background
+
+
+def _shades_on_the_clear_part(image: Image.Image) -> list[int]:
+    """A histogram of thin marks, if there are any. Large shapes bring their own ground."""
+    import cv2  # Pillow's blur takes longer than decoding does
+    import numpy as np
+
+    shown = cv2.threshold(np.asarray(image.getchannel("A")), 32, 255, cv2.THRESH_BINARY)[1]
+    density = cv2.blur(shown, _AROUND_A_STROKE, borderType=cv2.BORDER_REPLICATE)
+    thin = shown * (density < _SPARSE)
+    marks = thin if cv2.countNonZero(thin) >= _FEWEST_MARKED_PIXELS else shown
+    return image.convert("L").histogram(Image.fromarray(marks))

@@ -140,7 +140,9 @@ def _encoded(page: Image.Image, quality: int) -> bytes:
     import cv2
     import numpy as np
 
-    how = (".jpg", [cv2.IMWRITE_JPEG_QUALITY, quality]) if quality else (".png", [])
+    # Letters repeat exactly, so a screen packs smaller and sooner with no filter.
+    lossless = [cv2.IMWRITE_PNG_COMPRESSION, 1, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE]
+    how = (".jpg", [cv2.IMWRITE_JPEG_QUALITY, quality]) if quality else (".png", lossless)
     return bytes(cv2.imencode(how[0], cv2.cvtColor(np.asarray(page), cv2.COLOR_RGB2BGR), how[1])[1])
 
 
