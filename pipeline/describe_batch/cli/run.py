@@ -11,7 +11,6 @@ import click
 from describe_batch import api
 from describe_batch.cli import options
 from describe_batch.cli.display import progress_display, summary_lines
-from describe_batch.memory import keep_freed_memory
 from describe_batch.sources.names import path_source
 from describe_batch.storage.objects import is_object
 
@@ -27,7 +26,6 @@ def run(inputs: tuple[str, ...], output: str, **flags: Any) -> None:
     standard input.
     """
     settings = options.settings_from(flags)
-    keep_freed_memory()
     with progress_display() as show:
         summary = api.run(inputs, output, settings, on_progress=show, stop_on_signals=True)
     click.echo("\n".join(summary_lines(summary, shown_path(output), settings.secrets == "mask")))

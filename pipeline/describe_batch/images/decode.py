@@ -69,7 +69,9 @@ class Picture:
                 self.is_upright = page.getexif().get(_ORIENTATION, 1) == 1
                 ImageOps.exif_transpose(page, in_place=True)
                 number = index + 1 if self.is_animation else count
-                yield number, _covered(flatten(page), [b for n, b in self.covers if n == number])
+                if (flat := flatten(page)) is not page:
+                    page.close()  # or its pixels would be held for as long as the page is read
+                yield number, _covered(flat, [b for n, b in self.covers if n == number])
 
     def _room(self) -> AbstractContextManager[None]:
         return room_for(self.facts.width * self.facts.height * self.is_animation)

@@ -1,10 +1,13 @@
 """The one entry to the local reader."""
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 from msgspec.structs import replace
+from PIL import Image
 
 from describe_batch.document.model import Reading
 from describe_batch.images.decode import Picture
@@ -29,7 +32,12 @@ class Reader:
         check_installed(packs)
         other = Tesseract(packs) if packs else None
         reading = transcribe(
-            (number, self._lines.read(np.asarray(page), other, checkpoint))
+            (number, self._lines.read(_pixels_taken_from(page), other, checkpoint))
             for number, page in picture.pages()
         )
         return replace(reading, warnings=(*picture.warnings, *reading.warnings))
+
+
+def _pixels_taken_from(page: Image.Image) -> MatLike:
+    with closing(page):
+        return np.asarray(page)

@@ -14,7 +14,6 @@ from describe_batch.children import serve
 from describe_batch.document.model import Cover, Page, Reading
 from describe_batch.errors import DescribeBatchError, internal_error
 from describe_batch.images.decode import Picture
-from describe_batch.memory import keep_freed_memory
 from describe_batch.privacy.pages import covers_of, guarded
 from describe_batch.settings import Settings
 
@@ -71,5 +70,4 @@ def _end_without(parent: int) -> None:
 
 
 if __name__ == "__main__":
-    keep_freed_memory()
     serve(_replies_to)
