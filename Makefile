@@ -72,8 +72,9 @@ weights: training/material/index.json ## Train the reader's own models; run agai
 
 BENCH := PYTHONPATH=tests $(BIN)/python tests/benchmarks
 CORPUS ?= tests/benchmarks/corpus/held-out
-bench: .venv/.has-bench ## OCR beside its peers (CORPUS=DIR), then the request rate
-	$(BENCH)/ocr.py "$(CORPUS)"
+ROUNDS ?= 1
+bench: .venv/.has-bench ## OCR beside its peers (CORPUS=DIR ROUNDS=N), then the request rate
+	$(BENCH)/ocr.py "$(CORPUS)" $(ROUNDS)
 	$(BENCH)/request_rate.py "$(CORPUS)"
 
 bench-night: .venv/.installed ## A night with ten new images, and its start-up (CORPUS=DIR)

@@ -1,4 +1,4 @@
-"""Time, memory and scores of the local backend beside its peers: `ocr.py CORPUS`.
+"""Time, memory and scores of the local backend beside its peers: `ocr.py CORPUS ROUNDS`.
 
 CORPUS has `images/`, and `truth.jsonl` or `expected.jsonl`. A plain folder gets no scores.
 """
@@ -6,7 +6,10 @@ CORPUS has `images/`, and `truth.jsonl` or `expected.jsonl`. A plain folder gets
 import json
 import sys
 import tempfile
+from functools import partial
+from itertools import product
 from pathlib import Path
+from statistics import median
 
 from measuring import COMMAND, HERE, images_of, measured, print_header, print_row, read_jsonl
 from peers import PEERS, is_installed
@@ -35,25 +38,32 @@ def scores_of(corpus, texts):
     return {}
 
 
-def main(corpus):
+def main(corpus, rounds):
     images = images_of(corpus)
-    results = {name: peer(name, images) for name in PEERS if is_installed(name)}
-    results["describe-batch"] = ours(images)
-    stock = results["RapidOCR"][0].seconds
-    scores = {name: scores_of(corpus, texts) for name, (_, texts) in results.items()}
+    readers = {name: partial(peer, name) for name in PEERS if is_installed(name)}
+    readers["describe-batch"] = ours
+    costs, scores = {name: [] for name in readers}, {}
+    # They take turns, so a slow spell of the machine falls on all of them.
+    for _, (name, read) in product(range(rounds), readers.items()):
+        cost, texts = read(images)
+        costs[name].append(cost)
+        scores[name] = scores_of(corpus, texts)
+    stock = median(cost.seconds for cost in costs["RapidOCR"])
     kinds = [kind for kind in SCORES if kind in scores["describe-batch"]]
-    print_header("Reader", "Seconds", "Speed", "Peak MiB", *kinds)
-    for name, (cost, _) in results.items():
+    print_header("Reader", "Median seconds", "Range", "Speed", "Peak MiB", *kinds)
+    for name, runs in costs.items():
+        seconds = [cost.seconds for cost in runs]
         print_row(
             name,
-            f"{cost.seconds:.1f}",
-            f"{stock / cost.seconds:.1f}×",
-            f"{cost.peak_mib:.0f}",
+            f"{median(seconds):.1f}",
+            f"{min(seconds):.1f}–{max(seconds):.1f}",
+            f"{stock / median(seconds):.1f}×",
+            f"{max(cost.peak_mib for cost in runs):.0f}",
             *(f"{scores[name][kind]:.3f}" for kind in kinds),
         )
-    for name in PEERS.keys() - results.keys():
+    for name in PEERS.keys() - readers.keys():
         print(f"{name} is not installed, so it was left out.")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), int(sys.argv[2]))
