@@ -57,6 +57,19 @@ def test_a_number_that_fills_a_short_bar_is_no_icon():
     ]
 
 
+@pytest.mark.parametrize("size", [14, 18, 26])
+def test_an_underline_that_skips_tails_leaves_no_stops_or_underscores(size):
+    links = ["Getting ready by going away", "Security policy", "Edit my_config today.", "Blog"]
+    page, font = drawn(size=(640, 260)), ImageFont.load_default(size)
+    pen, thickness = ImageDraw.Draw(page), size // 13
+    for row, link in enumerate(links):
+        y = 50 + 55 * row
+        pen.rectangle((20, y + thickness, 20 + font.getlength(link), y + 2 * thickness - 1), "navy")
+        outline = {"stroke_width": thickness, "stroke_fill": "white"}
+        pen.text((20, y), link, "navy", font, anchor="ls", **outline)
+    assert read(page)["ocr_text"].split() == " ".join(links).split()
+
+
 def test_a_bracket_that_closes_another_kind_is_doubted():
     row = read(drawn("sizes = [120, 745, 702)", "(see list [4] on page 12)"))
     assert row["doubtful_words"] == ["702)"]

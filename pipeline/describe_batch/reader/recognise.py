@@ -29,6 +29,7 @@ from describe_batch.reader.shapes import Box, Span, text_of_tokens
 from describe_batch.reader.stacked import in_a_row
 from describe_batch.reader.strikes import without_strikes
 from describe_batch.reader.tokens import tokens_of
+from describe_batch.reader.underlines import without_underlines
 from describe_batch.reader.words import (
     ALONE,
     CLOSE_LOOK,
@@ -61,7 +62,7 @@ class Recogniser:
 
     def read(self, crop: Crop, page: MatLike, is_sideways: bool = False) -> Span:
         """`page` is in colour, whatever the crop was cut from."""
-        crop, glimpse, struck = without_strikes(crop, glimpse_of(page, crop))
+        crop, glimpse, struck = without_strikes(*without_underlines(crop, glimpse_of(page, crop)))
         words, foreign = self._remembered(crop, glimpse)
         if is_sideways and spelling.has_cjk(text_of(words)):
             upright = self._exact.read(in_a_row(crop, glimpse), 0, CLOSE_LOOK)
