@@ -103,7 +103,7 @@ def _is_of_format_1(composed: Composed) -> bool:
 def _indexed(composed: Composed) -> list[Shown | None]:
     """The description and the transcription."""
     described, transcribed = composed.shown.get("describe"), composed.shown.get("ocr")
-    # The local description only restates the local reading, and beside it lowers recall.
+    # The local description only restates the local reading, and beside it adds no recall.
     is_measured = described and described.answer.backend == LOCAL and not described.answer.model
     is_read = transcribed and transcribed.answer.backend == LOCAL and transcribed.answer.has_text
     return [None if is_measured and is_read else described, transcribed]
