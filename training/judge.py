@@ -23,6 +23,7 @@ from describe_batch.reader.scene import Scene
 from describe_batch.reader.sheet import Sheet
 from describe_batch.reader.signs import FOREIGN
 from describe_batch.reader.strikes import without_strikes
+from describe_batch.reader.strips import ink_of
 from training import pages
 from training.canvas import TrueLine
 from training.fit import CHECKPOINTS, SEED
@@ -69,7 +70,8 @@ def read_shard(number: int) -> Path:
         for streak in find_plain_lines(Sheet(scene.letters)):
             for crop in cut_out(scene.letters, streak, 0, page.pixels):
                 if (truth := _truth_of(crop, page.lines)) is not None:
-                    crop, glimpse, _ = without_strikes(crop, glimpse_of(scene.page, crop))
+                    glimpse = glimpse_of(scene.page, crop)
+                    crop, glimpse, _ = without_strikes(crop, glimpse, ink_of(glimpse.band))
                     second = recogniser.second.read(glimpse)
                     cases.append((recogniser.readings(crop.ink, crop.rise, glimpse, second), truth))
     path.with_suffix(".tmp").write_bytes(pickle.dumps(cases))

@@ -41,25 +41,24 @@ def _stretch_to_8_bits(image: Image.Image) -> Image.Image:
 
 
 def _on_contrasting_background(image: Image.Image) -> Image.Image:
-    shades = _shades_on_the_clear_part(image)
-    count, dark, light = sum(shades), sum(shades[:64]), sum(shades[192:])
-    if min(dark, light) > 0.1 * count:
+    visible = ImageStat.Stat(image.convert("L"), _marks_on_the_clear_part(image))
+    shades = visible.h
+    dark, light = sum(shades[:64]), sum(shades[192:])
+    if min(dark, light) > 0.1 * visible.count[0]:
         shade = 128  # Both black and white marks stand there.
     else:
-        is_bright = sum(value * times for value, times in enumerate(shades)) > 150 * count
-        shade = 0 if is_bright else 255
+        shade = 0 if visible.count[0] and visible.mean[0] > 150 else 255
     background = Image.new("RGB", image.size, (shade,) * 3)
     background.paste(image, mask=image)
     return background
 
 
-def _shades_on_the_clear_part(image: Image.Image) -> list[int]:
-    """A histogram of thin marks, if there are any. Large shapes bring their own ground."""
+def _marks_on_the_clear_part(image: Image.Image) -> Image.Image:
+    """A mask of thin marks, if there are any. Large shapes bring their own ground."""
     import cv2  # Pillow's blur takes longer than decoding does
     import numpy as np
 
     shown = cv2.threshold(np.asarray(image.getchannel("A")), 32, 255, cv2.THRESH_BINARY)[1]
     density = cv2.blur(shown, _AROUND_A_STROKE, borderType=cv2.BORDER_REPLICATE)
     thin = shown * (density < _SPARSE)
-    marks = thin if cv2.countNonZero(thin) >= _FEWEST_MARKED_PIXELS else shown
-    return image.convert("L").histogram(Image.fromarray(marks))
+    return Image.fromarray(thin if cv2.countNonZero(thin) >= _FEWEST_MARKED_PIXELS else shown)

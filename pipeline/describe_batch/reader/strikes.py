@@ -7,34 +7,34 @@ import numpy as np
 from cv2.typing import MatLike
 
 from describe_batch.reader.crops import Crop
+from describe_batch.reader.dashes import LINE, longer_than, painted_out, rows_of
 from describe_batch.reader.masks import runs
 from describe_batch.reader.opinion import Glimpse
-from describe_batch.reader.strips import ink_of
 
 # In capital heights:
 _LOWEST, _HIGHEST, _SHORTEST, _THICKEST, _BETWEEN_STROKES = 0.2, 0.62, 1.8, 0.2, 2
 _FEWEST_STROKES, _ON_BARE_PAPER = 3, 0.15  # the second is a share of its length
-_LINE, _STROKE = 110, 90  # shades
+_STROKE = 90  # shades
 
 Stretch = tuple[float, float]
 
 
-def without_strikes(crop: Crop, glimpse: Glimpse) -> tuple[Crop, Glimpse, list[Stretch]]:
-    """With the columns of the crop that were struck."""
-    cap, band = len(glimpse.band) / 2, glimpse.band
-    baseline, ink, found = round(3 * cap / 2), ink_of(band), []
+def without_strikes(
+    crop: Crop, glimpse: Glimpse, ink: MatLike
+) -> tuple[Crop, Glimpse, list[Stretch]]:
+    """With the columns of the crop that were struck. `ink` is that of the glimpse."""
+    cap = len(ink) / 2
+    baseline, found = round(3 * cap / 2), []
     first, last = round(baseline - _HIGHEST * cap), round(baseline - _LOWEST * cap)
-    is_inked = ink[first:last] > _LINE
-    shortest = np.ones((1, int(_SHORTEST * cap) + 1), np.uint8)
-    if not is_inked.size or not cv2.erode(is_inked.view(np.uint8), shortest, borderValue=0).any():
+    is_inked = ink[first:last] > LINE
+    if not is_inked.size or not longer_than(_SHORTEST * cap, is_inked).any():
         return crop, glimpse, []
     for row in range(first, last):
         for start, stop in runs(is_inked[row - first]):
             # One that runs on past both ends belongs to a chart's grid.
             if not _SHORTEST * cap < stop - start < ink.shape[1]:
                 continue
-            is_line = ink[:, start:stop].min(axis=1, initial=255) > _LINE / 3
-            top, bottom = next(run for run in runs(is_line) if run[0] <= row < run[1])
+            top, bottom = rows_of(ink[:, start:stop], row)
             if bottom - top <= _THICKEST * cap + 1 and _is_crossed(
                 ink[:, start:stop], top, bottom, cap
             ):
@@ -42,12 +42,9 @@ def without_strikes(crop: Crop, glimpse: Glimpse) -> tuple[Crop, Glimpse, list[S
                 is_inked[:, start:stop] = False
     if not found:
         return crop, glimpse, []
-    band, letters, lift = band.copy(), crop.ink.copy(), baseline - crop.rise - 1
+    band = painted_out(glimpse.band, ink, found)
+    letters, lift = crop.ink.copy(), baseline - crop.rise - 1
     for top, bottom, start, stop in found:
-        above, below = np.s_[top - 1, start:stop], np.s_[bottom, start:stop]
-        band[top:bottom, start:stop] = np.where(
-            (ink[above] < ink[below])[:, None], band[above], band[below]
-        )
         if lift < top and bottom - lift < len(letters):
             columns = slice(*(max(round(x + glimpse.start), 0) for x in (start, stop)))
             kept = letters[[top - lift - 1, bottom - lift], columns].min(axis=0)
@@ -63,5 +60,5 @@ def _is_crossed(ink: MatLike, top: int, bottom: int, cap: float) -> bool:
     strokes = runs(np.minimum(*cv2.dilate(ink[[top - 1, bottom]], np.ones((1, 3)))) > _STROKE)
     edges = np.array([0, *(edge for stroke in strokes for edge in stroke), ink.shape[1]])
     widest = (edges[1::2] - edges[::2]).max()
-    is_thin = np.mean(np.maximum(ink[top - 1], ink[bottom]) < _LINE / 3) > _ON_BARE_PAPER
+    is_thin = np.mean(np.maximum(ink[top - 1], ink[bottom]) < LINE / 3) > _ON_BARE_PAPER
     return bool(is_thin and len(strokes) >= _FEWEST_STROKES and widest < _BETWEEN_STROKES * cap)

@@ -8,6 +8,7 @@ import numpy as np
 from cv2.typing import MatLike
 
 from describe_batch.reader.crops import Crop
+from describe_batch.reader.dashes import LINE, Dash, longer_than, painted_out, rows_of
 from describe_batch.reader.masks import runs
 from describe_batch.reader.opinion import Glimpse
 from describe_batch.reader.strips import ink_of
@@ -16,35 +17,31 @@ from describe_batch.reader.strips import ink_of
 _HIGHEST, _LOWEST = 0.2, 0.35  # the line itself is often taken for the baseline
 _SHORTEST, _THICKEST, _WIDEST_BREAK, _A_TAIL = 1.5, 0.15, 2, 0.8
 _UNDER_LETTERS, _UNDER_ITS_LETTER, _TOUCHED = 0.5, 0.6, 0.2  # shares of its length
-_LINE, _TRACE = 110, 60  # shades
+_TRACE = 60  # shades
 
 
-def without_underlines(crop: Crop, glimpse: Glimpse) -> tuple[Crop, Glimpse]:
+def without_underlines(crop: Crop, glimpse: Glimpse) -> tuple[Crop, Glimpse, MatLike]:
+    """With the ink of the glimpse as it is then."""
     ink, cap = ink_of(glimpse.band), len(glimpse.band) / 2
     baseline = round(3 * cap / 2)
     if not (pieces := list(_pieces(ink, baseline, cap))):
-        return crop, glimpse
-    band = glimpse.band.copy()
-    for top, bottom, start, stop in pieces:
-        above, below = np.s_[top - 1, start:stop], np.s_[min(bottom, len(ink) - 1), start:stop]
-        band[top:bottom, start:stop] = np.where(
-            (ink[above] < ink[below])[:, None], band[above], band[below]
-        )
+        return crop, glimpse, ink
+    band = painted_out(glimpse.band, ink, pieces)
+    ink = ink_of(band)
     # On the page of letters, their feet are smeared where the line was taken for paper.
     shift = np.array([[1, 0, round(glimpse.start)], [0, 1, crop.rise + 1 - baseline]], np.float32)
-    clean, letters = cv2.warpAffine(ink_of(band), shift, crop.ink.shape[::-1]), crop.ink.copy()
+    clean, letters = cv2.warpAffine(ink, shift, crop.ink.shape[::-1]), crop.ink.copy()
     for *_, start, stop in pieces:
         columns = slice(*(max(round(x + glimpse.start), 1) for x in (start, stop)))
         letters[1:-1, columns] = clean[1:-1, columns]
-    return replace(crop, ink=letters), glimpse._replace(band=band)
+    return replace(crop, ink=letters), glimpse._replace(band=band), ink
 
 
-def _pieces(ink: MatLike, baseline: int, cap: float) -> Iterator[tuple[int, int, int, int]]:
-    """Top, bottom, start and stop. Browsers break an underline around every tail."""
+def _pieces(ink: MatLike, baseline: int, cap: float) -> Iterator[Dash]:
+    """Browsers break an underline around every tail."""
     first = baseline - round(_HIGHEST * cap)
-    is_inked = ink[first : baseline + round(_LOWEST * cap) + 1] > _LINE
-    shortest = np.ones((1, int(_SHORTEST * cap) + 1), np.uint8)
-    counts = cv2.erode(is_inked.view(np.uint8), shortest, borderValue=0).sum(axis=1)
+    is_inked = ink[first : baseline + round(_LOWEST * cap) + 1] > LINE
+    counts = longer_than(_SHORTEST * cap, is_inked).sum(axis=1)
     if not counts.any():
         return
     row = first + int(counts.argmax())
@@ -52,9 +49,9 @@ def _pieces(ink: MatLike, baseline: int, cap: float) -> Iterator[tuple[int, int,
     for left, right in runs(is_inked[row - first], _WIDEST_BREAK * cap):
         own = [part for part in parts if left <= part[0] < right]
         longest = ink[:, slice(*max(own, key=lambda part: part[1] - part[0]))]
-        top, bottom = next(r for r in runs(longest.min(axis=1) > _LINE / 3) if r[1] > row)
+        top, bottom = rows_of(longest, row)
         is_a_line = longest.shape[1] > _SHORTEST * cap and bottom - top <= _THICKEST * cap + 1
-        if not (is_a_line and _lies_under_letters(longest[len(ink) // 4 : top] > _LINE)):
+        if not (is_a_line and _lies_under_letters(longest[len(ink) // 4 : top] > LINE)):
             continue
         for start, stop in own:
             over = ink[len(ink) // 4 : top, start:stop] > _TRACE
