@@ -208,7 +208,7 @@ def test_an_image_wholly_in_another_script_is_not_empty_in_silence():
 def test_a_missing_language_model_is_refused_with_its_install_command():
     done = cli(DATA / "scripts" / "korean.png", "--ocr-languages", "ko", env={"PATH": ""})
     assert done.returncode == 2
-    assert "apt-get install tesseract-ocr-kor" in done.stderr
+    assert "apt-get install tesseract-ocr tesseract-ocr-kor" in done.stderr
 
 
 @pytest.mark.parametrize(

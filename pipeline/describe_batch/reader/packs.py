@@ -38,8 +38,9 @@ def check_installed(packs: tuple[str, ...]) -> None:
         listing = subprocess.run([program, "--list-langs"], capture_output=True, text=True)
         installed = listing.stdout.split()
     if missing := [pack for pack in packs if pack not in installed]:
+        # Debian's packs only recommend the program, so slim images do not get it with them.
+        packages = ["tesseract-ocr", *(f"tesseract-ocr-{pack}" for pack in missing)]
         raise SetupError(
             f"--ocr-languages needs Tesseract with its models for {', '.join(missing)}. Run: "
-            f"apt-get install {' '.join(f'tesseract-ocr-{pack}' for pack in missing)} "
-            "(on macOS: brew install tesseract-lang)"
+            f"apt-get install {' '.join(packages)} (on macOS: brew install tesseract-lang)"
         )
