@@ -69,6 +69,13 @@ def test_only_failed_and_expired_requests_are_sent_again(vendor, format):
     assert night(vendor, format).calls == 0 and len(vendor.submitted) == 9
 
 
+def test_an_image_that_waits_with_its_local_text_saves_no_call(vendor):
+    save("in/a.png", "The upload failed.")
+    run(mode="describe")
+    assert night(vendor).calls_saved == night(vendor).reused == 0
+    assert table()[0]["status"] == "ok" and len(vendor.submitted) == 1
+
+
 def test_a_request_that_always_fails_ends_the_wait(vendor):
     many(1)
     vendor.answer, vendor.ends_at_once = lambda seen: error(500), True

@@ -233,6 +233,8 @@ class _Batch:
         counts, causes = tally(self._db, this_run_only=True)
         images, duplicates = counts.total(), self._inputs.duplicates()
         unreached = 0 if self._settings.dry_run else counts["pending"]
+        if self._stop and self._stop.code == "batch":
+            unreached += self._inputs.waiting_with_text()
         worked = self._schedule.worked + self._rounds.finished + self._unpacker.failed
         reused = max(images - duplicates - worked - unreached, 0)
         routes = routed(self._db, this_run_only=True) if self._plan.is_routed else Routed({}, None)
