@@ -39,7 +39,8 @@ check: .venv/.has-lint .venv/.has-test ## Lint, check types and check the layers
 
 check-report: ## Lint the report's scripts, joined as its page joins them, and its style; needs npm
 	mkdir -p .tools/report
-	cd $(REPORT) && cat basics.js corrections.js viewer.js list.js > "$(CURDIR)/.tools/report/report.js"
+	cd $(REPORT) && cat basics.js matching.js corrections.js corrector.js viewer.js list.js \
+		> "$(CURDIR)/.tools/report/report.js"
 	cp $(REPORT)/report.css .tools/report
 	cd .tools/report && npx --yes @biomejs/biome@2.2.4 lint --error-on-warnings .
 

@@ -141,12 +141,12 @@ def signalled_at(event, pattern, number, *arguments):
     return python(script, event, pattern, int(number), *arguments)
 
 
-def kill_first_child(monkeypatch, module):
+def kill_first_child(monkeypatch):
     start, killed = anyio.open_process, []
 
     async def started(command, **options):
         process = await start(command, **options)
-        if command[-1].endswith(module) and not killed:
+        if not killed:
             killed.append(process.kill())
         return process
 

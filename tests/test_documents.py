@@ -223,12 +223,14 @@ def test_a_limit_costs_one_document():
     assert (summary.failures_by_cause, summary.ok) == ({"too_large": 1}, 1)
 
 
-def test_a_crash_costs_one_document(monkeypatch):
+def test_a_crash_costs_one_document_until_the_next_run(monkeypatch):
     for name in "abc":
         write(f"{name}.zip", packed({"a.png": png("Sound")}))
-    kill_first_child(monkeypatch, "documents.worker")
+    kill_first_child(monkeypatch)
     summary = run(documents=True)
-    assert (summary.failures_by_cause, summary.ok) == ({"corrupt_document": 1}, 2)
+    assert (summary.failures_by_cause, summary.ok) == ({"internal_error": 1}, 2)
+    assert "was killed" in table("failures")[0]["error_message"]
+    assert run(documents=True).ok == 3
 
 
 def test_a_tool_answers_for_each_picture_of_a_document():

@@ -38,7 +38,7 @@ def test_the_text_is_the_same_whatever_the_batch_and_workers(children):
 
 
 def test_a_reader_that_dies_costs_one_image_until_the_next_run(children, monkeypatch):
-    kill_first_child(monkeypatch, "runs.reading")
+    kill_first_child(monkeypatch)
     images = [CORPUS / f"{name}.png" for name in ("table-0", "details-0")]
     assert run(images, mode="ocr").failures_by_cause == {"internal_error": 1}
     assert run(images, mode="ocr").ok == 2

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import describe_batch
-from describe_batch.privacy.secrets import masked
+from describe_batch.privacy.masking import SECRETS
 from helpers import chunks_by_id, describe, everything_stored, followed, only_row, run, save, table
 from provider import Say
 
@@ -52,9 +52,9 @@ LINES = (
 )
 def test_a_secret_goes_whole_and_what_is_around_it_stays(line, secret):
     before, after = line.split("{}")
-    result = masked(before + secret + after)
+    result = SECRETS.text(before + secret + after)
     kind = result.removeprefix(f"{before}[SECRET:").removesuffix(f"]{after}")
-    assert kind.isidentifier() and masked(result) == result
+    assert kind.isidentifier() and SECRETS.text(result) == result
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_a_secret_goes_whole_and_what_is_around_it_stays(line, secret):
     ],
 )
 def test_codes_hashes_and_sentences_stay(line):
-    assert masked(line) == line
+    assert SECRETS.text(line) == line
 
 
 def test_by_default_a_secret_is_counted_and_left():

@@ -23,7 +23,6 @@ from describe_batch.errors import (
     SetupError,
     TransientError,
 )
-from describe_batch.moved import keep_former_paths
 from describe_batch.protocol import Backend, EncodedImage, Reply, Request
 from describe_batch.runs.summary import Progress, Summary
 from describe_batch.settings import BackendEntry, Settings
@@ -40,8 +39,6 @@ from describe_batch.tools.capability import BackendInfo, list_backends
 from describe_batch.tools.chat import ainline
 from describe_batch.tools.envelope import Envelope
 from describe_batch.tools.single import aask, acompare, acrop, aextract_text, ainspect
-
-keep_former_paths()
 
 __all__ = [
     "Backend",

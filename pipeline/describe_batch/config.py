@@ -122,6 +122,8 @@ def _converted(value: Any, hint: Any, name: str, where: str) -> Any:
         return _duration(str(value))
     if name == "max_failures":
         return str(value)
+    if name == "mask_pattern" and isinstance(value, str):  # a comma may be part of one
+        return tuple(value.splitlines())
     kind = kind_of(name, hint)
     try:
         if kind is tuple:

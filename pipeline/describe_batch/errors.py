@@ -17,7 +17,7 @@ from describe_batch.protocol import Reply
 
 # The stable list of error codes, each with what the user should do about it.
 NOTES = {
-    "file_not_found": "Restore the file, or remove it from the manifest.",
+    "file_not_found": "Restore the file, or correct the row or link that names it.",
     "file_unreadable": "Check the file's permissions and its disk; the next run tries again.",
     "empty_file": "The file has no bytes. Export or download it again.",
     "unsupported_format": "Supply it as PNG, JPEG, WebP, GIF, BMP, TIFF, AVIF, HEIC or SVG.",
@@ -124,11 +124,6 @@ class TransientError(ImageError):
     def __init__(self, code: str, message: str, retry_after: float | None = None) -> None:
         super().__init__(code, message)
         self.retry_after = retry_after
-
-
-def internal_error(error: Exception) -> TransientError:
-    """A fault of ours, as the failure of one image."""
-    return TransientError("internal_error", scrub(f"{type(error).__name__}: {error}"))
 
 
 class BackendError(CodedError):

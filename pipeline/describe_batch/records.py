@@ -5,14 +5,17 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from describe_batch.document.model import Notice, Page, Sight, text_of
+from describe_batch.document.model import Box, Notice, Page, Sight, text_of
 from describe_batch.errors import ImageError, TransientError
+from describe_batch.text import digest
 
 AnswerKind = Literal["ocr", "describe"]
 Status = Literal["ok", "partial", "empty", "failed", "pending"]
 Outcome = Literal["good", "partial", "failed", "retry"]
 
 LOCAL = "local"
+MASKED_REVISION = "reader/masked"
+"""Of a local answer that was masked as it was made, under a masking that has since been eased."""
 # These depend on limits that the user may have raised, and cost nothing to check again.
 _ALWAYS_RETRIED = {"too_large"}
 
@@ -86,6 +89,16 @@ class Correction(Struct, frozen=True, omit_defaults=True):
     replace: str | None = None
     description: str | None = None
     hide: bool = False
+    page: int | None = None
+    box: Box | None = None
+    """With `page`, the one place at which `find` is replaced."""
+    remembered: str | None = None
+    """In a file, it stands for the stored correction with this `reference`."""
+
+    @property
+    def reference(self) -> str:
+        """A name that tells nothing of `find`, which may quote a secret."""
+        return self.remembered or digest(self.line, self.sha256, self.source, self.replace)
 
 
 class Usage(Struct, frozen=True, array_like=True):

@@ -5,7 +5,7 @@ The fields are grouped by who needs them, and a part of the program takes only i
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Real
 from pathlib import Path
@@ -18,6 +18,8 @@ _T = TypeVar("_T")
 
 TASKS = ("general", "qa", "ui", "chart", "document", "object", "screenshot", "code_screenshot")
 Tier = Literal["standard", "flex", "batch"]
+MASK_KINDS = ("email", "phone", "ip")
+_NOTHING = "none"
 _POSITIVE = 0.001
 
 
@@ -152,7 +154,10 @@ class RunSettings:
     runner: Literal["local", "ray"] = _option(
         "local", "Where the work runs.", choices=("local", "ray")
     )
-    corrections: str | None = _option(None, "A JSONL or CSV file of corrections to apply.", "FILE")
+    corrections: str | None = _option(
+        None, "A JSONL or CSV file of corrections; the folder remembers them.", "FILE"
+    )
+    verbose: bool = _option(False, "Log what is done, with the causes of failures.")
     chunk_size: int = _option(800, "The longest chunk.", "CHARS", 100)
 
     def allowed_failures(self, inputs: int) -> float:
@@ -162,8 +167,8 @@ class RunSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class ReaderSettings:
-    ocr_languages: tuple[str, ...] = _option(
-        (), "Also read these languages on this machine, such as ko,ru.", "CODES"
+    ocr_languages: tuple[str, ...] | None = _option(
+        None, "Also read these languages on this machine, such as ko,ru.", "CODES"
     )
     gpu: bool = _option(False, "Run OCR on a GPU build of ONNX Runtime.")
     line_cache: int = _option(20_000, "Lines whose reading is kept for reuse.", "N", 0)
@@ -171,8 +176,18 @@ class ReaderSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class PrivacySettings:
-    secrets: Literal["warn", "mask", "ignore"] = _option(
-        "warn", "What to do about keys and passwords in images.", choices=("warn", "mask", "ignore")
+    """None is not given: a batch run then takes what its folder remembers."""
+
+    secrets: Literal["warn", "mask", "ignore"] | None = _option(
+        None,
+        "For keys, passwords, cards and the like.  [default: mask; for one image, warn]",
+        choices=("warn", "mask", "ignore"),
+    )
+    mask: tuple[str, ...] | None = _option(
+        None, f"Also mask these: {','.join(MASK_KINDS)}; or none.", "KINDS"
+    )
+    mask_pattern: tuple[str, ...] | None = _option(
+        None, "Also mask this, as [SECRET:NAME]; repeatable; or none.", "NAME=REGEX"
     )
 
 
@@ -226,15 +241,15 @@ class Settings(
     def __post_init__(self) -> None:
         for name, (_, _, least, choices) in OPTIONS.items():
             value = getattr(self, name)
-            if choices and value not in choices:
+            if choices and value not in (*choices, getattr(Settings, name)):
                 raise SetupError(f"{flag(name)} must be one of: {', '.join(choices)}.")
             if least is None or value is None:
                 continue
             if not (isinstance(value, Real) and float(value) >= least):
                 raise SetupError(f"{flag(name)} must be at least {least:g}, not {value!r}.")
-        given = self.ocr_languages
-        codes = re.findall(r"[^\s,]+", given if isinstance(given, str) else ",".join(given))
-        object.__setattr__(self, "ocr_languages", tuple(codes))
+        for name, tidy in _TIDIED.items():
+            if (given := getattr(self, name)) is not None:
+                object.__setattr__(self, name, tidy([given] if isinstance(given, str) else given))
         if not re.fullmatch(r"\d+|\d+(\.\d+)?%", str(self.max_failures)):
             raise SetupError("--max-failures takes a count or a share, such as 20 or 0.5%.")
         if self.wait and self.tier != "batch":
@@ -243,6 +258,37 @@ class Settings(
             raise SetupError("Give both --price-in and --price-out, in USD per million tokens.")
 
 
+def _listed(given: Iterable[str]) -> tuple[str, ...]:
+    return tuple(word for word in re.findall(r"[^\s,]+", ",".join(given)) if word != _NOTHING)
+
+
+def _mask_kinds(given: Iterable[str]) -> tuple[str, ...]:
+    kinds = _listed(map(str.lower, given))
+    if unknown := sorted(set(kinds) - set(MASK_KINDS)):
+        raise SetupError(
+            f"--mask does not know {unknown[0]!r}. It takes {', '.join(MASK_KINDS)} or "
+            f"{_NOTHING}; give any other shape with --mask-pattern NAME=REGEX."
+        )
+    return tuple(kind for kind in MASK_KINDS if kind in kinds)
+
+
+def _mask_patterns(given: Iterable[str]) -> tuple[str, ...]:
+    """A message never quotes a pattern, which may spell out what it is to keep back."""
+    patterns = tuple(pattern for pattern in given if pattern not in ("", _NOTHING))
+    for pattern in patterns:
+        name, _, regex = pattern.partition("=")
+        if not (regex and re.fullmatch(r"[\w-]{1,40}", name)):
+            raise SetupError(r"--mask-pattern takes NAME=REGEX, such as 'customer=CU-\d{6}'.")
+        try:
+            re.compile(regex)
+        except re.error as error:
+            raise SetupError(
+                f"--mask-pattern {name} is not a regular expression: {error}. Correct it."
+            ) from None
+    return patterns
+
+
+_TIDIED = {"ocr_languages": _listed, "mask": _mask_kinds, "mask_pattern": _mask_patterns}
 OPTIONS: dict[str, Option] = {f.name: f.metadata["option"] for f in fields(Settings) if f.metadata}
 
 

@@ -5,7 +5,7 @@ from functools import cache
 
 from describe_batch import reader
 from describe_batch.providers.prompts import Prompts
-from describe_batch.records import Outcome
+from describe_batch.records import MASKED_REVISION, Outcome
 from describe_batch.settings import RedoSettings
 
 _READER = "reader/"
@@ -38,7 +38,8 @@ def standing_of(
     if str(revision).removesuffix(SPARED) in (READER_REVISION, prompts_revision(task)):
         return Standing.CURRENT
     if is_local(revision):
-        return Standing.REREAD if wanted.refresh or wanted.reread else Standing.STALE
+        is_due = wanted.refresh or wanted.reread or str(revision).startswith(MASKED_REVISION)
+        return Standing.REREAD if is_due else Standing.STALE
     return Standing.REDO if wanted.refresh and outcome != "failed" else Standing.STALE
 
 

@@ -17,7 +17,8 @@ from describe_batch.answering.send import Sender
 from describe_batch.answering.step import Case, Step
 from describe_batch.calls.budget import Meter
 from describe_batch.calls.replay import Post
-from describe_batch.errors import BackendError, ImageError, Postponed, Stopped, TransientError
+from describe_batch.errors import BackendError, ImageError, Postponed, Stopped
+from describe_batch.faults import faults_as_failures
 from describe_batch.providers.choice import Chain, Remote
 from describe_batch.records import LOCAL, Answer, AnswerKind, Failure, Job, Question, Usage
 from describe_batch.standing import (
@@ -57,9 +58,9 @@ class Jobs:
             found[job.kind] = await self._settle(case)
         return found
 
-    async def finish_batched(self, batches: Batches) -> int:
+    async def finish_batched(self, batches: Batches) -> None:
         """Answer the jobs whose replies are back, whether or not their images are still there."""
-        finished, ocr = 0, self._plan.jobs(self._plan.question).get("ocr")
+        ocr = self._plan.jobs(self._plan.question).get("ocr")
         for kind, (first, *_) in self._plan.chains.items():
             back = batches.answered(first.key) if isinstance(first, Remote) else ()
             for sha256, errand in (found for found in back if found[1].job.kind == kind):
@@ -70,9 +71,7 @@ class Jobs:
                     await self._settle(
                         Case(image, errand.job, question, read, Meter(), False, False)
                     )
-                    finished += 1
                 await anyio.lowlevel.checkpoint()
-        return finished
 
     def _steps_of(self, chain: Chain) -> list[Step]:
         plan, steps = self._plan, list[Step]()
@@ -112,14 +111,15 @@ class Jobs:
             meter=Meter(paid_before), failed_before=bool(earlier and earlier.failure)
         )
         try:
-            self._answers.put_facts(sha256, await case.image.facts())
-            if self._plan.settings.secrets == "mask":
-                self._answers.put_covers(sha256, await case.image.covered())
-            reason = await _route_reason(case) if is_routed else reason
-            if is_routed and (reason == TEXT_IS_ENOUGH or standing is Standing.REREAD):
-                reason, answer = TEXT_IS_ENOUGH, await _spared(case, steps[0])
-            else:
-                answer = await _down_the_chain(steps, case)
+            with faults_as_failures():
+                self._answers.put_facts(sha256, await case.image.facts())
+                if self._plan.masking:
+                    self._answers.put_covers(sha256, await case.image.covered())
+                reason = await _route_reason(case) if is_routed else reason
+                if is_routed and (reason == TEXT_IS_ENOUGH or standing is Standing.REREAD):
+                    reason, answer = TEXT_IS_ENOUGH, await _spared(case, steps[0])
+                else:
+                    answer = await _down_the_chain(steps, case)
         except ImageError as error:
             answer = Answer(failure=Failure.of(error), revision=READER_REVISION)
         except BaseException:
@@ -142,10 +142,8 @@ class Jobs:
 
 
 async def _route_reason(case: Case) -> str:
-    try:
-        read = await LocalStep(None).answer(case._replace(job=case.job._replace(kind="ocr")))
-    except TransientError as error:
-        read = Answer(failure=Failure.of(error))
+    """A reading that fails is tried again by the next run: a fault of ours is not paid for."""
+    read = await LocalStep(None).answer(case._replace(job=case.job._replace(kind="ocr")))
     return reason_for(read, case.job.kind)
 
 

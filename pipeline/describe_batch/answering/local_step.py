@@ -9,7 +9,7 @@ from describe_batch.answering.send import typical_answer
 from describe_batch.answering.step import Case
 from describe_batch.document.description import description_of
 from describe_batch.document.model import WHOLE_PAGE, Block, Notice, Page
-from describe_batch.errors import DescribeBatchError, internal_error
+from describe_batch.faults import faults_as_failures
 from describe_batch.providers.caption import Captions
 from describe_batch.records import LOCAL, Answer, Failure
 from describe_batch.standing import READER_REVISION
@@ -26,12 +26,8 @@ class LocalStep:
         self._captions = captions
 
     async def answer(self, case: Case) -> Answer:
-        try:
+        with faults_as_failures():
             return await (self._read(case) if case.job.kind == "ocr" else self._described(case))
-        except DescribeBatchError:
-            raise
-        except Exception as error:  # no image may stop the others
-            raise internal_error(error) from error
 
     async def _read(self, case: Case) -> Answer:
         known = case.transcription

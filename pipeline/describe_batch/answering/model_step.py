@@ -14,8 +14,8 @@ from describe_batch.calls.replay import Post, Replay
 from describe_batch.document.model import WHOLE_PAGE, text_of
 from describe_batch.errors import ImageError, Postponed
 from describe_batch.images.upload import Tile
+from describe_batch.privacy.masking import Masking
 from describe_batch.privacy.pages import guarded
-from describe_batch.privacy.secrets import masked
 from describe_batch.protocol import Reply, Request
 from describe_batch.providers.choice import Remote
 from describe_batch.providers.prompts import Prompts
@@ -40,15 +40,13 @@ class ModelStep:
         self.name = remote.name
         self._remote, self._prompts, self._sender = remote, prompts, sender
         self._answers, self._redo, self._post = answers, settings, post
-        self._masks = settings.secrets == "mask"
+        self._masking = Masking.of(settings)
 
     async def answer(self, case: Case) -> Answer:
         tiles, warnings = await case.image.tiles(self._remote.upload_limits)
         transcription = (case.transcription and case.transcription.pages) or ()
         task, *said = case.question
-        question = (
-            Question(str(task), *(t and masked(t) for t in said)) if self._masks else case.question
-        )
+        question = Question(str(task), *(text and self._masking.text(text) for text in said))
         requests = prepare(self._prompts, case.job.kind, question, tiles, transcription)
         errand = Errand(case.job, bool(case.question.prompt), tiles, warnings)
         replies, ask = [], self._kept if tiles[1:] else self._sent
@@ -105,7 +103,7 @@ class ModelStep:
             sent = await self._sender.send(remote, prepared, pixels, case.meter, case.failed_before)
         except ImageError as error:
             return Answer(failure=Failure.of(error))
-        return guarded(sent, self._masks)
+        return guarded(sent, self._masking)
 
 
 def _place(errand: Errand, index: int) -> str:

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from describe_batch.errors import SetupError
 from describe_batch.languages import language_name
+from describe_batch.privacy.masking import Masking
 from describe_batch.providers.choice import Local, Remote, choose
 from describe_batch.providers.http import HttpBackend
 from describe_batch.providers.prompts import Prompts
@@ -20,7 +21,7 @@ class Plan:
     """A key holds only what the user chose, so neither an upgrade nor a new path is paid for."""
 
     def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+        self.settings, self.masking = settings, Masking.of(settings)
         self.chains = choose(settings, needs_keys=not settings.dry_run)
         language = settings.language and language_name(settings.language)
         self.prompts = Prompts(settings.prompts_dir, language)
@@ -34,7 +35,7 @@ class Plan:
         # A change of the default would otherwise be a change of key.
         is_usual = settings.max_frames == _FRAMES_OF_FORMAT_1
         self._frames = {} if is_usual else {"max_frames": settings.max_frames}
-        packs = packs_for(settings.ocr_languages)
+        packs = packs_for(settings.ocr_languages or ())
         reads_here = self.is_routed or any(link.name == LOCAL for link in links)
         check_installed(packs if reads_here else ())
         self._reading = self._frames | ({"languages": packs} if packs else {})
@@ -65,16 +66,6 @@ class Plan:
                 "With --route auto, --task, --prompt, --context and --language reach only the "
                 "images that are sent."
             )
-        for link in describers:
-            if (
-                isinstance(link, Local)
-                and link.captions
-                and link.captions.model != self.settings.model
-            ):
-                yield (
-                    f"Pictures are captioned by {link.captions.model}, as transformers is "
-                    "installed; --model none turns that off."
-                )
 
     async def aclose(self) -> None:
         for remote in self.remotes.values():

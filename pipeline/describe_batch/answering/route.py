@@ -16,7 +16,7 @@ _MUCH_DOUBT = 0.12  # of its words
 def reason_for(read: Answer, kind: AnswerKind) -> str:
     """Any reason but `TEXT_IS_ENOUGH` sends the image."""
     if read.failure:
-        return "unread_script" if read.failure.code == "unreadable_text" else "not_read"
+        return "unread_script"
     if not read.has_text:
         return "no_text"
     seen = [reason for sight, reason in _SIGHTS.items() if sight in read.sights]

@@ -23,7 +23,6 @@ from describe_batch.errors import (
     Stopped,
     TransientError,
 )
-from describe_batch.privacy.secrets import masked
 from describe_batch.protocol import Reply
 from describe_batch.providers.batches.api import (
     BatchApi,
@@ -42,7 +41,11 @@ from describe_batch.store.batches import Batch, Batches
 from describe_batch.text import clean
 
 _T = TypeVar("_T")
-_SHOWS_WITHIN, _LONGEST_LIFE, _KEPT_BY_VENDORS = 10, 2 * 86400, 29 * 86400  # seconds
+# In seconds:
+_SHOWS_WITHIN = 30 * 60  # a vendor's list may lag behind a batch that it has taken
+_LONGEST_LIFE = 2 * 86400
+_KEPT_BY_VENDORS = 29 * 86400
+
 _LOOKS_IN_VAIN = 5
 _GONE = 404, 410
 _FULL = re.compile(r"token_limit_exceeded|enqueued|queue|resource.exhausted|\'code\': 8\b", re.I)
@@ -66,7 +69,7 @@ class Inbox:
         self._batches, self._answers, self._calls = batches, answers, calls
         self._settings, self._publish = settings, publish
         self._failed_looks = Counter[str]()
-        self._as_stored = masked if answers.are_masked() else str
+        self._masking = answers.masking()
         calls.budget.hold(sum(batch.worst_usd or 0 for batch in batches))
 
     async def collect(self, remotes: Collection[Remote], is_cancelled: bool = False) -> None:
@@ -132,7 +135,7 @@ class Inbox:
             if batch.state == "draft":
                 await self.delete_strays(api, batch)
             if batch.state == "intent":
-                batch = await self._confirmed(api, batch)
+                batch = await self._confirmed(api, batch, is_cancelled)
             if batch.name:
                 ended = await patiently(partial(api.poll, batch.name), retries)
                 self._failed_looks[batch.token] *= bool(ended)
@@ -155,14 +158,17 @@ class Inbox:
         self.has_news = True
         return await self.give_up(api, batch)
 
-    async def _confirmed(self, api: BatchApi, batch: Batch) -> Batch:
-        """With its name, unless it has not arrived. One that is still arriving is not listed."""
+    async def _confirmed(self, api: BatchApi, batch: Batch, is_cancelled: bool) -> Batch:
+        """With its name, unless it has not arrived. Raises `Undecided` while it may yet show."""
         find = partial(api.find, intent_of(batch), self._known())
-        while not (name := await patiently(find, self._settings.retries)):
-            if not 0 <= (age := time.time() - batch.created) < _SHOWS_WITHIN:
-                return batch
-            await anyio.sleep(min(_SHOWS_WITHIN - age, 2))
-        return self._batches.put(batch._replace(state="out", name=name))
+        if name := await patiently(find, self._settings.retries):
+            return self._batches.put(batch._replace(state="out", name=name))
+        if abs(time.time() - batch.created) < _SHOWS_WITHIN and not is_cancelled:
+            raise Undecided(
+                f"It is not listed yet. It is sent again if it does not show within "
+                f"{_SHOWS_WITHIN / 60:g} minutes, or after status --cancel-batches."
+            )
+        return batch
 
     async def _download(self, remote: Remote, api: BatchApi, batch: Batch, ended: Ended) -> None:
         is_same = remote.key == batch.destination.key
@@ -205,7 +211,7 @@ class Inbox:
 
     def _keep(self, remote: Remote, batch: Batch, id: str, outcome: Reply | CodedError) -> None:
         if isinstance(outcome, Reply):
-            result: Reply | Failure = replace(outcome, text=self._as_stored(clean(outcome.text)))
+            result: Reply | Failure = replace(outcome, text=self._masking.text(clean(outcome.text)))
             billed: Reply | None = outcome
         else:
             result = Failure(outcome.code, outcome.message, isinstance(outcome, TransientError))
@@ -233,8 +239,7 @@ class Inbox:
             self._batches.forget(batch.token)
 
     def _note_unreached(self, batch: Batch, error: Exception) -> None:
-        cause = str(error) or "Its arrival will show only when it ends."
-        self.notes[f"A batch at {batch.destination.name} could not be looked up. {cause}"] = None
+        self.notes[f"A batch at {batch.destination.name} could not be looked up. {error}"] = None
 
     def _api(self, remote: Remote) -> BatchApi:
         assert isinstance(remote.backend, HttpBackend)

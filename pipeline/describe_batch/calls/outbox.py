@@ -18,7 +18,9 @@ from describe_batch.providers.http import HttpBackend
 from describe_batch.settings import BackendEntry, CallSettings
 from describe_batch.store.batches import Batch, Batches, Destination, Slot
 
-_NO_SUCH_API, _TOO_LARGE = (404, 405, 501), 413
+_NO_SUCH_API = 404, 405, 501
+_TOO_LARGE = 413
+_OVER_QUOTA = 429
 
 
 class _Draft:
@@ -41,6 +43,7 @@ class Outbox:
         self._batches, self._calls, self._inbox = batches, calls, inbox
         self._settings, self._publish = settings, publish
         self._drafts: dict[str, _Draft] = {}
+        self._most_before_halving: dict[str, int | None] = {}
         self._lock = anyio.Lock(fast_acquire=True)
 
     def check(self, remote: Remote) -> None:
@@ -108,6 +111,7 @@ class Outbox:
                 await self._not_confirmed(draft, batch, error)
             else:
                 self._batches.put(batch._replace(state="out", name=name))
+                self._most_before_halving.pop(draft.remote.key, None)
 
     async def _uploaded(self, draft: _Draft, batch: Batch) -> Batch:
         async def upload() -> str | None:
@@ -137,10 +141,17 @@ class Outbox:
                 f"The server of the backend {remote.name} has no batch API ({fault}). "
                 "Check --base-url, or leave --tier out."
             )
-        if status == _TOO_LARGE and batch.requests > 1:
+        is_alone = not any(other.server == batch.server for other in self._batches.out())
+        # With nothing of ours ahead of it, a batch is over the queue's quota in itself.
+        if batch.requests > 1 and (status == _TOO_LARGE or (status == _OVER_QUOTA and is_alone)):
+            most = self._batches.most_requests(remote.key)
+            self._most_before_halving.setdefault(remote.key, most)
             self._batches.set_most_requests(remote.key, batch.requests // 2)
             self._inbox.has_news = True
-        elif fault.code == "rate_limited" or self._inbox.says_full(fault.message):
+            return
+        if remote.key in self._most_before_halving:  # it was not the size, then
+            self._batches.set_most_requests(remote.key, self._most_before_halving.pop(remote.key))
+        if fault.code == "rate_limited" or self._inbox.says_full(fault.message):
             self._inbox.note_full_queue(remote.key, f"The provider's queue is full. {fault}")
         else:
             codes: dict[type, str] = {TransientError: "backend_down", ImageError: "bad_parameter"}

@@ -1,5 +1,6 @@
 """What a person sees of a run: its progress, then its summary."""
 
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -16,6 +17,15 @@ from describe_batch.text import amount
 _SECONDS_BETWEEN_LINES = 15
 
 
+def say(text: str, err: bool = False) -> None:
+    """Print it. If whoever was reading has gone, the run and its exit code do not change."""
+    try:
+        click.echo(text, err=err)
+    except OSError:
+        stream = sys.stderr if err else sys.stdout
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # or the exit's flush fails too
+
+
 @contextmanager
 def progress_display() -> Iterator[Callable[[Progress], None]]:
     """A bar on a terminal; in a log, a plain line now and then."""
@@ -28,7 +38,7 @@ def progress_display() -> Iterator[Callable[[Progress], None]]:
         if bar.disable and time.monotonic() - printed > _SECONDS_BETWEEN_LINES:
             printed = time.monotonic()
             so_far = "" if progress.is_total_known else " found so far"
-            click.echo(f"{progress.done:,} of {progress.found:,} images{so_far}", err=True)
+            say(f"{progress.done:,} of {progress.found:,} images{so_far}", err=True)
 
     with tqdm(
         unit=" images", disable=not sys.stderr.isatty(), leave=False, dynamic_ncols=True
@@ -36,7 +46,7 @@ def progress_display() -> Iterator[Callable[[Progress], None]]:
         yield show
 
 
-def summary_lines(summary: Summary, output: str, is_masked: bool) -> Iterator[str]:
+def summary_lines(summary: Summary, output: str) -> Iterator[str]:
     s = summary
     shared = f"{amount(s.duplicates, 'duplicate')}, {s.reused:,} reused"
     tokens = f"{s.input_tokens or 0:,} tokens in, {s.output_tokens or 0:,} out"
@@ -54,7 +64,7 @@ def summary_lines(summary: Summary, output: str, is_masked: bool) -> Iterator[st
             name: getattr(s, name) for name in ("ok", "partial", "empty", "failed", "pending")
         }
         ending = "stopped after" if s.stopped else "done in"
-        outcome = f"{images}: {counted(statuses)}; {shared}"
+        outcome = f"{images}: {counted(statuses)}; {shared}" if s.images else "No picture was found"
         yield f"Run {s.run} {ending} {s.seconds:.1f} s. {outcome}."
         if s.calls or s.calls_saved:
             yield f"  {calls} made, {s.calls_saved:,} saved; {tokens}; cost {cost}"
@@ -64,9 +74,8 @@ def summary_lines(summary: Summary, output: str, is_masked: bool) -> Iterator[st
         saved = f", which saves about ${s.route_saved_usd:,.4f}" if s.route_saved_usd else ""
         yield f"  Routing: {s.route_reasons.get(TEXT_IS_ENOUGH, 0):,} needed no model{saved}"
         yield from [f"  Sent for: {counted(sent)}"] * bool(sent)
-    if s.secrets_found:
-        advice = "Masked." if is_masked else "To keep them out of the text, pass --secrets mask."
-        yield f"  {s.secrets_found:,} secret_found: {advice}"
+    if s.masked:
+        yield f"  Masked, in rows: {counted(s.masked)}"
     if s.skipped:
         yield f"  Skipped: {counted(s.skipped)}"
     if s.removed:

@@ -23,6 +23,8 @@ LOOKING = (
     "retries",
     "no_upload",
     "secrets",
+    "mask",
+    "mask_pattern",
     "allow_private_urls",
 )
 

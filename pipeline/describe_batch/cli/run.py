@@ -10,7 +10,7 @@ import click
 
 from describe_batch import api
 from describe_batch.cli import options
-from describe_batch.cli.display import progress_display, summary_lines
+from describe_batch.cli.display import progress_display, say, summary_lines
 from describe_batch.sources.names import path_source
 from describe_batch.storage.objects import is_object
 
@@ -28,11 +28,9 @@ def run(inputs: tuple[str, ...], output: str, **flags: Any) -> None:
     settings = options.settings_from(flags)
     with progress_display() as show:
         summary = api.run(inputs, output, settings, on_progress=show, stop_on_signals=True)
-    click.echo("\n".join(summary_lines(summary, shown_path(output), settings.secrets == "mask")))
+    say("\n".join(summary_lines(summary, shown_path(output))))
     if summary.message:
-        click.echo(
-            f"{'Error' if summary.exit_code == 2 else 'Stopped'}: {summary.message}", err=True
-        )
+        say(f"{'Error' if summary.exit_code == 2 else 'Stopped'}: {summary.message}", err=True)
     gc.freeze()  # spares the exit a last sweep through every object of the large libraries
     sys.exit(summary.exit_code)
 

@@ -1,6 +1,8 @@
 """Write lines of words as a block of Markdown."""
 
 from collections.abc import Iterable, Sequence
+from itertools import repeat
+from typing import NamedTuple
 
 from describe_batch.document.model import Block, Box, Kind, Line, Word, around
 
@@ -31,6 +33,34 @@ def placed_lines(block: Block) -> list[tuple[str, Box | None]]:
     return list(zip(texts, boxes, strict=True))
 
 
+class WordSpan(NamedTuple):
+    start: int
+    stop: int
+    word: Word
+
+
+def lines_with_text(block: Block) -> list[tuple[str, Line | None]]:
+    """Each line of a block's text, with its words if it has any."""
+    texts, lines = block.text.split("\n"), list[Line | None](block.lines)
+    if block.kind == "table":
+        lines.insert(1, None)  # the rule under the header
+    return list(zip(texts, lines if len(lines) == len(texts) else repeat(None), strict=False))
+
+
+def word_spans(text: str, line: Line | None, kind: Kind) -> list[WordSpan]:
+    """Where a line's words stand in its text. What lies between them is spacing or markup."""
+    spans, stop = list[WordSpan](), 0
+    for word in line.words if line else ():
+        spelt = escaped(word.text, kind)
+        if (start := text.find(spelt, stop)) >= 0:
+            spans.append(WordSpan(start, stop := start + len(spelt), word))
+    return spans
+
+
+def escaped(text: str, kind: Kind) -> str:
+    return text.replace("|", r"\|") if kind == "table" else text
+
+
 def cell_text(words: Iterable[Word]) -> str:
     return _spaced(words).lstrip(" ")
 
@@ -40,7 +70,7 @@ def _line_text(kind: Kind, line: Line) -> str:
         return _spaced(line.words)
     cells = list(map(cell_text, line.cells))
     if kind == "table":
-        return _row(cell.replace("|", r"\|") for cell in cells)
+        return _row(escaped(cell, kind) for cell in cells)
     if kind == "fields" and len(cells) == 2 and all(cells):
         return (" " if cells[0].endswith((":", "：", "=")) else ": ").join(cells)
     return (" " if kind == "chart" else "  ").join(filter(None, cells))

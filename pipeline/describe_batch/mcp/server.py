@@ -8,6 +8,7 @@ from typing import Annotated
 
 import anyio
 from mcp.server import MCPServer
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
 from describe_batch import api
@@ -44,9 +45,9 @@ class _Tools:
         detail: Annotated[str, Field(description="auto, low or high.")] = "auto",
         include_raw: Raw = False,
         include_source_ref: Ref = False,
-    ) -> str:
+    ) -> CallToolResult:
         """Describe an image, or answer a question about it."""
-        return _json(
+        return _result(
             await single.aask(
                 image_source,
                 _asked(prompt),
@@ -58,9 +59,11 @@ class _Tools:
             )
         )
 
-    async def vision_inspect(self, image_source: Image, include_source_ref: Ref = False) -> str:
+    async def vision_inspect(
+        self, image_source: Image, include_source_ref: Ref = False
+    ) -> CallToolResult:
         """Give an image's size, format and colour mode, with no model."""
-        return _json(
+        return _result(
             await single.ainspect(
                 image_source, include_source_ref=include_source_ref, settings=self._settings
             )
@@ -77,9 +80,9 @@ class _Tools:
         task: Task = "general",
         include_raw: Raw = False,
         include_source_ref: Ref = False,
-    ) -> str:
+    ) -> CallToolResult:
         """Look closely at one region of an image, cut from the full-size original."""
-        return _json(
+        return _result(
             await single.acrop(
                 image_source,
                 x,
@@ -101,9 +104,9 @@ class _Tools:
         preserve_layout: bool = True,
         include_raw: Raw = False,
         include_source_ref: Ref = False,
-    ) -> str:
+    ) -> CallToolResult:
         """Transcribe an image in reading order, with the box of each block of text."""
-        return _json(
+        return _result(
             await single.aextract_text(
                 image_source,
                 language=language,
@@ -123,9 +126,9 @@ class _Tools:
         ] = "general",
         include_raw: Raw = False,
         include_source_ref: Ref = False,
-    ) -> str:
+    ) -> CallToolResult:
         """List how two to four images differ from the first, in text and in pixels."""
-        return _json(
+        return _result(
             await single.acompare(
                 image_sources,
                 _asked(prompt),
@@ -136,13 +139,13 @@ class _Tools:
             )
         )
 
-    async def vision_capabilities(self) -> str:
+    async def vision_capabilities(self) -> CallToolResult:
         """Show this server's tools, models and limits."""
         envelope = new_envelope("vision_capabilities")
         with errors_into(envelope, {}):
             described = {name: getattr(self, name).__doc__ for name in _NAMES}
             envelope["result"] = capabilities(self._settings, described)
-        return _json(envelope)
+        return _result(envelope)
 
     async def vision_search(
         self,
@@ -152,7 +155,7 @@ class _Tools:
             str | None, Field(description="Another output folder, within the allowed paths.")
         ] = None,
         ranked: Annotated[bool, Field(description="For a question: no word has to match.")] = False,
-    ) -> str:
+    ) -> CallToolResult:
         """Find images by their text in the output folder of a describe-batch run."""
         envelope = new_envelope("vision_search")
         with errors_into(envelope, {}):
@@ -161,7 +164,7 @@ class _Tools:
                 partial(api.search, query, folder, limit=min(max(limit, 1), 100), ranked=ranked)
             )
             envelope["result"] = {"hits": [asdict(hit) for hit in hits]}
-        return _json(envelope)
+        return _result(envelope)
 
 
 _NAMES = [name for name in vars(_Tools) if name.startswith("vision_")]
@@ -172,7 +175,9 @@ def serve(settings: Settings, output: str) -> None:
     server = MCPServer("describe-batch", version=version("describe-batch"), log_level="WARNING")
     served = _Tools(settings, output)
     for name in _NAMES:
-        server.tool(structured_output=False)(getattr(served, name))
+        server.tool(annotations=ToolAnnotations(read_only_hint=True), structured_output=False)(
+            getattr(served, name)
+        )
     server.run("stdio")
 
 
@@ -180,5 +185,6 @@ def _asked(prompt: str) -> str | None:
     return None if prompt.strip() in ("", _DESCRIBE, _DESCRIBE_REGION, _COMPARE) else prompt
 
 
-def _json(envelope: Envelope) -> str:
-    return json.dumps(envelope, ensure_ascii=False)
+def _result(envelope: Envelope) -> CallToolResult:
+    text = TextContent(type="text", text=json.dumps(envelope, ensure_ascii=False))
+    return CallToolResult(content=[text], is_error=not envelope["ok"])

@@ -1,113 +1,108 @@
 """Lay the user's corrections over stored answers, which stay as they are."""
 
-import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
+from cachetools import LRUCache
 from msgspec.structs import replace
 
-from describe_batch.document.model import Block, Line, Notice, Page, Word, around
+from describe_batch.document.model import Box, Notice, doubtful_words
 from describe_batch.document.parse import unparsed
+from describe_batch.document.replacing import Replacement, replaced
 from describe_batch.records import Answer, Correction
 from describe_batch.standing import READER_REVISION
-from describe_batch.store.rows import JobState, StoredInput
+from describe_batch.store.answers import whole_answer
+from describe_batch.store.corrections import Corrections
+from describe_batch.store.database import Database
+from describe_batch.store.rows import JobState, StoredInput, stored_inputs
 
 CORRECTION = "correction"
 """The backend of a description that the user wrote."""
 
+_CONTENTS_KEPT = 1000
 
-def with_corrections(stored: StoredInput) -> tuple[StoredInput, set[int]]:
-    """With the lines of the corrections that have changed anything."""
-    jobs, matched = dict(stored.jobs), set[int]()
-    for correction in stored.corrections:
-        before = jobs
-        jobs = {kind: _job(job, correction) for kind, job in jobs.items()}
-        if correction.description:
-            job = jobs.get("describe") or JobState("", None, False)
-            written = Answer(
-                (unparsed(correction.description),), None, CORRECTION, None, READER_REVISION
+
+class Corrector:
+    def __init__(self, database: Database) -> None:
+        self.matched = set[int]()
+        """The lines of the corrections that have changed anything so far."""
+        self._db, self._corrections = database, Corrections(database)
+        # A logo may be in thousands of documents, each with a correction of its own.
+        self._done = LRUCache[object, StoredInput](_CONTENTS_KEPT)
+
+    def inputs(self, run: int) -> Iterator[StoredInput]:
+        """Every stored input in order, corrected."""
+        for stored in stored_inputs(self._db, run):
+            if not (corrections := self._corrections.of(stored.sha256)):
+                yield stored
+                continue
+            key = stored.sha256, *((job.key, job.stand_in_key) for job in stored.jobs.values())
+            if key not in self._done:
+                self._done[key] = self._corrected(stored, corrections)
+            done = self._done[key]
+            jobs = {
+                kind: job._replace(is_first_use=stored.jobs.get(kind, job).is_first_use)
+                for kind, job in done.jobs.items()
+            }
+            yield stored._replace(
+                jobs=jobs, is_corrected=done.is_corrected, is_hidden=done.is_hidden
             )
+
+    def _corrected(self, stored: StoredInput, corrections: list[Correction]) -> StoredInput:
+        sha256, matched = str(stored.sha256), set[int]()
+
+        def with_words(key: str | None) -> Answer | None:
+            answer = whole_answer(self._db, sha256, key) if key else None
+            return answer and _with_replacements(answer, corrections, matched)
+
+        jobs = {
+            kind: job._replace(answer=with_words(job.key), stand_in=with_words(job.stand_in_key))
+            for kind, job in stored.jobs.items()
+        }
+        matched.update(c.line for c in corrections if c.hide or c.description)
+        if descriptions := [c.description for c in corrections if c.description]:
+            job = jobs.get("describe") or JobState("", None, False)
+            written = Answer((unparsed(descriptions[-1]),), None, CORRECTION, None, READER_REVISION)
             answer = replace(written, usage=job.answer.usage) if job.answer else written
-            jobs = jobs | {"describe": JobState(job.key, answer, job.is_first_use)}
-        if jobs != before or correction.hide or correction.description:
-            matched.add(correction.line)
-    return stored._replace(jobs=jobs), matched
+            jobs["describe"] = JobState(job.key, answer, job.is_first_use)
+        self.matched |= matched
+        is_hidden = sha256 in self._corrections.hidden
+        return stored._replace(jobs=jobs, is_corrected=bool(matched), is_hidden=is_hidden)
 
 
 def corrected(answer: Answer, corrections: Sequence[Correction]) -> Answer:
+    """`answer` has to have its words."""
     if any(correction.hide for correction in corrections):
         return replace(answer, pages=())
-    for correction in corrections:
-        answer = _replaced(answer, correction)
-    return answer
+    return _with_replacements(answer, corrections, set())
 
 
-def _job(job: JobState, correction: Correction) -> JobState:
-    answer, stand_in = (a and _replaced(a, correction) for a in (job.answer, job.stand_in))
-    return job._replace(answer=answer, stand_in=stand_in)
-
-
-def _replaced(answer: Answer, correction: Correction) -> Answer:
-    if not correction.find or not answer.pages:
+def _with_replacements(
+    answer: Answer, corrections: Sequence[Correction], matched: set[int]
+) -> Answer:
+    """In their order, but of two for the same word the last wins. It adds to `matched`."""
+    by_find = defaultdict[str, list[Correction]](list)
+    for correction in (c for c in corrections if c.find):
+        by_find[str(correction.find)].append(correction)
+    pages = answer.pages or ()
+    effective = set[tuple[str | None, int | None, Box | None]]()
+    for find, rivals in sorted(by_find.items(), key=lambda item: item[1][-1].line):
+        for c in reversed({(c.page, c.box): c for c in rivals}.values()):
+            before = pages
+            pages = replaced(pages, Replacement(find, c.replace or "", c.page, c.box))
+            if pages != before:
+                effective.add((find, c.page, c.box))
+    if not effective:
         return answer
-    find, new = _pattern(correction.find), correction.replace or ""
-    if not find.search(answer.text):
-        return answer
-    pages = tuple(
-        Page(
-            page.number,
-            tuple(b for block in page.blocks if (b := _block(block, find, new)).text.strip()),
-        )
-        for page in answer.pages
-    )
-    settled = {*correction.find.split()}
-    warnings = (
-        Notice(
-            w.code, " ".join(d for d in w.detail.split() if not (d in settled or find.search(d)))
-        )
-        if w.code == "doubtful_text"
-        else w
-        for w in answer.warnings
-    )
-    return replace(answer, pages=pages, warnings=tuple(w for w in warnings if w.detail))
-
-
-def _pattern(find: str) -> re.Pattern[str]:
-    """Whole words only, so that mending "rn" leaves "return" alone."""
-    start, end = (edge.isalnum() and edge < "\u0e00" for edge in (find[0], find[-1]))
-    words = r"[ \t]+".join(map(re.escape, find.split()))
-    return re.compile(rf"(?<!{_LETTER})" * start + words + rf"(?!{_LETTER})" * end)
-
-
-_LETTER = r"[^\W_\u0e00-\uffff]"
-
-
-def _block(block: Block, find: re.Pattern[str], new: str) -> Block:
-    if not find.search(block.text):
-        return block
-    written = new.replace("|", r"\|") if block.kind == "table" else new
-    text = find.sub(lambda _: written, block.text)
-    return replace(
-        block,
-        text=text,
-        lines=tuple(Line(tuple(_cell(c, find, new) for c in line.cells)) for line in block.lines),
-        doubtful_words=tuple(
-            w
-            for w in block.doubtful_words
-            if w in text and not find.search(w) and w not in new.split()
-        ),
-    )
-
-
-def _cell(words: tuple[Word, ...], find: re.Pattern[str], new: str) -> tuple[Word, ...]:
-    count, done, place = find.pattern.count("[ \\t]+") + 1, list[Word](), 0
-    while place < len(words):
-        taken = words[place : place + count]
-        text, found = find.subn(lambda _: new, " ".join(word.text for word in taken))
-        box, spaces = around(word.box for word in taken), taken[0].spaces
-        done += (
-            [Word(piece, box, 0, 1 if n else spaces) for n, piece in enumerate(text.split())]
-            if found
-            else taken[:1]
-        )
-        place += count if found else 1
-    return tuple(done)
+    for c in corrections:
+        if effective & {(c.find, c.page, c.box), (c.find, None, None)}:
+            matched.add(c.line)
+    settled = set(doubtful_words(answer.pages or ())) - set(doubtful_words(pages))
+    warnings = list[Notice]()
+    for warning in answer.warnings:
+        if warning.code == "doubtful_text":
+            left = (word for word in warning.detail.split() if word not in settled)
+            warning = Notice(warning.code, " ".join(left))
+        if warning.detail:
+            warnings.append(warning)
+    return replace(answer, pages=pages, warnings=tuple(warnings))

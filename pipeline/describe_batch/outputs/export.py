@@ -7,10 +7,11 @@ from datetime import UTC, datetime
 from typing import Any
 
 from describe_batch.outputs.chunks import Chunker
+from describe_batch.outputs.correcting import Corrector
 from describe_batch.outputs.drafts import RUN_FILE, Drafts
 from describe_batch.outputs.rows import SCHEMA_VERSION, Composed, compose
+from describe_batch.outputs.secret_count import SecretCount
 from describe_batch.outputs.tables import COLUMNS, TABLE_FILES, table_writer
-from describe_batch.privacy.pages import SECRET_FOUND
 from describe_batch.records import LOCAL
 from describe_batch.settings import TASKS
 from describe_batch.standing import READER_REVISION, prompts_revision
@@ -18,7 +19,8 @@ from describe_batch.store import history
 from describe_batch.store.corrections import note_matches
 from describe_batch.store.database import Database
 from describe_batch.store.index import Index
-from describe_batch.store.rows import StoredInput, set_status, stored_inputs
+from describe_batch.store.masks import masking_of
+from describe_batch.store.rows import StoredInput, set_status
 from describe_batch.text import digest
 
 
@@ -32,13 +34,14 @@ def export(database: Database, drafts: Drafts, run: int, chunk_size: int, all_ha
     if not database.get("changed") and database.get("exported") == _tables_mark(drafts, made_with):
         return
     index = Index(database, run)
-    chunker, matched, with_secrets = Chunker(database, index, chunk_size), set[int](), 0
+    chunker, corrector = Chunker(database, index, chunk_size), Corrector(database)
+    secrets = SecretCount(masking_of(database))
     with (
         table_writer(drafts, "results") as add_result,
         table_writer(drafts, "failures") as add_failure,
         table_writer(drafts, "blocks") as add_block,
     ):
-        for stored in stored_inputs(database, run):
+        for stored in corrector.inputs(run):
             composed = compose(stored)
             add_result(row := composed.result)
             if composed.failure:
@@ -48,12 +51,11 @@ def export(database: Database, drafts: Drafts, run: int, chunk_size: int, all_ha
             if stored.exported_as != (row["status"], row["error_code"]):
                 set_status(database, stored.id, row["status"], row["error_code"])
             chunker.update(stored, composed)
-            matched |= composed.matched
-            with_secrets += any(warning.startswith(SECRET_FOUND) for warning in row["warnings"])
-            if composed.matched and not row["text"]:
+            secrets.add(stored, composed)
+            if stored.is_corrected and not row["text"]:
                 index.withdraw(f"{stored.sha256}/{stored.question}")
-    note_matches(database, matched)
-    database.set("rows_with_secrets", with_secrets)
+    note_matches(database, corrector.matched)
+    secrets.store(database)
     if all_hashed:
         index.drop_the_rest()
     else:
@@ -82,7 +84,7 @@ def record_run(database: Database, drafts: Drafts, summary: dict[str, Any]) -> N
 
 def note_failures(database: Database, run: int) -> None:
     """All that a dry run exports: which inputs would fail without any call."""
-    for stored in stored_inputs(database, run):
+    for stored in Corrector(database).inputs(run):
         row = compose(stored).result
         if row["status"] == "failed" or stored.exported_as[0] == "failed":
             status = "failed" if row["status"] == "failed" else "pending"

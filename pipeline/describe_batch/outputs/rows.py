@@ -7,7 +7,6 @@ from msgspec.structs import astuple, replace
 
 from describe_batch.document.model import Notice, doubtful_words
 from describe_batch.errors import NOTES
-from describe_batch.outputs.correcting import CORRECTION, corrected, with_corrections
 from describe_batch.privacy.pages import SECRET_FOUND
 from describe_batch.records import LOCAL, Answer, AnswerKind, Failure, Status, Usage
 from describe_batch.settings import RedoSettings
@@ -18,11 +17,12 @@ from describe_batch.store.rows import JobState, StoredInput
 
 SCHEMA_VERSION = 1
 _NO_TEXT_NOTE = (
-    "No text was found. To have pictures described, install the caption extra, or choose a "
-    "vision model with --backend and --model."
+    "No text was found. To have pictures described, choose a vision model with --backend and "
+    "--model, or a caption model with --model alone."
 )
 _BLANK_NOTE = "The image is blank, or has nothing that this mode reports."
 _HIDDEN_NOTE = "A correction hides this image."
+_BROKEN_LINK_NOTE = "Correct the link in the document, or put the picture where it leads."
 _PENDING_NOTE = "Not answered yet. Run the same command again."
 _NOTHING_REDONE = RedoSettings(route="auto")
 _DECODING = {"empty_file", "unsupported_format", "missing_extra", "corrupt_image", "too_large"}
@@ -40,13 +40,10 @@ class Composed(NamedTuple):
     result: dict[str, Any]
     failure: dict[str, Any] | None
     shown: dict[AnswerKind, Shown]
-    matched: set[int]
-    """The lines of the corrections that have changed it."""
 
 
 def compose(stored: StoredInput) -> Composed:
-    stored, matched = with_corrections(stored) if stored.corrections else (stored, set())
-    if is_hidden := any(correction.hide for correction in stored.corrections):
+    if stored.is_hidden:
         stored = _hidden(stored)
     shown = {kind: found for kind, job in stored.jobs.items() if (found := _shown(job))}
     stage, failure = _first_failure(stored)
@@ -93,26 +90,24 @@ def compose(stored: StoredInput) -> Composed:
         "warnings": list(dict.fromkeys(map(str, warnings_of(stored, tried.values())))),
         "error_code": failure and failure.code,
         "error_message": failure and failure.message,
-        "note": _HIDDEN_NOTE if is_hidden else _note(status, failure, list(tried.values())),
+        "note": _note(stored, status, failure, list(tried.values())),
         "metadata": stored.metadata,
         "doubtful_words": doubtful_words(shown["ocr"].answer.pages or ()) if "ocr" in shown else [],
         "route_reason": _route_reason(stored) if stored.is_routed else None,
-        "corrected": bool(matched),
+        "corrected": stored.is_corrected,
         "document": stored.origin.document,
         "document_page": stored.origin.page,
         "nearby_text": stored.origin.nearby_text,
     }
     if not failure:
-        return Composed(result, None, shown, matched)
-    return Composed(
-        result, result | {"stage": stage, "retryable": failure.retryable}, shown, matched
-    )
+        return Composed(result, None, shown)
+    return Composed(result, result | {"stage": stage, "retryable": failure.retryable}, shown)
 
 
 def with_words(database: Database, stored: StoredInput, shown: Shown) -> Answer:
-    is_stored = shown.answer.backend != CORRECTION
-    whole = whole_answer(database, str(stored.sha256), shown.key) if is_stored else None
-    return corrected(whole, stored.corrections) if whole else shown.answer
+    if stored.is_corrected:
+        return shown.answer
+    return whole_answer(database, str(stored.sha256), shown.key) or shown.answer
 
 
 def warnings_of(stored: StoredInput, answers: Iterable[Answer]) -> list[Notice]:
@@ -146,7 +141,7 @@ def _shown(job: JobState) -> Shown | None:
 
 def _is_stale(shown: Shown, task: str | None) -> bool:
     standing = standing_of("good", shown.answer.revision, task, _NOTHING_REDONE)
-    return shown.is_stand_in or shown.answer.stale or standing is Standing.STALE
+    return shown.is_stand_in or shown.answer.stale or standing in (Standing.STALE, Standing.REREAD)
 
 
 def _first_failure(stored: StoredInput) -> tuple[str | None, Failure | None]:
@@ -178,7 +173,13 @@ def _usage(job: JobState, shown: Shown | None) -> Usage:
     return usage if job.is_first_use else Usage(*(n and 0 for n in astuple(usage)))
 
 
-def _note(status: Status, failure: Failure | None, answers: list[Answer]) -> str | None:
+def _note(
+    stored: StoredInput, status: Status, failure: Failure | None, answers: list[Answer]
+) -> str | None:
+    if stored.is_hidden:
+        return _HIDDEN_NOTE
+    if failure and failure.code == "file_not_found" and stored.origin.container:
+        return _BROKEN_LINK_NOTE
     if failure:
         return NOTES.get(failure.code, "See the error message.")
     if status == "empty" and any(

@@ -1,6 +1,7 @@
 """Find and mask the secrets on pages, and say where on the picture they stand."""
 
-from collections.abc import Collection, Iterator, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple, TypeVar
 
@@ -19,20 +20,18 @@ from describe_batch.document.model import (
     Word,
 )
 from describe_batch.document.parse import blocks_of, unparsed
-from describe_batch.privacy.secrets import (
-    Secret,
-    label_ending,
-    mark_of,
-    masked,
-    merged,
-    secrets_in,
-    value_at,
-)
+from describe_batch.privacy.labels import label_ending, value_at
+from describe_batch.privacy.masking import SECRETS, Masking
+from describe_batch.privacy.secret import Secret, mark_of, merged
 from describe_batch.records import Answer
 
 _T = TypeVar("_T", Answer, Reading)
 SECRET_FOUND = "secret_found"
-_BELOW_A_LABEL, _SHORTEST_PIECE = 4, 4  # in the label's heights; characters
+_BELOW_A_LABEL = 4  # in the label's heights
+# In characters:
+_LONGEST_LABEL = 32
+_SHORTEST_PIECE = 4
+_SHORTEST_REPEATED = 8
 
 
 class Finding(NamedTuple):
@@ -50,58 +49,75 @@ class _Placed(NamedTuple):
     starts_cell: bool
 
 
-def guarded(read: _T, mask: bool, also: Collection[str] = ()) -> _T:
-    """With a warning if it has secrets and, if `mask`, without them."""
-    findings: list[Finding] = [finding_on(page, also) for page in read.pages or ()]
-    if not (kinds := sorted({kind for finding in findings for kind in finding.kinds})):
-        return replace(read, warnings=_without([*also], read.warnings)) if mask and also else read
-    warnings: tuple[Notice, ...] = tuple(w for w in read.warnings if w.code != SECRET_FOUND)
-    found = Notice(SECRET_FOUND, ", ".join(kinds))
-    if not mask:
-        return replace(read, warnings=(*warnings, found))
-    pieces: list[str] = [*also, *(piece for finding in findings for piece in finding.pieces)]
-    pages = tuple(finding.page for finding in findings)
-    return replace(read, pages=pages, warnings=(*_without(pieces, warnings), found))
+def guarded(read: _T, masking: Masking, also: Collection[str] = ()) -> _T:
+    """Masked, and with a warning that names the kinds that it had, masked or not."""
+    findings: list[Finding] = []
+    if masking:
+        findings = [finding_on(page, masking, also) for page in read.pages or ()]
+    kinds = {kind for finding in findings for kind in finding.kinds}
+    if kinds:
+        read = replace(read, pages=tuple(finding.page for finding in findings))
+    if not masking.secrets:
+        kinds.update(kind for page in read.pages or () for kind in finding_on(page, SECRETS).kinds)
+    warnings: tuple[Notice, ...] = read.warnings
+    if pieces := [*also, *(piece for finding in findings for piece in finding.pieces)]:
+        warnings = _without(pieces, warnings)
+    if kinds:
+        found = Notice(SECRET_FOUND, ", ".join(sorted(kinds | kinds_in(warnings))))
+        warnings = (*(warning for warning in warnings if warning.code != SECRET_FOUND), found)
+    return replace(read, warnings=warnings)
 
 
-def covers_of(pages: Sequence[Page]) -> list[Cover]:
-    return [Cover(page.number, box) for page in pages for box in finding_on(page).boxes]
+def kinds_in(warnings: Iterable[Notice]) -> set[str]:
+    return {kind for w in warnings if w.code == SECRET_FOUND for kind in w.detail.split(", ")}
 
 
-def finding_on(page: Page, also: Collection[str] = ()) -> Finding:
+def covers_of(pages: Sequence[Page], masking: Masking) -> list[Cover]:
+    return [Cover(page.number, box) for page in pages for box in finding_on(page, masking).boxes]
+
+
+def finding_on(page: Page, masking: Masking, also: Collection[str] = ()) -> Finding:
     words = (word for block in page.blocks for line in block.lines for word in line.words)
     has_places = (first := next(words, None)) is not None and first.box is not None
-    return _among_words(page, also) if has_places else _in_text(page, also)
+    return _among_words(page, masking, also) if has_places else _in_text(page, masking, also)
 
 
-def _in_text(page: Page, also: Collection[str]) -> Finding:
+def _in_text(page: Page, masking: Masking, also: Collection[str]) -> Finding:
     blocks, kinds, pieces = list[Block](), list[str](), list[str]()
     for box, group in groupby(page.blocks, key=lambda block: block.box):
         own = tuple(group)
-        if found := secrets_in(text := Page(0, own).text, also):
+        if found := masking.found_in(text := Page(0, own).text, also):
             kinds += [secret.kind for secret in found]
             pieces += _pieces(text, found)
-            text, has_words = masked(text, also), any(block.lines for block in own)
+            text, has_words = masking.text(text, also), any(block.lines for block in own)
             is_parsed = own[0].kind != "unparsed"
             own = tuple(blocks_of(text, box, has_words)) if is_parsed else unparsed(text).blocks
         blocks += own
-    return Finding(Page(page.number, tuple(blocks)), kinds, pieces, [WHOLE_PAGE] * bool(kinds))
+    return Finding(Page(page.number, tuple(blocks)), kinds, pieces, [WHOLE_PAGE] if kinds else [])
 
 
-def _among_words(page: Page, also: Collection[str]) -> Finding:
+def _among_words(page: Page, masking: Masking, also: Collection[str]) -> Finding:
     text, placed = _laid_out(page)
-    found = merged([*secrets_in(text, also), *_beside_labels(text, placed)])
+    found = masking.found_in(text, also)
+    if masking.secrets:
+        found = merged([*found, *_beside_labels(text, placed)])
     if not found:
         return Finding(page, [], [], [])
     # A secret that a label gave away in one place is one in every other.
-    found = merged([*found, *secrets_in(text, [p for p in _pieces(text, found) if len(p) > 7])])
+    repeats = [
+        Secret(*match.span(), kind)
+        for piece, kind in {p: s.kind for s in found for p in _pieces(text, [s])}.items()
+        if len(piece) >= _SHORTEST_REPEATED
+        for match in re.finditer(re.escape(piece), text)
+    ]
+    found = merged([*found, *repeats])
     changed, boxes = dict[int, Word | None](), list[Box]()
     for word, start, *_ in placed:
         own = [s for s in found if s.start < start + len(word.text) and start < s.stop]
         if own and word.box:
             spelt = word.text
             for secret in reversed(own):
-                mark = mark_of(secret.kind) * (secret.start >= start)
+                mark = mark_of(secret.kind) if secret.start >= start else ""
                 spelt = spelt[: max(secret.start - start, 0)] + mark + spelt[secret.stop - start :]
             changed[id(word)] = replace(word, text=spelt, doubt=0) if spelt else None
             boxes.append(word.box)
@@ -120,12 +136,17 @@ def _laid_out(page: Page) -> tuple[str, list[_Placed]]:
                 if number and column < len(header) and label_ending(header[column]):
                     text += f"| {header[column]} "
                 for word in cell:
+                    if not word.spaces and word is not cell[0]:
+                        text = text.removesuffix(" ")
                     placed.append(_Placed(word, len(text), word is cell[-1], word is cell[0]))
                     text += f"{word.text} "
                 is_a_label = (
                     block.kind == "fields" and not column and not text.endswith((": ", "= "))
                 )
-                text += ": " if is_a_label else "| " * (block.kind == "table")
+                if is_a_label:
+                    text = text.removesuffix(" ") + ": "
+                elif block.kind == "table":
+                    text += "| "
             text = text.rstrip(" ") + "\n"
     return text, placed
 
@@ -133,7 +154,7 @@ def _laid_out(page: Page) -> tuple[str, list[_Placed]]:
 def _beside_labels(text: str, placed: list[_Placed]) -> Iterator[Secret]:
     """In a form, a value may stand beside or below its label without following it in the text."""
     for word, start, ends_cell, _ in placed:
-        before = text[max(start - 12, 0) : start + len(word.text)]
+        before = text[max(start - _LONGEST_LABEL, 0) : start + len(word.text)]
         if not (ends_cell and (at := word.box) and (label := label_ending(before))):
             continue
         height = at.bottom - at.top
@@ -184,5 +205,6 @@ def _without(pieces: list[str], warnings: Sequence[Notice]) -> tuple[Notice, ...
         if notice.code == "doubtful_text":
             notice = Notice(notice.code, " ".join(filter(is_safe, notice.detail.split())))
         is_quoting = notice.code == "quote_differs" and not all(map(is_safe, notice.detail.split()))
-        kept += [notice] * bool(notice.detail and not is_quoting)
+        if notice.detail and not is_quoting:
+            kept.append(notice)
     return tuple(kept)

@@ -9,34 +9,30 @@ from PIL import Image
 from describe_batch.errors import BackendError, SetupError, scrub
 from describe_batch.protocol import Reply
 
-DEFAULT_MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
 _PROMPT = "Describe this picture in two sentences."
 _MAX_TOKENS = 96
 _MAX_SIDE = 1024
-_NOT_NAMED = "with --no-upload it is downloaded only if --model names it. Or pass --model none."
 _PACKAGES = ("transformers", "torch", "num2words")
 
 
 class Captions(NamedTuple):
     model: str
-    may_download: bool
 
 
-def captions_for(chosen: str | None, no_upload: bool) -> Captions | None:
-    """The extra turns them on, and `--model none` off."""
-    installed = all(map(find_spec, _PACKAGES))
-    if chosen and chosen != "none" and not installed:
+def captions_for(chosen: str | None) -> Captions | None:
+    """None unless `--model` names one."""
+    if not chosen or chosen == "none":
+        return None
+    if not all(map(find_spec, _PACKAGES)):
         raise SetupError(
             "With the local backend, --model names a caption model and needs the caption extra: "
             "pip install '.[caption]'. For a server's model, add --backend."
         )
-    if not installed or chosen == "none":
-        return None
-    return Captions(chosen or DEFAULT_MODEL, may_download=bool(chosen) or not no_upload)
+    return Captions(chosen)
 
 
 class Captioner:
-    def __init__(self, name: str, may_download: bool) -> None:
+    def __init__(self, name: str) -> None:
         os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
         import torch
         import transformers
@@ -44,15 +40,11 @@ class Captioner:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         self._device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
-        offline = {"local_files_only": not may_download}
         try:
-            self._processor: Any = transformers.AutoProcessor.from_pretrained(name, **offline)
-            model = transformers.AutoModelForImageTextToText.from_pretrained(
-                name, dtype="auto", **offline
-            )
+            self._processor: Any = transformers.AutoProcessor.from_pretrained(name)
+            model = transformers.AutoModelForImageTextToText.from_pretrained(name, dtype="auto")
         except (OSError, ValueError, ImportError) as error:
-            reason = scrub(str(error)) if may_download else _NOT_NAMED
-            message = f"The caption model cannot be loaded: {reason}"
+            message = f"The caption model cannot be loaded: {scrub(str(error))}"
             raise BackendError("model_not_found", message) from None
         self._model: Any = model.to(self._device)
         # Cutting the picture into tiles takes ten times as long, for detail that a caption lacks.

@@ -135,7 +135,7 @@ def choose(settings: BackendSettings, needs_keys: bool) -> dict[AnswerKind, Chai
     }
     # --model names a caption model only where it can mean no other.
     captions = LOCAL in wanted.get("describe", ()) and captions_for(
-        None if made else settings.model, settings.no_upload
+        None if made else settings.model
     )
     made[LOCAL] = Local(captions or None)
     return {

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.metadata import version
@@ -33,10 +34,13 @@ def recogniser(original: Path, in_8_bits: bool, with_cjk: bool = True) -> Model:
 def _kept(name: str, derive: Callable[[], bytes]) -> Model:
     recipes = [Path(__file__).with_name(f"{file}.py").read_text() for file in ("rewrite", "stem")]
     key = digest(version("rapidocr"), ort_version, recipes, name)
-    kept = cache_folder() / "models" / f"{key}.onnx"
-    if os.access(kept, os.R_OK):
-        return kept
+    folder = cache_folder() / "models"
+    for kept in folder.glob(f"{key}-*.onnx"):
+        with suppress(OSError):
+            if kept.stem.endswith(_checksum(kept.read_bytes())):
+                return kept
     model = derive()
+    kept = folder / f"{key}-{_checksum(model)}.onnx"
     with suppress(OSError):  # a read-only home only costs that second again
         kept.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=kept.parent, delete=False) as draft:
@@ -45,6 +49,11 @@ def _kept(name: str, derive: Callable[[], bytes]) -> Model:
             os.fsync(draft.fileno())
         Path(draft.name).replace(kept)
     return model
+
+
+def _checksum(model: bytes) -> str:
+    """It is part of the file's name, so that one that is cut short or damaged is made again."""
+    return f"{zlib.crc32(model):08x}"
 
 
 def _detector(original: Path) -> bytes:

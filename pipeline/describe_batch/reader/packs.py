@@ -18,6 +18,7 @@ _ALWAYS_READ = {
     "af", "ca", "da", "de", "en", "es", "eu", "fi", "fr", "ga", "gl", "id", "it", "ja", "ms", "nb",
     "nl", "no", "pt", "sq", "sv", "sw", "tl", "zh",
 }  # fmt: skip
+_ONE_PIXEL = b"P5 1 1 255 \xff"
 
 
 def packs_for(codes: Sequence[str]) -> tuple[str, ...]:
@@ -44,3 +45,16 @@ def check_installed(packs: tuple[str, ...]) -> None:
             f"--ocr-languages needs Tesseract with its models for {', '.join(missing)}. Run: "
             f"apt-get install {' '.join(packages)} (on macOS: brew install tesseract-lang)"
         )
+    if packs and (damaged := _not_loading(packs)):
+        packages = [f"tesseract-ocr-{pack}" for pack in damaged]
+        raise SetupError(
+            f"Tesseract cannot load its model for {', '.join(damaged)}. Replace the file, or run: "
+            f"apt-get install --reinstall {' '.join(packages)}"
+        )
+
+
+def _not_loading(packs: tuple[str, ...]) -> list[str]:
+    """Tesseract lists any file by its name, and ends well as long as one of the packs loads."""
+    command = ["tesseract", "-", "-", "-l", "+".join(packs)]
+    said = subprocess.run(command, input=_ONE_PIXEL, capture_output=True).stderr
+    return [pack for pack in packs if f"Failed loading language '{pack}'".encode() in said]

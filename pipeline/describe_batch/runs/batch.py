@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import ExitStack, aclosing, asynccontextmanager
 from dataclasses import asdict, replace
@@ -18,10 +17,14 @@ from describe_batch.answering.send import CountingSender, LiveSender
 from describe_batch.calls.calls import Calls
 from describe_batch.cores import usable_cores
 from describe_batch.errors import SetupError, Stopped, scrub
+from describe_batch.logs import log, logging_to_stderr
 from describe_batch.outputs.drafts import Drafts
 from describe_batch.outputs.export import export, note_failures, record_run
+from describe_batch.outputs.secret_count import rows_masked, rows_with_secrets
+from describe_batch.privacy.masking import SECRETS
 from describe_batch.records import Part
 from describe_batch.runs.folder import OutputFolder, opened_for_a_dry_run, opened_for_a_run
+from describe_batch.runs.hiding import Hiding
 from describe_batch.runs.local import LocalRunner
 from describe_batch.runs.overlay import Overlay
 from describe_batch.runs.paid import PaidAnswers
@@ -36,10 +39,14 @@ from describe_batch.settings import Settings
 from describe_batch.sources.discover import Discovery
 from describe_batch.sources.folders import Walk
 from describe_batch.sources.source import Source
-from describe_batch.store import history, scrubbing
+from describe_batch.store import history, masks
 from describe_batch.store.answers import Answers
+from describe_batch.store.corrections import follow_sources
+from describe_batch.store.file import take_damage_count
 from describe_batch.store.inputs import Inputs
-from describe_batch.store.tally import Routed, routed, tally
+from describe_batch.store.remembered import with_remembered
+from describe_batch.store.tally import Routed, routed, shared, tally
+from describe_batch.text import amount
 
 OnProgress = Callable[[Progress], None]
 
@@ -54,6 +61,7 @@ async def run_batch(
     stop_on_signals: bool,
 ) -> Summary:
     started, signals = time.monotonic(), Signals(stop_on_signals)
+    # Both refuse a wrong setting before the folder is touched.
     plan, overlay = Plan(settings), Overlay(settings)
     opened = opened_for_a_dry_run if settings.dry_run else opened_for_a_run
     try:
@@ -61,6 +69,10 @@ async def run_batch(
             discovery = Discovery(settings, output, stack)
             sources = discovery.sources(inputs)
             folder = stack.enter_context(opened(output, settings.accept_state))
+            plan = Plan(with_remembered(folder.database, settings))
+            if settings.verbose:
+                stack.enter_context(logging_to_stderr(lambda t: plan.masking.text(SECRETS.text(t))))
+            overlay.apply(folder, plan.masking)
             batch = _Batch(plan, overlay, discovery, folder, signals, started)
             checked = [(source, batch.register.check(source)) for source in sources]
             signals.defer()
@@ -95,7 +107,6 @@ class _Batch:
         self._plan, self._settings = plan, plan.settings
         self._walks: list[Walk] = []
         self._overlay = overlay
-        overlay.apply(folder)
         self._folder, self._signals, self._started = folder, signals, started
         self._db = database = folder.database
         self._number, self._ledger = history.next_run(database), history.Ledger(database)
@@ -109,12 +120,11 @@ class _Batch:
         sender = counting if plan.settings.dry_run else live
         self._jobs = Jobs(plan, self._answers, sender, self._rounds.post)
         paid = PaidAnswers(database, self._inputs, self._answers, plan)
-        self.register = Register(database, self._inputs, plan, discovery, paid)
-        self._unpacker = Unpacker(
-            database, self._inputs, self.register, plan.settings, usable_cores()
-        )
+        self._hiding = hiding = Hiding(database)
+        self.register = Register(database, self._inputs, plan, discovery, paid, hiding)
+        self._unpacker = Unpacker(database, self._inputs, self.register, plan, usable_cores())
         self._new_schedule = partial(
-            Schedule, plan, self._inputs, self._jobs, self._calls, paid, self._unpacker
+            Schedule, plan, self._inputs, self._jobs, self._calls, paid, self._unpacker, hiding
         )
         self._schedule = self._new_schedule()
         self._stop: Stopped | None = Stopped("interrupted", "The run was cancelled.")
@@ -126,6 +136,7 @@ class _Batch:
     ) -> None:
         register, schedule = self.register, self._schedule
         self._walks = [source.walk for source, _ in sources if source.walk]
+        log.info("Run %d reads %s", self._number, ", ".join(source.name for source, _ in sources))
 
         def report() -> None:
             if on_progress:
@@ -160,7 +171,11 @@ class _Batch:
                 group.start_soon(self._watch, group)
                 self._signals.defer()
                 await self._rounds.begin(self._jobs)
-                group.start_soon(discover)
+                if self._hiding.sources and self._plan.remotes:
+                    await discover()
+                    await schedule.identify_hidden(runner)
+                else:
+                    group.start_soon(discover)
                 await schedule.run(runner, report)
                 await self._rounds.go_on(self._jobs, do_postponed)
                 group.cancel_scope.cancel()
@@ -202,14 +217,15 @@ class _Batch:
         is_fruitless = self._stop and self._stop.is_setup_fault and not self._answers.stored
         if self._calls.stopped_backends():
             self._answers.retry_failures(self._calls.faults_of_backends())
-        is_scrubbed = scrubbing.needs_purging(self._db)
+        follow_sources(self._db)
+        must_publish = masks.must_publish(self._db)
         if (
             is_fruitless
-            and not is_scrubbed
+            and not must_publish
             and 0 < history.position(self._db).run == self._number - 1
         ):
             return self._summary()
-        all_hashed = is_scrubbed or (
+        all_hashed = must_publish or (
             self._schedule.is_queue_complete and self._schedule.hashed == self.register.queued
         )
         drafts = Drafts(self._folder.path, self._number)
@@ -225,18 +241,13 @@ class _Batch:
                 drafts.discard()
                 raise
         drafts.put_in_place()
-        if is_scrubbed:
-            scrubbing.purge(self._db)
+        masks.after_publishing(self._db)
         return summary
 
     def _summary(self) -> Summary:
         counts, causes = tally(self._db, this_run_only=True)
-        images, duplicates = counts.total(), self._inputs.duplicates()
-        unreached = 0 if self._settings.dry_run else counts["pending"]
-        if self._stop and self._stop.code == "batch":
-            unreached += self._inputs.waiting_with_text()
-        worked = self._schedule.worked + self._rounds.finished + self._unpacker.failed
-        reused = max(images - duplicates - worked - unreached, 0)
+        images, free = counts.total(), shared(self._db)
+        skipped = sum((walk.skipped for walk in self._walks), self._unpacker.left_out)
         routes = routed(self._db, this_run_only=True) if self._plan.is_routed else Routed({}, None)
         usage, stop = self._calls.budget.total.usage, self._stop
         return Summary(
@@ -253,20 +264,21 @@ class _Batch:
             failed=counts["failed"],
             pending=counts["pending"],
             failures_by_cause=dict(causes.most_common()),
-            duplicates=duplicates,
-            reused=reused,
+            duplicates=free.duplicates,
+            reused=free.reused,
             removed=self.register.removal.removed,
             other_rows=self._inputs.count() - images,
-            skipped=dict(sum((walk.skipped for walk in self._walks), Counter()).most_common()),
+            skipped=dict(skipped.most_common()),
             calls=usage.attempts,
-            calls_saved=(duplicates + reused) * self._plan.paid_jobs,
+            calls_saved=(free.answered_duplicates + free.reused) * self._plan.paid_jobs,
             input_tokens=usage.input_tokens,
             output_tokens=usage.output_tokens,
             cost_usd=usage.cost_usd if usage.attempts else 0,
             route_reasons=routes.reasons,
             route_saved_usd=routes.saved_usd,
             requests_out=sum(batch.requests for batch in self._rounds.post.batches.out()),
-            secrets_found=self._db.get("rows_with_secrets") or 0,
+            secrets_found=rows_with_secrets(self._db),
+            masked=rows_masked(self._db),
             seconds=round(time.monotonic() - self._started, 2),
             notes=list(self._notes()),
         )
@@ -278,9 +290,14 @@ class _Batch:
 
     def _notes(self) -> Iterator[str]:
         yield from self._plan.notes()
+        if not self._plan.masking.secrets and (warned := rows_with_secrets(self._db)):
+            advice = "To keep keys and passwords out of the text, pass --secrets mask."
+            yield f"{warned:,} secret_found: {advice}"
         yield from self.register.removal.notes
         yield from self._rounds.notes()
-        yield from self._overlay.notes(self._folder)
+        yield from self._overlay.notes(self._db)
+        if damaged := take_damage_count(self._db):
+            yield f"state.db had {amount(damaged, 'damaged answer')}, to be redone. The rest stay."
         if not self._stop:
             for name, error in self._calls.stopped_backends().items():
                 yield f"The backend {name} was stopped. {error}"

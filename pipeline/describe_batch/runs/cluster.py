@@ -24,9 +24,9 @@ from describe_batch.errors import (
     DescribeBatchError,
     SetupError,
     TransientError,
-    internal_error,
     scrub,
 )
+from describe_batch.faults import internal_error
 from describe_batch.images.upload import Tile, UploadLimits
 from describe_batch.protocol import EncodedImage, Reply, Request
 from describe_batch.providers.caption import Captions

@@ -16,6 +16,8 @@ from describe_batch.document.model import Cover, Notice, Reading
 from describe_batch.images.colour import is_blank
 from describe_batch.images.decode import Picture
 from describe_batch.images.upload import Tile, UploadLimits, as_it_is, halved, tiles_of
+from describe_batch.privacy.masking import Masking
+from describe_batch.privacy.pages import SECRET_FOUND
 from describe_batch.protocol import EncodedImage, Reply, Request
 from describe_batch.providers.caption import Captioner, Captions
 from describe_batch.providers.choice import Remote
@@ -105,7 +107,7 @@ class LocalImage:
 
     async def covered(self) -> list[Cover] | None:
         settings = self._runner.settings
-        if settings.secrets != "mask" or settings.dry_run:
+        if not Masking.of(settings) or settings.dry_run:
             return None
         await self.read()
         return list(self.picture.covers)
@@ -121,7 +123,10 @@ class LocalImage:
         return await self._runner.decoding(self.picture, look)
 
     async def tiles(self, limits: UploadLimits) -> tuple[list[Tile], list[Notice]]:
-        return [tile for tile, _ in await self.encoded(limits)], self.picture.warnings
+        tiles, warnings = [tile for tile, _ in await self.encoded(limits)], self.picture.warnings
+        if self._reading and self.picture.covers:  # a model's answer cannot tell of them
+            warnings = [*warnings, *(w for w in self._reading.warnings if w.code == SECRET_FOUND)]
+        return tiles, warnings
 
     async def encoded(self, limits: UploadLimits) -> list[tuple[Tile, EncodedImage]]:
         if limits not in self._tiles:

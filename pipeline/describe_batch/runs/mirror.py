@@ -16,7 +16,7 @@ from describe_batch.runs import lineage
 from describe_batch.runs.lease import BEAT_SECONDS, Lease
 from describe_batch.settings import cache_folder
 from describe_batch.storage import objects
-from describe_batch.storage.bucket import ABSENT, ConflictError
+from describe_batch.storage.bucket import ABSENT, ConflictError, Head
 from describe_batch.store import history
 from describe_batch.store.file import STATE_FILE, checked, copy_state, remove_state, writing
 from describe_batch.store.history import Position
@@ -165,10 +165,13 @@ class Mirror:
             with (outgoing / STATE_FILE).open("rb") as file:
                 checksum = objects.checksum_of(file)
                 # Not every server honours the upload's condition, so it is looked at first too.
-                version = self._version_if_ours(address)
+                found = self._head_if_ours(address)
+                version = found.version if found else ABSENT
                 self._sent.add(checksum)
                 try:
-                    version = objects.upload(address, file, checksum, version)
+                    # A bucket may keep, and bill, every object that is overwritten.
+                    if not found or found.checksum != checksum:
+                        version = objects.upload(address, file, checksum, version)
                 except ConflictError:
                     found = objects.head(address)
                     if not found or found.checksum != checksum:
@@ -176,14 +179,14 @@ class Mirror:
                     version = found.version
         self._set_base(version, position)
 
-    def _version_if_ours(self, address: str) -> str:
+    def _head_if_ours(self, address: str) -> Head | None:
         """An upload of ours may have arrived although its reply did not."""
         found = objects.head(address)
         version = found.version if found else ABSENT
         is_ours = version == self._base.version or (found and found.checksum in self._sent)
         if not (is_ours and self._lease.is_ours()):
             raise SetupError(_TAKEN_OVER)
-        return version
+        return found
 
     def _publish(self, name: str) -> None:
         address, path = f"{self._address}/{name}", self._local / name

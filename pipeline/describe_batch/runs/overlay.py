@@ -5,68 +5,90 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from describe_batch.privacy.secrets import masked
+from describe_batch.privacy.masking import Masking
+from describe_batch.records import Correction
 from describe_batch.runs.folder import OutputFolder
 from describe_batch.settings import Settings
 from describe_batch.sources.corrections import read_corrections
-from describe_batch.store import scrubbing
-from describe_batch.store.corrections import put_corrections, stored_corrections
+from describe_batch.store import masks
+from describe_batch.store.corrections import (
+    Corrections,
+    follow_sources,
+    put_corrections,
+    sources_of,
+    stored_corrections,
+)
+from describe_batch.store.database import Database
+from describe_batch.store.remembered import remember
 from describe_batch.text import amount
 
 _MOST_NAMED = 10
-_NO_LONGER_MASKED = (
-    "This folder was masked, but this run is not: secrets in new images and in manifests are "
-    'stored. Run again with --secrets mask, and put secrets = "mask" in describe-batch.toml.'
+_ORIGINALS_KEPT = (
+    "state.db still holds {} from before the masking, and nothing else does. --secrets mask "
+    "erases them for good, and --secrets warn brings them back."
 )
 
 
 class Overlay:
-    def __init__(self, settings: Settings) -> None:
-        self._settings, self._notes = settings, list[str]()
-        self._corrections = read_corrections(settings.corrections) if settings.corrections else []
-        if settings.secrets == "mask":
-            self._corrections = [
-                replace(
-                    c,
-                    **{
-                        n: masked(t)
-                        for n in ("find", "replace", "description")
-                        if (t := getattr(c, n))
-                    },
-                )
-                for c in self._corrections
-            ]
+    def __init__(self, given: Settings) -> None:
+        """`given` has only what this run was told. A bad file of corrections is refused here."""
+        self._given, self._notes = given, list[str]()
+        self._corrections = read_corrections(given.corrections) if given.corrections else None
 
-    def apply(self, folder: OutputFolder) -> None:
+    def apply(self, folder: OutputFolder, masking: Masking) -> None:
         database, report = folder.database, folder.path / "report"
-        earlier = stored_corrections(database)
-        hidden, was_hidden = (
-            {c.sha256 or c.source for c in corrections if c.hide}
-            for corrections in (self._corrections, earlier)
-        )
-        if earlier and not self._settings.corrections:
-            undone = "Without --corrections, those of earlier runs no longer apply"
-            self._notes.append(undone + ", and hidden images are back" * bool(was_hidden) + ".")
-        put_corrections(database, self._corrections)
-        if self._settings.secrets != "mask" and database.get("secrets") == "mask":
-            self._notes.append(_NO_LONGER_MASKED)
-        if self._settings.dry_run:
-            return
-        scrubbing.choose_mode(database, self._settings.secrets)
-        if (scrubbing.needs_purging(database) or hidden - was_hidden) and report.exists():
+        with database.transaction():
+            remember(database, self._given)
+            if not self._given.dry_run:
+                masks.put_under(database, masking)
+            if self._corrections is not None:
+                self._replace_corrections(database, self._corrections, masking)
+            if self._given.secrets == "mask":
+                masks.erase_originals(database)
+        if masks.must_publish(database) and report.exists():
             shutil.rmtree(report)
-            self._notes.append("The report showed what is now masked or hidden, so it was removed.")
+            self._notes.append(
+                "The report may have shown what is now kept back, so it was removed."
+            )
 
-    def notes(self, folder: OutputFolder) -> Iterator[str]:
+    def notes(self, database: Database) -> Iterator[str]:
         yield from self._notes
-        if self._settings.dry_run:
+        if self._given.dry_run:
             return
-        unmatched = stored_corrections(folder.database, only_unmatched=True)
-        if self._corrections:
-            applied = len(self._corrections) - len(unmatched)
-            yield f"Applied {applied:,} of {amount(len(self._corrections), 'correction')}."
-        for c in unmatched[:_MOST_NAMED]:
-            target, word = c.source or str(c.sha256)[:12], f" ({c.find!r})" * bool(c.find)
-            yield f"The correction in row {c.line} does not match: {target}{word}."
+        if originals := masks.count_originals(database):
+            yield _ORIGINALS_KEPT.format(f"the secrets of {amount(originals, 'stored text')}")
+        total, unmatched = len(stored_corrections(database)), stored_corrections(database, True)
+        if total:
+            whose = "" if self._given.corrections else ", which this folder remembers"
+            yield f"Applied {total - len(unmatched):,} of {amount(total, 'correction')}{whose}."
+        for correction in unmatched[:_MOST_NAMED]:  # never by its words, which may be a secret
+            target = correction.source or str(correction.sha256)[:12]
+            yield f"The correction in row {correction.line} does not match: {target}."
         if unmatched[_MOST_NAMED:]:
             yield f"{len(unmatched) - _MOST_NAMED:,} more do not match; see the report."
+
+    def _replace_corrections(
+        self, database: Database, given: list[Correction], masking: Masking
+    ) -> None:
+        earlier, was_hidden = stored_corrections(database), Corrections(database).hidden
+        known = {correction.reference: correction for correction in earlier}
+        corrections = [
+            replace(known[c.remembered], line=c.line, remembered=c.remembered)
+            if c.remembered in known
+            else masks.masked_correction(masking, c)
+            for c in given
+        ]
+        put_corrections(database, corrections)
+        follow_sources(database)
+        hidden = Corrections(database).hidden
+        if hidden - was_hidden:
+            masks.require_publishing(database)
+        if withdrawn := set(map(_effect, earlier)) - set(map(_effect, corrections)):
+            self._notes.append(f"Withdrew {amount(len(withdrawn), 'earlier correction')}.")
+        if back := sources_of(database, was_hidden - hidden):
+            rest = f" and {len(back) - _MOST_NAMED:,} more" if back[_MOST_NAMED:] else ""
+            self._notes.append(f"No longer hidden: {', '.join(back[:_MOST_NAMED])}{rest}.")
+
+
+def _effect(correction: Correction) -> Correction:
+    return replace(correction, line=0, remembered=None)

@@ -1,14 +1,12 @@
 """Give each core a reader. Threads would wait for each other, as much of a reading is Python."""
 
 import math
-import pickle
 import time
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 import anyio
 
-from describe_batch.children import CRASHED, Child
-from describe_batch.errors import DescribeBatchError, TransientError
+from describe_batch.children import Children
 from describe_batch.images.decode import Picture
 from describe_batch.runs import reading
 from describe_batch.settings import Settings
@@ -21,7 +19,7 @@ class Readers:
     """One is in this process, and the others are children, started when they are needed."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings, self._idle = settings, list[Child]()
+        self._settings, self._children = settings, Children()
         # Each thread keeps the memory that it has once needed, so it is always the same one.
         self._thread = ThreadPoolExecutor(1)
         self._is_busy_here, self._freed, self._alone_until = False, Signal(), math.inf
@@ -42,8 +40,7 @@ class Readers:
 
     async def aclose(self) -> None:
         self._thread.shutdown(wait=False)
-        while self._idle:
-            await self._idle.pop().aclose()
+        await self._children.aclose()
 
     async def _read_on_own_thread(self, picture: Picture) -> reading.Read:
         def checkpoint() -> None:
@@ -58,17 +55,6 @@ class Readers:
             is_over = True
 
     async def _read_elsewhere(self, picture: Picture) -> reading.Read:
-        child = self._idle.pop() if self._idle else await Child.start(reading.__name__)
-        try:
-            await child.send(pickle.dumps((picture.data, self._settings)))
-            result: reading.Read | DescribeBatchError = pickle.loads(await child.receive())
-        except BaseException as error:
-            await child.aclose()
-            if isinstance(error, CRASHED):
-                message = "The reader's process ended, perhaps for lack of memory."
-                raise TransientError("internal_error", message) from None
-            raise
-        self._idle.append(child)
-        if isinstance(result, DescribeBatchError):
-            raise result
+        call = self._children.call(reading.read_bytes, picture.data, self._settings)
+        (result,) = [result async for result in call]
         return result

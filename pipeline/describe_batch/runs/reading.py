@@ -1,19 +1,15 @@
-"""Read one picture on this machine. As a program, it does so for its parent process."""
+"""Read one picture on this machine."""
 
-import os
-import pickle
-import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from describe_batch.children import serve
 from describe_batch.document.model import Cover, Page, Reading
-from describe_batch.errors import DescribeBatchError, internal_error
 from describe_batch.images.decode import Picture
+from describe_batch.privacy.masking import Masking
 from describe_batch.privacy.pages import covers_of, guarded
 from describe_batch.settings import Settings
 
@@ -29,10 +25,10 @@ Read = tuple[Reading, Sequence[Cover]]
 def read(picture: Picture, settings: Settings, checkpoint: Callable[[], None]) -> Read:
     with _models_lock:
         reader = _reader(settings.gpu, settings.line_cache)
-    reading = reader.read(picture, settings.ocr_languages, checkpoint)
-    masks = settings.secrets == "mask"
-    covers = covers_of(reading.pages) if masks else ()
-    reading = guarded(reading, masks)
+    reading = reader.read(picture, settings.ocr_languages or (), checkpoint)
+    masking = Masking.of(settings)
+    covers = covers_of(reading.pages, masking) if masking else ()
+    reading = guarded(reading, masking)
     return _without_repeats(reading) if picture.is_animation else reading, covers
 
 
@@ -52,22 +48,6 @@ def _reader(gpu: bool, cache_lines: int) -> "Reader":
     return Reader(gpu, cache_lines)
 
 
-def _replies_to(order: bytes) -> Iterator[bytes]:
-    data, settings = pickle.loads(order)
-    parent = os.getppid()
-    try:
-        yield pickle.dumps(read(Picture(data, settings), settings, partial(_end_without, parent)))
-    except DescribeBatchError as error:
-        yield pickle.dumps(error)
-    except Exception as error:
-        yield pickle.dumps(internal_error(error))
-
-
-def _end_without(parent: int) -> None:
-    """A file of many pages would keep a core busy long after its run was killed."""
-    if os.getppid() != parent:
-        sys.exit()
-
-
-if __name__ == "__main__":
-    serve(_replies_to)
+def read_bytes(data: bytes, settings: Settings) -> Iterator[Read]:
+    """As a child process is called."""
+    yield read(Picture(data, settings), settings, lambda: None)

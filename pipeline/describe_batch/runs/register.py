@@ -10,8 +10,8 @@ import anyio
 
 from describe_batch.answering.plan import Plan
 from describe_batch.errors import SetupError
-from describe_batch.privacy.secrets import masked, masked_json
 from describe_batch.records import AnswerKind, Job, Origin, Part, Question
+from describe_batch.runs.hiding import Hiding
 from describe_batch.runs.paid import PaidAnswers
 from describe_batch.runs.removal import Removal
 from describe_batch.settings import TASKS
@@ -38,7 +38,9 @@ class Register:
         plan: Plan,
         discovery: Discovery,
         paid: PaidAnswers,
+        hiding: Hiding,
     ) -> None:
+        self._hiding = hiding
         self.found = self.queued = 0
         self.removal = Removal(inputs, discovery.filters, plan.settings.prune)
         self._db, self._inputs, self._plan, self._paid = database, inputs, plan, paid
@@ -108,7 +110,7 @@ class Register:
         stored = was.placement
         return (stored.source, stored.metadata, stored.question) != (
             part.source,
-            self._beside(part)[0],
+            self._beside(part, was)[0],
             question,
         )
 
@@ -123,7 +125,9 @@ class Register:
                 queued = Queued(self._unsigned(part), None, None, False)
                 if not was or was.placement.source != part.source:
                     Containers(self._db).set_origin(part.id, Origin(part.source))
-            waiting += [queued] if queued else []
+            if queued:
+                waiting.append(queued)
+                self._hiding.consider(queued)
         self._inputs.queue(waiting)
         self.found += len(batch)
         self.queued += len(waiting)
@@ -138,7 +142,7 @@ class Register:
     ) -> Queued | None:
         part = self._unsigned(part)
         columns, jobs = self._columns(part.question or self._plan.question)
-        metadata, context = self._beside(part)
+        metadata, context = self._beside(part, was)
         placement = Placement(source.name, part.order, part.source, metadata, *columns, context)
         if was is None:
             self._inputs.place(part.id, placement, part.location)
@@ -159,7 +163,7 @@ class Register:
             return None
         return Queued(part, was.sha256, was.version, is_unchanged)
 
-    def _beside(self, part: Part) -> tuple[str | None, str | None]:
+    def _beside(self, part: Part, was: Known | None) -> tuple[str | None, str | None]:
         """Its metadata and its own context, as they are stored."""
         context = part.question.context if part.question else None
         context = (
@@ -167,9 +171,11 @@ class Register:
             if context and context != self._plan.question.context
             else None
         )
-        if self._plan.settings.secrets != "mask":
+        stored = was and (was.placement.metadata, was.placement.context)
+        masking = self._plan.masking
+        if not masking or stored == (part.metadata, context):  # what is stored has been searched
             return part.metadata, context
-        return part.metadata and masked_json(part.metadata), context and masked(context)
+        return part.metadata and masking.json(part.metadata), context and masking.text(context)
 
     def _moved(self, source: Source, part: Part, was: Known, placement: Placement) -> Placement:
         """For a row that another input has brought."""

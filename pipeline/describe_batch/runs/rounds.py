@@ -24,7 +24,6 @@ _POLLS_AFTER_CANCELLING = 6
 
 class Rounds:
     def __init__(self, plan: Plan, folder: OutputFolder, answers: Answers, calls: Calls) -> None:
-        self.finished = 0
         self._plan, self._calls = plan, calls
         self._batches, settings = Batches(folder.database), plan.settings
         self._inbox = Inbox(self._batches, answers, calls, settings, folder.publish)
@@ -38,7 +37,7 @@ class Rounds:
     async def _collect(self, jobs: Jobs) -> None:
         if not self._plan.settings.dry_run:
             await self._inbox.collect(self._plan.remotes.values())
-        self.finished += await jobs.finish_batched(self._batches)
+        await jobs.finish_batched(self._batches)
 
     async def go_on(self, jobs: Jobs, do_postponed: Callable[[], Awaitable[None]]) -> None:
         """Submit what the first round has gathered and, with --wait, see it all through."""

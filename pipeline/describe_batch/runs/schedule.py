@@ -1,6 +1,7 @@
 """Carry queued inputs through hashing and their jobs, a bounded number at a time."""
 
 from collections.abc import Callable
+from contextlib import AsyncExitStack
 from weakref import WeakValueDictionary
 
 import anyio
@@ -11,7 +12,10 @@ from describe_batch.answering.jobs import Jobs
 from describe_batch.answering.plan import Plan
 from describe_batch.calls.calls import DEFAULT_CONCURRENCY, Calls
 from describe_batch.errors import ImageError, Postponed, Stopped, TransientError
-from describe_batch.records import Failure, Job, Part, Question
+from describe_batch.faults import faults_as_failures
+from describe_batch.logs import log
+from describe_batch.records import Answer, Failure, Job, Part, Question
+from describe_batch.runs.hiding import Hiding
 from describe_batch.runs.paid import PaidAnswers
 from describe_batch.runs.unpacking import Unpacker
 from describe_batch.settings import TASKS
@@ -31,12 +35,13 @@ class Schedule:
         calls: Calls,
         paid: PaidAnswers,
         unpacker: Unpacker,
+        hiding: Hiding,
     ) -> None:
-        self.done = self.worked = self.hashed = 0
+        self.done = self.hashed = 0
         self.more_queued = Signal()
         self.is_queue_complete = False
         self._plan, self._inputs, self._jobs, self._calls = plan, inputs, jobs, calls
-        self._paid, self._unpacker = paid, unpacker
+        self._paid, self._unpacker, self._hiding = paid, unpacker, hiding
         self._in_flight: set[tuple[str, Question]] = set()
         self._locks: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
 
@@ -68,6 +73,25 @@ class Schedule:
                             await sender.send(queued)
                         if not waiting:
                             await self.more_queued.wait()
+
+    async def identify_hidden(self, runner: Runner) -> None:
+        """Find out what the inputs hold that corrections hide by name, and work on nothing."""
+
+        async def pass_over(queued: Queued, content: Loaded, nearby: str) -> None:
+            pass
+
+        async def unpack(document: Part) -> None:
+            async with at_once:
+                await self._unpacker.unpack(document, lambda queued: False, pass_over)
+
+        at_once = anyio.Semaphore(DEFAULT_CONCURRENCY)
+        async with anyio.create_task_group() as group:
+            for queued in self._hiding.named:
+                if queued.part.folder is None:
+                    group.start_soon(self._hiding.identify, runner, queued, at_once)
+                else:
+                    group.start_soon(unpack, queued.part)
+        self._hiding.follow_documents()
 
     async def _unpack(self, runner: Runner, document: Queued, room: anyio.Semaphore) -> bool:
         """Whether nothing of it is left for a later round. Its pictures share `room`."""
@@ -108,18 +132,22 @@ class Schedule:
             if self._calls.stopped and counts and "://" in part.address:
                 return False  # files are still hashed, as a copy may have its answer
             version = queued.version if is_settled or is_out else None
-            async with runner.open(address, version) as image:
+            async with AsyncExitStack() as stack:
+                stack.enter_context(faults_as_failures())
+                image = await stack.enter_async_context(runner.open(address, version))
                 sha256, fingerprint, version = (
                     image.identity if image else (queued.sha256, None, queued.version)
                 )
                 fingerprint = fingerprint if counts else None
                 self._inputs.set_content(part.id, sha256, fingerprint or part.fingerprint, version)
                 self.hashed += counts
+                if sha256 and self._hiding.hides(part, sha256):
+                    return True
                 if sha256 and sha256 != queued.sha256:
                     jobs = self._paid.jobs_left(queued, sha256, question)
                 if not image or self._calls.stopped:
                     return is_settled and not image
-                await self._answer(image, question, jobs, nearby)
+                await self._answer(image, part.source, question, jobs, nearby)
         except Postponed:
             return False
         except ImageError as error:
@@ -128,7 +156,7 @@ class Schedule:
             sha256, version = (queued.sha256, queued.version) if is_passing else (None, None)
             self._inputs.set_content(part.id, sha256, None, version, Failure.of(error))
             self.hashed += counts
-            self.worked += 1
+            log.info("%s failed: %s: %s", part.source, error.code, error.message)
         except Stopped as stop:
             self._calls.stop(stop)
             if stop.is_setup_fault:
@@ -140,11 +168,13 @@ class Schedule:
         """Of the content last seen: its jobs, whether they are settled, and whether one is out."""
         if not (known := queued.sha256):
             return [], False, False
+        if self._hiding.hides_content(known):
+            return [], True, False
         jobs = self._paid.jobs_left(queued, known, queued.part.question or self._plan.question)
         return jobs, self._jobs.are_settled(known, jobs), self._jobs.are_out(known, jobs)
 
     async def _answer(
-        self, image: HeldImage, question: Question, jobs: list[Job], nearby: str
+        self, image: HeldImage, source: str, question: Question, jobs: list[Job], nearby: str
     ) -> None:
         sha256 = image.identity.sha256
         if (sha256, question) in self._in_flight or self._jobs.are_settled(sha256, jobs):
@@ -155,10 +185,18 @@ class Schedule:
         try:
             # The same bytes under another question share their transcription, so they take turns.
             async with self._locks.setdefault(sha256, anyio.Lock(fast_acquire=True)):
-                await self._jobs.answer(image, question._replace(context=context or None), jobs)
-            self.worked += 1
+                asked = question._replace(context=context or None)
+                for kind, answer in (await self._jobs.answer(image, asked, jobs)).items():
+                    _log_answer(source, kind, answer)
         finally:
             self._in_flight.remove((sha256, question))
+
+
+def _log_answer(source: str, kind: str, answer: Answer) -> None:
+    if failure := answer.failure:
+        log.info("%s: %s failed: %s: %s", source, kind, failure.code, failure.message)
+    else:
+        log.info("%s: %s answered by %s", source, kind, answer.backend)
 
 
 def _check_row(part: Part, question: Question) -> None:

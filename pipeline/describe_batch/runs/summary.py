@@ -50,5 +50,7 @@ class Summary:
     """In batches."""
     secrets_found: int = 0
     """Rows of the whole folder that have the warning `secret_found`."""
+    masked: dict[str, int] = field(default_factory=dict)
+    """How many rows of the whole folder have had each kind masked."""
     seconds: float = 0
     notes: list[str] = field(default_factory=list)

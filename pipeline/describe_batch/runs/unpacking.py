@@ -1,16 +1,20 @@
 """Turn a queued document into rows for its pictures, opening it only when that is of use."""
 
 import os
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 
 import anyio
 
+from describe_batch.answering.plan import Plan
 from describe_batch.errors import ImageError, TransientError
+from describe_batch.faults import faults_as_failures
+from describe_batch.logs import log
 from describe_batch.records import Failure, Origin, Part
 from describe_batch.runs.register import Register
-from describe_batch.settings import Settings
 from describe_batch.sources.documents.opening import Fetched, Inner, Opener
+from describe_batch.sources.documents.worker import REVISION
 from describe_batch.sources.folders import local_fingerprint
 from describe_batch.sources.load import Loaded
 from describe_batch.store.bodies import decode_failure
@@ -21,22 +25,36 @@ from describe_batch.store.inputs import Inputs, Known, Queued
 Take = Callable[[Queued, Loaded, str], Awaitable[None]]
 """Starts the work on a picture, with its nearby text, as soon as there is room for one more."""
 
-_SEPARATOR, _PLACES = "\x02", 6
+_SEPARATOR = "\x02"
+_PLACES = 6
+_NONE = "without pictures"
 
 
 class Unpacker:
     def __init__(
-        self, database: Database, inputs: Inputs, register: Register, settings: Settings, cores: int
+        self, database: Database, inputs: Inputs, register: Register, plan: Plan, cores: int
     ) -> None:
         self._containers, self._inputs, self._register = Containers(database), inputs, register
-        self._opener, self._retries_failed = Opener(settings), settings.retry_failed
-        self.failed = 0
+        self._opener, self._retries_failed = Opener(plan.settings), plan.settings.retry_failed
+        self._left_out: dict[str, dict[str, int]] = {}
+        # Newer parsers may find more pictures, and an upgrade bills nobody.
+        self._reopens_older = plan.settings.refresh or not plan.remotes
         self._open_at_once = anyio.Semaphore(cores)
+
+    @property
+    def left_out(self) -> Counter[str]:
+        """What this run's documents link to or hold that gives no row, by kind."""
+        total = Counter[str]()
+        for counts in self._left_out.values():
+            total.update(counts)
+        return total
 
     async def unpack(self, part: Part, needs_pixels: Callable[[Queued], bool], take: Take) -> None:
         """A fault becomes the document's own row, and its earlier pictures stay."""
         was, opened = self._inputs.known([part.id])[part.id], self._containers.opened(part.id)
         part = part._replace(order=was.placement.position, metadata=was.placement.metadata)
+        if opened and opened.left_out:
+            self._left_out[part.id] = opened.left_out
         earlier = {picture.id: picture for picture in self._containers.pictures(part.id)}
         with self._containers.transaction():
             waiting = [self._placed_again(part, was, picture) for picture in earlier.values()]
@@ -52,7 +70,8 @@ class Unpacker:
                 self._opener.fetched(part.address, was.version if is_done else None) as fetched,
             ):
                 if fetched and not (is_done and opened and fetched.sha256 == opened.sha256):
-                    await self._read(part, was, fetched, earlier, take)
+                    with faults_as_failures():
+                        await self._read(part, was, fetched, earlier, take)
                     self._inputs.set_content(part.id, None, part.fingerprint, fetched.version)
                 elif fetched:
                     failure = decode_failure(was.failure) if was.failure else None
@@ -60,19 +79,21 @@ class Unpacker:
                         part.id, None, part.fingerprint, fetched.version, failure
                     )
         except ImageError as error:
-            self.failed += 1
+            log.info("%s failed: %s: %s", part.source, error.code, error.message)
             is_gone = error.code == "file_not_found" and not isinstance(error, TransientError)
             with self._containers.transaction():
                 self._drop(list(earlier) * is_gone)
                 self._inputs.set_content(part.id, None, part.fingerprint, None, Failure.of(error))
-                self._containers.set_opened(part.id, Opened(fetched.sha256 if fetched else "", {}))
+                self._containers.set_opened(
+                    part.id, Opened(fetched.sha256 if fetched else "", {}, revision=REVISION)
+                )
 
     async def aclose(self) -> None:
         await self._opener.aclose()
 
     def _is_done(self, part: Part, was: Known, opened: Opened | None) -> bool:
         """Provided that the document's own bytes are the same."""
-        if not (opened and opened.sha256):
+        if not (opened and opened.sha256) or (opened.revision < REVISION and self._reopens_older):
             return False
         if was.failure and (failure := decode_failure(was.failure)):
             return not (failure.retryable or failure.code == "too_large" or self._retries_failed)
@@ -86,10 +107,15 @@ class Unpacker:
         if self._containers.opened(part.id):  # if this is cut short, it has to be done again
             self._containers.set_opened(part.id, Opened("", {}))
         folder, links, gone, number = part.folder or "", dict[str, str | None](), set(earlier), 0
+        left_out = Counter[str]()
         async with aclosing(self._opener.pictures(fetched, part.address, folder)) as pictures:
             async for inner in pictures:
-                links |= {inner.link: _mark(f"{folder}/{inner.link}")} if inner.link else {}
+                if inner.link:
+                    # A file that is missing may turn up in any of several places.
+                    is_missing = isinstance(inner.content, Failure)
+                    links[inner.link] = None if is_missing else _mark(f"{folder}/{inner.link}")
                 if not inner.content:
+                    left_out[inner.left_out] += 1
                     continue
                 own = _part_of(part, inner.name, number := number + 1)
                 gone.discard(own.id)
@@ -98,11 +124,14 @@ class Unpacker:
                 queued = self._placed(part, own, was, inner, earlier.get(own.id))
                 if queued and isinstance(inner.content, Loaded):
                     await take(queued, inner.content, inner.nearby)
+        self._left_out[part.id] = counts = dict(left_out) if number or left_out else {_NONE: 1}
         is_here = folder and fetched.path == part.address
         from_own = os.path.relpath(folder, os.path.dirname(part.address)) if is_here else ""
         with self._containers.transaction():
             self._drop(list(gone))
-            self._containers.set_opened(part.id, Opened(fetched.sha256, links, from_own))
+            self._containers.set_opened(
+                part.id, Opened(fetched.sha256, links, from_own, counts, REVISION)
+            )
 
     def _placed(
         self, document: Part, part: Part, was: Known, inner: Inner, before: Contained | None
@@ -121,7 +150,6 @@ class Unpacker:
             ):
                 self._containers.mark_description_stale(part.id)
             if isinstance(failure := inner.content, Failure):
-                self.failed += 1
                 kept = before.sha256 if before and failure.retryable else None
                 self._inputs.set_content(part.id, kept, None, None, failure)
             elif queued:  # so that no chunk seems gone while its picture waits for its turn

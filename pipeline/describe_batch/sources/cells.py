@@ -8,7 +8,12 @@ from describe_batch.urls import is_url, unsigned_url, without_signatures
 
 
 def as_text(value: Any) -> str:
-    return "" if value is None else clean(str(value)).strip()
+    """A data frame turns a column of whole numbers into floats, and its gaps into NaN."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    return clean(str(value)).strip()
 
 
 def storable(value: Any) -> Any:

@@ -1,20 +1,24 @@
 """Read a file of corrections, as an editor, a spreadsheet or the report has saved it."""
 
 import csv
+import difflib
 import json
 import os
 import re
 from collections.abc import Iterator
 from typing import Any
 
+from describe_batch.document.model import Box
 from describe_batch.errors import SetupError, scrub
 from describe_batch.records import Correction
 from describe_batch.sources.cells import as_text
 from describe_batch.sources.delimited import table_rows
-from describe_batch.sources.manifests import Manifest
+from describe_batch.sources.manifests import lines_of
 from describe_batch.text import printable
 
 _TARGETS = {"sha256", "source"}
+_KEYS = "sha256", "source", "find", "replace", "description", "hide", "page", "box", "remembered"
+_FOR_PEOPLE = "note", "comment"
 _TRUTH = re.compile(
     r"(true|yes|y|x|1(?:\.0)?|wahr|vrai|verdadero)|false|no|n|0(?:\.0)?|falsch|faux|falso|"
 )
@@ -25,13 +29,13 @@ def read_corrections(path: str) -> list[Correction]:
     name = printable(os.path.basename(path))
     try:
         with open(path, "rb") as file:
-            rows = _rows(list(Manifest(file, name).lines()))
+            rows = _rows(list(lines_of(file)))
             return [_correction(number, row) for number, row in enumerate(rows, 1)]
     except OSError as error:
         raise SetupError(f"Cannot read the corrections {name}: {error.strerror}.") from None
     except UnicodeError:
         raise SetupError(
-            f"The corrections {name} are not all in one encoding. Save them as UTF-8."
+            f"The corrections {name} are in an unknown encoding. Save them as UTF-8."
         ) from None
     except (ValueError, csv.Error) as error:
         raise SetupError(f"In the corrections {name}, {scrub(str(error))}. Correct it.") from None
@@ -60,11 +64,11 @@ def _json(number: int, line: str) -> Any:
 
 def _correction(number: int, row: Any) -> Correction:
     given = {str(k).strip().lower(): v for k, v in row.items()} if isinstance(row, dict) else {}
-    sha256, source, find, replace, description, hide = (
-        as_text(given.get(name))
-        for name in ("sha256", "source", "find", "replace", "description", "hide")
+    _refuse_unknown(number, given)
+    sha256, source, find, replace, description, hide, page, box, remembered = (
+        as_text(given.get(name)) for name in _KEYS
     )
-    truth = _TRUTH.fullmatch(hide.lower())
+    truth, edges = _TRUTH.fullmatch(hide.lower()), re.findall(r"[\d.]+(?:e-\d+)?", box)
     faults = {
         "has neither sha256 nor source": not (sha256 or source),
         "has a sha256 that is not 64 hexadecimal digits": sha256
@@ -72,7 +76,10 @@ def _correction(number: int, row: Any) -> Correction:
         "has a hide that is neither true nor false": not truth,
         "has find without replace": find and "replace" not in given,
         "has replace without find": replace and not find,
-        "has none of find, description and hide": not (find or description or hide),
+        "has a page that is not a whole number": page and not re.fullmatch(r"\d+(\.0)?", page),
+        "has a box that is not four numbers": box and len(edges) != len(Box._fields),
+        "has a page or box without find": (page or box) and not (find or remembered),
+        "has none of find, description and hide": not (find or description or hide or remembered),
     }
     if fault := next((fault for fault, holds in faults.items() if holds), None):
         raise ValueError(f"row {number} {fault}")
@@ -86,4 +93,16 @@ def _correction(number: int, row: Any) -> Correction:
         replace if find else None,
         description or None,
         is_hidden,
+        int(float(page)) if page else None,
+        Box(*map(float, edges)) if edges else None,
+        remembered or None,
     )
+
+
+def _refuse_unknown(number: int, given: dict[str, Any]) -> None:
+    """A misspelt `hide` must not pass for a row that has been applied."""
+    for key, value in given.items():
+        if key not in (*_KEYS, *_FOR_PEOPLE) and as_text(value):
+            likely = difflib.get_close_matches(key, _KEYS, 1)
+            advice = f"perhaps {likely[0]}" if likely else "a remark goes under note"
+            raise ValueError(f"row {number} has the unknown key {key[:20]!r} ({advice})")

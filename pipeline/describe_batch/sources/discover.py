@@ -19,7 +19,13 @@ from describe_batch.records import Part, Question
 from describe_batch.settings import SourceSettings
 from describe_batch.sources.cells import as_text, storable
 from describe_batch.sources.folders import Walk, bucket_children, local_children, local_fingerprint
-from describe_batch.sources.manifests import MANIFEST_SUFFIXES, OWN_COLUMNS, Manifest, Row
+from describe_batch.sources.manifests import (
+    MANIFEST_SUFFIXES,
+    OWN_COLUMNS,
+    WORKBOOK_SUFFIXES,
+    Manifest,
+    Row,
+)
 from describe_batch.sources.names import is_document, path_source, suffix_of
 from describe_batch.sources.patterns import Filters, Glob
 from describe_batch.sources.source import Source, order_of
@@ -30,7 +36,7 @@ from describe_batch.urls import is_url, url_id, url_source, without_signatures
 
 _OTHER_SCHEMES = "file://", "s3://", "gs://"
 _NOT_TAKEN = {
-    ".xls": "is a workbook in an old format. Save it as CSV for a manifest, or else as XLSX.",
+    ".xls": "is a workbook in an old format. Save it as XLSX.",
     ".doc": "is in an old format. Save it as DOCX or PDF.",
     ".ppt": "is in an old format. Save it as PPTX or PDF.",
 }
@@ -75,9 +81,10 @@ class Discovery:
             return self._glob(given)
         if not os.path.exists(path):
             raise SetupError(f"There is no file or folder {_shown(given)}. Check the path.")
-        if suffix_of(path) in MANIFEST_SUFFIXES:
-            name = printable(os.path.basename(path))
-            return self._manifest(name, path, self._opened(path), os.path.dirname(path))
+        if suffix_of(path) in MANIFEST_SUFFIXES | WORKBOOK_SUFFIXES:
+            name, file = printable(os.path.basename(path)), self._opened(path)
+            if _is_a_manifest(file, name):
+                return self._manifest(name, path, file, os.path.dirname(path))
         _refuse_other_formats(given)
         return _single(self._file(path, path_source(path, os.getcwd()), ""))
 
@@ -87,9 +94,10 @@ class Discovery:
             raise SetupError(f"There is nothing at {url_source(address)}. Check the address.")
         if kind == "folder":
             return self._prefix(address)
-        if suffix_of(address) in MANIFEST_SUFFIXES:
+        if suffix_of(address) in MANIFEST_SUFFIXES | WORKBOOK_SUFFIXES:
             file = self._cleanup.enter_context(objects.opened(address))
-            return self._manifest(address, address, file, address.rpartition("/")[0])
+            if _is_a_manifest(file, address):
+                return self._manifest(address, address, file, address.rpartition("/")[0])
         _refuse_other_formats(address)
         return _single(Part(address, address, address, None, ""))
 
@@ -213,6 +221,10 @@ class Discovery:
 
     def _location(self, path: str) -> bytes:
         return os.fsencode(os.path.relpath(path, self.anchor))
+
+
+def _is_a_manifest(file: IO[bytes], name: str) -> bool:
+    return suffix_of(name) in MANIFEST_SUFFIXES or Manifest(file, name).has_images()
 
 
 def _as_on_disk(written: str, base: str) -> str:

@@ -85,7 +85,8 @@ class Walk:
 
 
 def is_junk(name: str) -> bool:
-    return name.startswith(".") or name == "__MACOSX"
+    """Hidden files, a Mac's resource forks, and the lock files of Office."""
+    return name.startswith((".", "~$")) or name == "__MACOSX"
 
 
 def local_children(folder: str) -> Iterator[Child]:

@@ -1,15 +1,19 @@
 """Read the rows of a manifest, in any of its formats and as people really save them."""
 
+import codecs
 import csv
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
+import warnings
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, suppress
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import IO, Any
 
 from describe_batch.errors import SetupError, scrub
+from describe_batch.sources.cells import as_text
 from describe_batch.sources.delimited import table_rows
 from describe_batch.sources.names import IMAGE_SUFFIXES, is_document, suffix_of
 from describe_batch.urls import is_url
@@ -28,6 +32,7 @@ MANIFEST_SUFFIXES = {
     ".list",
     ".lst",
 }
+WORKBOOK_SUFFIXES = {".xlsx", ".xlsm"}
 OWN_COLUMNS = ("path", "id", "context", "task", "prompt")
 _PATH_COLUMNS = [
     "path",
@@ -51,7 +56,7 @@ _PATH_COLUMNS = [
 ]
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _PREAMBLE_LINES = 30
-_UTF_8_LETTER = re.compile(rb"[\xc3\xc5\xd0][\x80-\xbf]|[\xe2-\xed][\x80-\xbf]{2}")
+_AS_WINDOWS = "describe_batch.cp1252"
 
 
 class Manifest:
@@ -59,46 +64,81 @@ class Manifest:
 
     def __init__(self, file: IO[bytes], name: str) -> None:
         self._file, self._name = file, name
-        self._is_parquet = suffix_of(name) == ".parquet"
+        self._suffix = suffix_of(name)
 
     @cached_property
     def ends_line(self) -> bool:
         """False if its last row could be the start of a longer one."""
         self._file.seek(max(self._file.seek(0, io.SEEK_END) - 2, 0))
-        is_self_closing = self._is_parquet or suffix_of(self._name) in _JSON_SUFFIXES
+        is_self_closing = self._suffix in {".parquet", *_JSON_SUFFIXES, *WORKBOOK_SUFFIXES}
         return is_self_closing or self._file.read().strip(b"\0")[-1:] in b"\r\n"
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Generator[Row, None, None]:
         """One pass at a time."""
         name = self._name
         try:
-            rows = _parquet_rows(self._file) if self._is_parquet else _text_rows(self.lines(), name)
+            if self._suffix == ".parquet":
+                rows = _parquet_rows(self._file)
+            elif self._suffix in WORKBOOK_SUFFIXES:
+                rows = _workbook_rows(self._file, name)
+            else:
+                rows = _text_rows(lines_of(self._file), name)
             yield from _with_own_columns(rows, name)
         except UnicodeError:
             raise SetupError(
-                f"The manifest {name} is cut short, or not all in one encoding. Save it as UTF-8."
+                f"The manifest {name} is cut short, or in an unknown encoding. Save it as UTF-8."
             ) from None
         except (ValueError, csv.Error, RecursionError) as error:
             raise SetupError(
                 f"The manifest {name} is damaged: {scrub(str(error))}. Correct it."
             ) from None
 
-    @cached_property
-    def _encoding(self) -> str:
-        from charset_normalizer import from_bytes
+    def has_images(self) -> bool:
+        """Whether it is a manifest at all, as a workbook may as well be a document."""
+        with suppress(SetupError), closing(self.rows()) as rows:
+            first = islice(rows, _PREAMBLE_LINES)
+            return any(_is_address(as_text(row.get("path"))) for row in first)
+        return False
 
-        self._file.seek(0)
-        data = self._file.read()
-        # One bad byte must not turn every accent into another text, which would be paid for again.
-        known = ["utf_8", "utf_16"] + ["cp1252"] * (not _UTF_8_LETTER.search(data))
-        match = from_bytes(data, threshold=1, cp_isolation=known).best()
-        return match.encoding if match else "utf_8"
 
-    def lines(self) -> Iterator[str]:
-        with open(self._file.fileno(), encoding=self._encoding, newline="", closefd=False) as text:
-            text.seek(0)
-            yield text.readline().removeprefix("\ufeff")
-            yield from text
+def lines_of(file: IO[bytes]) -> Iterator[str]:
+    """Text as a spreadsheet or an editor saves it: UTF-8, UTF-16 or Windows-1252."""
+    file.seek(0)
+    encoding = "utf-16" if file.read(2) in (codecs.BOM_LE, codecs.BOM_BE) else "utf-8-sig"
+    with open(
+        file.fileno(), encoding=encoding, errors=_AS_WINDOWS, newline="", closefd=False
+    ) as text:
+        text.seek(0)
+        yield from text
+
+
+def _as_windows(error: UnicodeError) -> tuple[str, int]:
+    """Byte by byte, so that one stray byte changes no other row, which would be paid for again."""
+    if not isinstance(error, UnicodeDecodeError) or error.encoding != "utf-8":
+        raise error
+    return error.object[error.start : error.end].decode("cp1252"), error.end
+
+
+codecs.register_error(_AS_WINDOWS, _as_windows)
+
+
+def _workbook_rows(file: IO[bytes], name: str) -> Iterator[Row]:
+    """Of the first sheet that shows and has a column of images."""
+    import openpyxl
+
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+        except Exception as error:  # it raises a dozen unrelated types on damaged data
+            raise ValueError(str(error)) from error
+    for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
+        sheet.reset_dimensions()  # some programs record a wrong size
+        rows = sheet.iter_rows(values_only=True)
+        for cells in islice(rows, _PREAMBLE_LINES):
+            if _path_column(header := list(map(as_text, cells))):
+                padded = (zip(header, chain(row, repeat(None)), strict=False) for row in rows)
+                return ({name: cell for name, cell in row if name} for row in padded)
+    raise _no_path_column(name)
 
 
 def _parquet_rows(file: IO[bytes]) -> Iterator[Row]:
@@ -157,7 +197,7 @@ def _with_own_columns(rows: Iterable[Row], name: str) -> Iterator[Row]:
     columns: tuple[str, ...] = ()
     renamed: dict[str, str] = {}
     for number, row in enumerate(rows):
-        if all(value in (None, "") for value in row.values()):
+        if not any(map(as_text, row.values())):
             continue
         if tuple(row) != columns:
             columns, path_column = tuple(row), _path_column(row)

@@ -19,8 +19,14 @@ def kind_of(address: str) -> Literal["file", "folder"] | None:
     bucket, key = _locate(address)
     if not key:
         return "folder"
-    if bucket.head(key):
-        return "file"
+    try:
+        if bucket.head(key):
+            return "file"
+    except PermissionError:
+        # A policy for a folder grants `folder/*`, which the key `folder` itself is not in.
+        if next(bucket.list(f"{key}/"), None):
+            return "folder"
+        raise
     return "folder" if next(bucket.list(f"{key}/"), None) else None
 
 

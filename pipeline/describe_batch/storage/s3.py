@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import IO, Any
 
 import botocore.session
+import tenacity
 from botocore import UNSIGNED
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
@@ -14,12 +15,15 @@ from botocore.exceptions import BotoCoreError, ClientError
 from describe_batch.storage.bucket import ABSENT, ConflictError, Head, Listed
 
 _CHECKSUM = "describe-batch-md5"
-_LARGEST_SINGLE_UPLOAD, _PART_BYTES, _MOST_PARTS = 2**30, 32 * 2**20, 9000
+_LARGEST_SINGLE_UPLOAD = 2**30
+_PART_BYTES = 32 * 2**20
+_MOST_PARTS = 9000
+_ATTEMPTS = 5
 
 
 class S3Bucket:
     def __init__(self, name: str) -> None:
-        self._name = name
+        self._name, self._unquotes_etags = name, False
         endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
         with _as_os_error():
             session = botocore.session.get_session()
@@ -61,21 +65,41 @@ class S3Bucket:
         return _head(response)
 
     def upload(self, key: str, source: IO[bytes], checksum: str, replacing: str | None) -> str:
-        condition = {"IfNoneMatch": "*"} if replacing == ABSENT else {"IfMatch": replacing}
         with _as_os_error():
             try:
-                return self._upload(key, source, checksum, {} if replacing is None else condition)
+                return self._upload(key, source, checksum, self._condition(replacing))
             except ClientError as error:
                 if replacing and _status(error) == 404:
                     raise ConflictError("The object has been removed.") from None
-                if _status(error) != 501:  # a server without conditional writes
+                if _status(error) == 501:  # a server without conditional writes
+                    return self._upload(key, source, checksum, {})
+                found = self.head(key) if replacing and _status(error) == 412 else None
+                if not found or found.version != replacing:
                     raise
-            return self._upload(key, source, checksum, {})
+            # Ceph and DigitalOcean Spaces refuse an ETag that has its quotation marks.
+            self._unquotes_etags = True
+            return self._upload(key, source, checksum, self._condition(replacing))
 
     def delete(self, key: str) -> None:
         with _as_os_error():
             self._client.delete_object(Bucket=self._name, Key=key)
 
+    def _condition(self, replacing: str | None) -> dict[str, str]:
+        if replacing is None:
+            return {}
+        if replacing == ABSENT:
+            return {"IfNoneMatch": "*"}
+        return {"IfMatch": replacing.strip('"') if self._unquotes_etags else replacing}
+
+    # Two operations on one key have met. The condition then decides which one stands.
+    @tenacity.retry(
+        retry=tenacity.retry_if_exception(
+            lambda e: isinstance(e, ClientError) and _status(e) == 409
+        ),
+        stop=tenacity.stop_after_attempt(_ATTEMPTS),
+        wait=tenacity.wait_exponential(0.2),
+        reraise=True,
+    )
     def _upload(self, key: str, source: IO[bytes], checksum: str, condition: dict[str, Any]) -> str:
         place, metadata = {"Bucket": self._name, "Key": key}, {_CHECKSUM: checksum}
         size = source.seek(0, os.SEEK_END)
@@ -124,6 +148,8 @@ def _as_os_error() -> Iterator[None]:
             message += f" The bucket is in another region: set AWS_REGION to {region}."
         if status == 404 and code != "NoSuchBucket":
             raise FileNotFoundError(message) from None
+        if status == 403:
+            raise PermissionError(f"{message} Check the credentials and their policy.") from None
         raise (ConflictError if status == 412 else OSError)(message) from None
     except (BotoCoreError, ValueError) as error:
         raise OSError(str(error)) from None

@@ -6,9 +6,11 @@ from dataclasses import astuple
 import msgspec
 
 from describe_batch.document.model import Cover
+from describe_batch.privacy.masking import Masking
 from describe_batch.records import LOCAL, Answer, AnswerKind, ImageFacts, Job, Outcome, Usage
 from describe_batch.store.bodies import decode_answer, encode, encode_answer
 from describe_batch.store.database import Database
+from describe_batch.store.masks import masking_of
 
 
 class Answers:
@@ -20,6 +22,7 @@ class Answers:
         database.execute(
             "CREATE TEMP TABLE tried (sha256, job, PRIMARY KEY (sha256, job)) WITHOUT ROWID"
         )
+        database.execute("CREATE TEMP TABLE worked (sha256 TEXT PRIMARY KEY) WITHOUT ROWID")
 
     def get(self, sha256: str, job: Job) -> Answer | None:
         return whole_answer(self._db, sha256, job.key)
@@ -37,6 +40,7 @@ class Answers:
     def put(self, sha256: str, job: Job, answer: Answer) -> None:
         with self._db.transaction():
             self._insert("REPLACE", sha256, job, answer)
+            self._db.execute("INSERT OR IGNORE INTO temp.worked VALUES (?)", (sha256,))
             self._db.execute(
                 "DELETE FROM requests WHERE sha256 = ? AND job = ? AND result NOT NULL",
                 (sha256, job.key),
@@ -115,8 +119,8 @@ class Answers:
                 "UPDATE contents SET covers = ? WHERE sha256 = ?", (encode(covers), sha256)
             )
 
-    def are_masked(self) -> bool:
-        return bool(self._db.get("secrets") == "mask")
+    def masking(self) -> Masking:
+        return masking_of(self._db)
 
     def _insert(self, verb: str, sha256: str, job: Job, answer: Answer) -> None:
         head = sha256, job.key, job.kind, job.question, self._run, answer.outcome, answer.revision
@@ -128,9 +132,10 @@ class Answers:
 
 def covers_of_content(database: Database, sha256: str | None) -> list[Cover] | None:
     """None if secrets are to be masked, and nobody has looked for them on this image."""
-    if stored := database.value("SELECT covers FROM contents WHERE sha256 = ?", sha256):
-        return msgspec.json.decode(stored, type=list[Cover])
-    return None if database.get("secrets") == "mask" else []
+    if not masking_of(database):
+        return []
+    stored = database.value("SELECT covers FROM contents WHERE sha256 = ?", sha256)
+    return msgspec.json.decode(stored, type=list[Cover]) if stored else None
 
 
 def whole_answer(database: Database, sha256: str, key: str) -> Answer | None:
@@ -174,6 +179,11 @@ def unused_answers(database: Database, drop: bool) -> int:
     count: int = database.value(f"SELECT count(*) FROM {unused}")
     if drop:
         database.execute(f"DELETE FROM {unused}")
+        database.execute(
+            """DELETE FROM originals WHERE target = 'answers'
+               AND (json_extract(key, '$[0]'), json_extract(key, '$[1]'))
+                   NOT IN (SELECT sha256, job FROM answers)"""
+        )
         database.execute("DELETE FROM contents WHERE sha256 NOT IN (SELECT sha256 FROM used)")
     database.execute("DROP TABLE used")
     return count

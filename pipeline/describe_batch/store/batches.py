@@ -163,7 +163,7 @@ class Batches:
         most: int | None = self._db.get(f"most_requests {backend_key}")
         return most
 
-    def set_most_requests(self, backend_key: str, most: int) -> None:
+    def set_most_requests(self, backend_key: str, most: int | None) -> None:
         self._db.set(f"most_requests {backend_key}", most)
 
 

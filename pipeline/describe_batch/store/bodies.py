@@ -31,15 +31,26 @@ def encode_answer(answer: Answer) -> tuple[str, bytes | None]:
     return encode(replace(answer, pages=outline)), zlib.compress(msgspec.json.encode(lines))
 
 
+def is_readable(body: str) -> bool:
+    try:
+        return bool(_ANSWER.decode(body))
+    except (msgspec.DecodeError, TypeError):
+        return False
+
+
 def decode_answer(body: str, words: bytes | None = None) -> Answer:
     """Without `words`, its blocks have their text and boxes but no lines."""
     try:
         answer = _ANSWER.decode(body)
-        if not words:
-            return answer
+    except msgspec.DecodeError as error:
+        remedy = "Run describe-batch on its input again, which redoes only that answer."
+        raise StateError("state.db is damaged: an answer in it cannot be read.", remedy) from error
+    if not words:
+        return answer
+    try:
         lines = iter(_LINES.decode(zlib.decompress(words)))
-    except (msgspec.DecodeError, zlib.error) as error:
-        raise StateError("state.db is damaged: an answer in it cannot be read.") from error
+    except (msgspec.DecodeError, zlib.error):  # its text is whole without them
+        return answer
     pages = tuple(
         Page(page.number, tuple(replace(block, lines=next(lines)) for block in page.blocks))
         for page in answer.pages or ()

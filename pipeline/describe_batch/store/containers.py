@@ -19,6 +19,10 @@ class Opened(Struct, frozen=True):
     """The fingerprint of each file that it shows, by its path in the input's folder."""
     folder: str = ""
     """That folder, as a path from the document's own."""
+    left_out: dict[str, int] = {}
+    """How many things of each kind it links to or holds that give no row."""
+    revision: int = 0
+    """Of the parsers."""
 
 
 class Contained(NamedTuple):

@@ -1,4 +1,4 @@
-"""The corrections that the last run was given, so that every view of the state agrees."""
+"""The corrections that the folder remembers, so that every view of the state agrees."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -14,23 +14,17 @@ class Corrections:
     """One that names a source holds for every copy of that image, since copies share their text."""
 
     def __init__(self, database: Database) -> None:
+        contents = defaultdict[str | None, list[str]](list)
+        for source, sha256 in database.execute("SELECT source, sha256 FROM corrected"):
+            contents[source].append(sha256)
         self._by_content = defaultdict[str | None, list[Correction]](list)
-        self.all = stored_corrections(database)
-        contents = defaultdict[str, set[str]](set)
-        if any(not correction.sha256 for correction in self.all):
-            query = """SELECT source, sha256 FROM inputs
-                       WHERE source IN (SELECT target FROM corrections)
-                       UNION SELECT id, sha256 FROM inputs
-                       WHERE id IN (SELECT target FROM corrections)
-                       UNION SELECT document, sha256 FROM inputs
-                       WHERE document IN (SELECT target FROM corrections)"""
-            for name, sha256 in database.execute(query):
-                contents[name] |= {sha256} - {None}
-        for correction in self.all:
-            for sha256 in (
-                [correction.sha256] if correction.sha256 else contents[str(correction.source)]
-            ):
+        self.hidden = set[str]()
+        for correction in stored_corrections(database):
+            named = [correction.sha256] if correction.sha256 else contents[correction.source]
+            for sha256 in named:
                 self._by_content[sha256].append(correction)
+            if correction.hide:
+                self.hidden.update(named)
 
     def of(self, sha256: str | None) -> list[Correction]:
         return self._by_content.get(sha256, [])
@@ -51,7 +45,47 @@ def put_corrections(database: Database, corrections: Sequence[Correction]) -> No
             "INSERT INTO corrections VALUES (?, ?, ?, 0)",
             [(c.line, c.sha256 or c.source, encode(c)) for c in corrections],
         )
+        database.execute(
+            "DELETE FROM corrected WHERE source NOT IN (SELECT target FROM corrections)"
+        )
         database.set("changed", 1)
+
+
+def follow_sources(database: Database) -> None:
+    """Note the contents that the corrections' sources name now.
+
+    A source that has gone keeps the content that it had, so a correction follows a rename. One
+    that hides keeps every content that it has ever had.
+    """
+    if not database.value(
+        "SELECT 1 FROM corrections WHERE target = json_extract(body, '$.source')"
+    ):
+        return
+    named = " UNION ".join(
+        f"""SELECT {column} AS source, sha256 FROM inputs
+            WHERE sha256 NOT NULL AND {column} IN (SELECT target FROM corrections)"""
+        for column in ("source", "id", "document")
+    )
+    with database.transaction():
+        database.execute(f"CREATE TEMP TABLE named AS {named}")
+        database.execute(
+            """DELETE FROM corrected WHERE source IN (SELECT source FROM named)
+               AND source NOT IN (SELECT target FROM corrections
+                                   WHERE json_extract(body, '$.hide'))"""
+        )
+        database.execute("INSERT OR IGNORE INTO corrected SELECT * FROM named")
+        database.execute("DROP TABLE named")
+
+
+def note_content(database: Database, source: str, sha256: str) -> None:
+    """For a source that hides, before its row has its hash."""
+    if database.execute("INSERT OR IGNORE INTO corrected VALUES (?, ?)", (source, sha256)).rowcount:
+        database.set("changed", 1)
+
+
+def sources_of(database: Database, contents: Collection[str]) -> list[str]:
+    query = "SELECT source FROM inputs WHERE sha256 IN (SELECT value FROM json_each(?)) ORDER BY 1"
+    return [source for (source,) in database.execute(query, (encode(list(contents)),))]
 
 
 def note_matches(database: Database, lines: Collection[int]) -> None:

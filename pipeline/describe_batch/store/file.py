@@ -5,9 +5,11 @@ import sqlite3
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 from describe_batch.errors import SetupError, StateError
+from describe_batch.store.bodies import is_readable
 from describe_batch.store.database import Database
 from describe_batch.store.schema import MIGRATIONS
 
@@ -23,11 +25,14 @@ def writing(folder: Path) -> Iterator[Database]:
     path = folder / STATE_FILE
     if not path.exists():
         _create(folder)
+    is_trusted = _is_as_we_left_it(folder)
     with _connected(path) as database:
         # With a write-ahead log, readers and the run never wait for each other, and a commit is
         # cheap enough to make for every answer.
         database.execute("PRAGMA journal_mode = WAL")
         database.execute("PRAGMA synchronous = NORMAL")
+        if not is_trusted:
+            _drop_damaged_answers(database)
         _migrate(database)
         try:
             yield database
@@ -69,20 +74,10 @@ def reading(folder: Path) -> Iterator[Database]:
 
 @contextmanager
 def checked(folder: Path) -> Iterator[Database]:
-    """The state in whatever format it has. Raises `StateError` if any part of it is damaged."""
-    path, seal = folder / STATE_FILE, folder / _SEAL
-    # Reading a large file through would double the time of a run that finds nothing new.
-    is_as_we_left_it = (
-        path.stat().st_size > _ALWAYS_CHECKED_BYTES
-        and not (folder / _SIDE_FILES[0]).exists()
-        and seal.exists()
-        and seal.read_bytes() == _fingerprint(path).encode()
-    )
+    """The state in whatever format it has. Raises `StateError` if the file is damaged."""
+    is_trusted = _is_as_we_left_it(folder)
     with _existing(folder) as database:
-        if not is_as_we_left_it and (
-            database.value("PRAGMA quick_check(1)") != "ok"
-            or database.value("SELECT 1 FROM answers WHERE NOT json_valid(body) LIMIT 1")
-        ):
+        if not is_trusted and database.value("PRAGMA quick_check(1)") != "ok":
             raise StateError(f"{STATE_FILE} is damaged.")
         yield database
 
@@ -99,6 +94,34 @@ def remove_state(folder: Path) -> None:
     # The log goes first: applied to another file, it would damage that.
     for name in *_SIDE_FILES, STATE_FILE:
         (folder / name).unlink(missing_ok=True)
+
+
+def take_damage_count(database: Database) -> int:
+    """How many answers have been dropped as unreadable since this was last asked."""
+    count: int = database.get("damaged_answers") or 0
+    database.set("damaged_answers", 0)
+    return count
+
+
+def _drop_damaged_answers(database: Database) -> None:
+    """So that each is redone, and the others are not."""
+    database.connection.create_function("is_readable", 1, is_readable)
+    test = "is_readable" if _format_of(database) > 1 else "json_valid"
+    with database.transaction():
+        if count := database.execute(f"DELETE FROM answers WHERE NOT {test}(body)").rowcount:
+            database.set("damaged_answers", count)
+            database.set("changed", 1)
+
+
+def _is_as_we_left_it(folder: Path) -> bool:
+    """Reading a large file through would double the time of a run that finds nothing new."""
+    path, seal = folder / STATE_FILE, folder / _SEAL
+    return (
+        path.stat().st_size > _ALWAYS_CHECKED_BYTES
+        and not (folder / _SIDE_FILES[0]).exists()
+        and seal.exists()
+        and seal.read_bytes() == _fingerprint(path).encode()
+    )
 
 
 def _create(folder: Path) -> None:
@@ -128,7 +151,7 @@ def _existing(folder: Path) -> Iterator[Database]:
 
 @contextmanager
 def _connected(path: Path | None, options: str = "") -> Iterator[Database]:
-    address = path.absolute().as_uri() + options if path else ":memory:"
+    address = uri_of(path.absolute()) + options if path else ":memory:"
     try:
         with closing(
             sqlite3.connect(
@@ -147,6 +170,12 @@ def _connected(path: Path | None, options: str = "") -> Iterator[Database]:
         if type(error) is not sqlite3.DatabaseError:
             raise
         raise StateError(f"{STATE_FILE} is damaged: {error}.") from error
+
+
+def uri_of(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so the server of a Windows share goes into its path."""
+    slashed = quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file://{slashed}" if slashed.startswith("/") else f"file:///{slashed}"
 
 
 def _format_of(database: Database) -> int:

@@ -60,6 +60,14 @@ def total_cost(database: Database) -> float | None:
     return cost
 
 
+def has_unpriced_calls(database: Database) -> bool:
+    """Whether a model without a price has answered, so that the total is not the whole cost."""
+    query = """SELECT 1 FROM runs WHERE json_extract(summary, '$.calls')
+               AND json_extract(summary, '$.input_tokens')
+               AND json_extract(summary, '$.cost_usd') IS NULL"""
+    return bool(database.value(query))
+
+
 def take_unpublished(database: Database, other: Path, after_run: int) -> None:
     """Add what another copy of this store has paid for since a run that both of them have."""
     database.execute("ATTACH ? AS other", (str(other),))
@@ -80,6 +88,7 @@ def take_unpublished(database: Database, other: Path, after_run: int) -> None:
                WHERE sha256 IN (SELECT sha256 FROM other.answers WHERE run > ?)""",
             (after_run,),
         )
+        database.set("has_unchecked", 1)  # that copy may have been masked otherwise
     database.execute("DETACH other")
 
 

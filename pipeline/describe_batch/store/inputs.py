@@ -231,20 +231,6 @@ class Inputs:
         mark: str | None = self._db.value(query, root, path)
         return mark
 
-    def waiting_with_text(self) -> int:
-        """How many contents are out in a batch without being pending."""
-        count: int = self._db.value(
-            """SELECT count(DISTINCT sha256) FROM seen JOIN listed USING (id)
-               WHERE status != 'pending'
-                 AND sha256 IN (SELECT sha256 FROM requests WHERE result IS NULL)"""
-        )
-        return count
-
-    def duplicates(self) -> int:
-        query = "SELECT count(sha256) - count(DISTINCT sha256) FROM seen JOIN inputs USING (id)"
-        count: int = self._db.value(query)
-        return count
-
 
 def refuse_repeated_ids(database: Database, ids: Iterator[str], manifest: str) -> None:
     """Check a whole manifest before any of it is stored."""

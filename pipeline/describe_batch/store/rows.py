@@ -3,13 +3,13 @@
 import sqlite3
 import sys
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from describe_batch.records import Answer, AnswerKind, Correction, Failure, ImageFacts, Origin
+from describe_batch.records import Answer, AnswerKind, Failure, ImageFacts, Origin
 from describe_batch.store.answers import earlier_answer, whole_answer
 from describe_batch.store.bodies import decode_answer, decode_failure
-from describe_batch.store.corrections import Corrections
 from describe_batch.store.database import Database
+from describe_batch.store.remembered import remembered
 
 _KINDS: tuple[AnswerKind, ...] = ("ocr", "describe")
 
@@ -44,8 +44,10 @@ class StoredInput(NamedTuple):
     is_routed: bool
     origin: Origin
     fingerprint: str | None
-    corrections: list[Correction]
     ignores_secrets: bool
+    is_corrected: bool = False
+    """If so, its answers have their words, and the corrections laid over them."""
+    is_hidden: bool = False
 
 
 def stored_inputs(database: Database, run: int) -> Iterator[StoredInput]:
@@ -61,7 +63,7 @@ def stored_inputs(database: Database, run: int) -> Iterator[StoredInput]:
                SELECT sha256 FROM inputs GROUP BY 1 HAVING count(*) > 1) GROUP BY 1, 2"""
     )
 
-    corrections, ignores_secrets = Corrections(database), database.get("secrets") == "ignore"
+    ignores_secrets = remembered(database).get("secrets") == "ignore"
 
     def first(key: str, id: str) -> str:
         database.execute("INSERT OR IGNORE INTO firsts VALUES (?, ?)", (key, id))
@@ -96,7 +98,6 @@ def stored_inputs(database: Database, run: int) -> Iterator[StoredInput]:
                 is_routed=bool(row["is_routed"]),
                 origin=Origin(*row[-9:-5]),
                 fingerprint=row["fingerprint"],
-                corrections=corrections.of(sha256),
                 ignores_secrets=ignores_secrets,
             )
 
@@ -139,21 +140,23 @@ def is_first_copy(database: Database, stored: StoredInput) -> bool:
     return database.execute("INSERT OR IGNORE INTO firsts VALUES (?, '')", (key,)).rowcount == 1
 
 
-def other_sources(database: Database, stored: StoredInput, limit: int) -> list[str]:
-    if not database.value("SELECT 1 FROM temp.sqlite_master WHERE name = 'sources'"):
+def other_places(database: Database, stored: StoredInput) -> list[dict[str, Any]]:
+    """Of the same content and question: each one's source, and its place in a document."""
+    if not database.value("SELECT 1 FROM temp.sqlite_master WHERE name = 'copies_by_id'"):
         database.execute(
-            """CREATE TEMP TABLE sources AS
-               SELECT sha256, question, id, source
-               FROM inputs JOIN copies USING (sha256, question)"""
+            """CREATE TEMP TABLE copies_by_id AS
+               SELECT sha256, question, id FROM inputs JOIN copies USING (sha256, question)"""
         )
-        database.execute(
-            "CREATE INDEX temp.sources_of_content ON sources (sha256, question, source)"
-        )
-    query = "SELECT source FROM sources WHERE sha256 = ? AND question = ? AND id != ? LIMIT ?"
-    return [
-        source
-        for (source,) in database.execute(query, (stored.sha256, stored.question, stored.id, limit))
-    ]
+        database.execute("CREATE INDEX temp.copies_of_content ON copies_by_id (sha256, question)")
+    names = ["source", "document", "document_page"]
+    if not stored.is_hidden:
+        names.append("nearby_text")
+    rows = database.execute(
+        f"""SELECT {", ".join(names)} FROM copies_by_id AS own JOIN inputs USING (id)
+            WHERE own.sha256 = ? AND own.question = ? AND id != ? ORDER BY root, position""",
+        (stored.sha256, stored.question, stored.id),
+    )
+    return [{name: value for name, value in zip(names, row, strict=True) if value} for row in rows]
 
 
 def set_status(database: Database, id: str, status: str, cause: str | None) -> None:

@@ -130,6 +130,31 @@ _FORMAT_2 = """
     WHERE json_extract(body, '$.backend') != 'local';
 """
 
+_FORMAT_3 = """
+    -- What a value was before a mask was laid over it, so that it can come back. `target` is a
+    -- table and column, `key` names the row, and `masked` is a digest of what took its place.
+    CREATE TABLE originals (
+        target TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, words BLOB,
+        masked TEXT NOT NULL, UNIQUE (target, key)
+    );
+
+    -- The contents that each correction's source has named, so that it follows a rename.
+    CREATE TABLE corrected (source TEXT, sha256 TEXT, PRIMARY KEY (source, sha256)) WITHOUT ROWID;
+    INSERT INTO corrected SELECT source, sha256 FROM inputs
+        WHERE sha256 NOT NULL AND source IN (SELECT target FROM corrections)
+    UNION SELECT id, sha256 FROM inputs
+        WHERE sha256 NOT NULL AND id IN (SELECT target FROM corrections)
+    UNION SELECT document, sha256 FROM inputs
+        WHERE sha256 NOT NULL AND document IN (SELECT target FROM corrections);
+
+    -- Format 2 also stored `warn` when the flag was forgotten, so that is not taken for a choice.
+    INSERT INTO meta SELECT 'remembered', json_object('secrets', value) FROM meta
+    WHERE name = 'secrets' AND value != 'warn';
+    INSERT INTO meta SELECT 'masked_with', json_object('secrets', json('true'), 'revision', 0)
+    FROM meta WHERE name = 'secrets' AND value = 'mask';
+    DELETE FROM meta WHERE name = 'secrets';
+"""
+
 # Whatever alters a row says so here, and a run that alters none writes no table.
 _ALTERATIONS = {
     "answer_put": "INSERT ON answers",
@@ -162,6 +187,10 @@ def _to_format_2(database: Database) -> None:
         )
 
 
+def _to_format_3(database: Database) -> None:
+    _run(database, _FORMAT_3)
+
+
 def _body_of_format_2(body: str, kind: str) -> str:
     """Each page's text becomes one block. A revision becomes that of whoever answered."""
     answer = json.loads(body)
@@ -188,4 +217,4 @@ def _run(database: Database, script: str) -> None:
         database.execute(statement)
 
 
-MIGRATIONS = [_to_format_1, _to_format_2]
+MIGRATIONS = [_to_format_1, _to_format_2, _to_format_3]

@@ -1,4 +1,4 @@
-"""How many inputs have each status, and each cause of failure."""
+"""How many inputs have each status and cause of failure, and how many cost nothing."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -39,3 +39,30 @@ def routed(database: Database, *, this_run_only: bool = False) -> Routed:
     ).fetchall()
     saved = [usd for *_, usd in rows if usd is not None]
     return Routed({reason: n for reason, n, _ in rows}, round(sum(saved), 6) if saved else None)
+
+
+class Shared(NamedTuple):
+    """Of this run's inputs."""
+
+    duplicates: int
+    answered_duplicates: int
+    """Those that have not failed, and so would have cost a call."""
+    reused: int
+    """Contents whose answers were all there before the run."""
+
+
+def shared(database: Database) -> Shared:
+    answered = """({0} IS NULL OR EXISTS (
+        SELECT 1 FROM answers WHERE sha256 = listed.sha256 AND job = {0} AND outcome != 'retry'))"""
+    (counts,) = database.execute(
+        f"""SELECT count(sha256) - count(DISTINCT sha256),
+                count(sha256) FILTER (WHERE is_sound)
+                    - count(DISTINCT sha256) FILTER (WHERE is_sound),
+                count(DISTINCT sha256) FILTER (WHERE is_sound AND is_reused)
+            FROM (SELECT sha256, status != 'failed' AND failure IS NULL AS is_sound,
+                    {answered.format("ocr_job")} AND {answered.format("describe_job")}
+                    AND sha256 NOT IN temp.worked
+                    AND sha256 NOT IN (SELECT sha256 FROM requests) AS is_reused
+                  FROM seen JOIN listed USING (id))"""
+    )
+    return Shared(*counts)

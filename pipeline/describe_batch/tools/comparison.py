@@ -12,6 +12,7 @@ from describe_batch.calls.budget import Meter
 from describe_batch.document.model import text_of
 from describe_batch.errors import CodedError, ImageError
 from describe_batch.images.upload import whole
+from describe_batch.privacy.pages import guarded
 from describe_batch.records import Answer, Question
 from describe_batch.runs.local import LocalImage, send_images
 from describe_batch.standing import prompts_revision
@@ -66,7 +67,7 @@ async def model_comparison(
     pieces = [prompts.fill("compare", count=len(images), focus=_ATTENTION[focus])]
     pieces += [prompts.fill("question", prompt=question)] if question else []
     pieces += [prompts.fill("language", language=prompts.language)] if prompts.language else []
-    prompt = "\n\n".join(pieces)
+    prompt = session.plan.masking.text("\n\n".join(pieces))
     content = digest([image.identity.sha256 for image in images])
     job = session.plan.jobs(Question(prompt=prompt))["describe"]
     if cached := session.answers.get(content, job):
@@ -89,6 +90,7 @@ async def model_comparison(
         except CodedError as error:
             failure = error
             continue
+        answer = guarded(answer, session.plan.masking)
         answer = replace(answer, revision=prompts_revision(job.task), usage=meter.usage)
         if not answer.failure:
             session.answers.put(content, job, answer)

@@ -1,6 +1,7 @@
 """Have a single-image tool answer for each picture of a document."""
 
 import os
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from typing import Any
@@ -30,7 +31,7 @@ async def for_each_picture(
         call.envelope["warnings"],
         list[dict[str, Any]](),
     )
-    address, seen = str(given.value), set[str]()
+    address, seen, left_out = str(given.value), set[str](), Counter[str]()
     async with (
         aclosing(Opener(call.settings)) as opener,
         opener.held(await given.load(call.settings)) as fetched,
@@ -39,7 +40,8 @@ async def for_each_picture(
             fetched = fetched._replace(path=(address := permitted(address, call.settings)))
         folder = os.path.dirname(address) if given.type == "file" else ""
         async with aclosing(opener.pictures(fetched, address, folder)) as pictures:
-            async for name, content, page, nearby, _ in pictures:
+            async for name, content, page, nearby, _, kind in pictures:
+                left_out.update([kind] if kind else [])
                 if isinstance(content, Failure):
                     warnings.append(f"{content.code}: {name}: {content.message}")
                 if isinstance(content, Failure) or not content or content.sha256 in seen:
@@ -56,6 +58,7 @@ async def for_each_picture(
                 answered.append(place | (reply["result"] or {}))
                 call.envelope["model"] = reply["model"]
                 warnings += reply["warnings"]
+    warnings += (f"pictures_skipped: {count} {kind}" for kind, count in left_out.items())
     if not answered:
         raise ImageError(
             "invalid_input", " ".join(["No picture in the document was read.", *warnings[:1]])

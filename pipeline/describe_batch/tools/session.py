@@ -48,7 +48,7 @@ async def session(settings: Settings, cached: bool = True) -> AsyncIterator[Sess
     )
     # Every project of a user shares this cache, and the same model name may mean another model.
     servers = digest([remote.entry.base_url for remote in plan.remotes.values()])
-    cached = cached and settings.secrets != "mask"  # the cache may have what was read unmasked
+    cached = cached and not plan.masking  # the cache may have what was read unmasked
     try:
         with sharing(cache_folder() / "answers" / servers if cached else None) as database:
             sender = LiveSender(Calls(settings, lambda cost: None), Ledger(database))

@@ -1,4 +1,4 @@
-// The four scripts are joined in the page, in this order: basics, corrections, viewer, list.
+// The scripts are joined in the page: basics, matching, corrections, corrector, viewer, list.
 const data = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
 const number = (value) => (value ?? 0).toLocaleString("en");
@@ -48,16 +48,22 @@ function addressWith(changes) {
 const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 const soughtWords = () => folded(address().get("q") ?? "").split(/\s+/).filter(Boolean);
 
-function markOf(word, sought, doubtful) {
-  if (sought.some((part) => folded(word).includes(part))) return "match";
-  return doubtful.includes(word) ? "doubt" : "";
+const isSought = (text) => soughtWords().some((word) => folded(text).includes(word));
+
+function withMatches(text) {
+  if (!soughtWords().length || !isSought(text)) return [text];
+  return text.split(/(\s+)/).map((word) => (isSought(word) ? make("mark", { className: "match" }, word) : word));
 }
 
-function marked(text, doubtful = []) {
-  const sought = soughtWords();
-  return text.split(/(\s+)/).map((word) => {
-    const className = markOf(word, sought, doubtful);
-    const title = className === "doubt" ? "This may be misread" : "";
-    return className ? make("mark", { className, title }, word) : word;
-  });
+// A stretch of a text, with what is sought marked. `doubts` has the start, stop and box of words.
+function marked(text, doubts = [], from = 0, to = text.length) {
+  const pieces = [];
+  let position = from;
+  for (const [start, stop, box] of doubts.filter(([start, stop]) => from <= start && stop <= to)) {
+    const doubt = { className: "doubt", title: "This may be misread", box };
+    pieces.push(...withMatches(text.slice(position, start)));
+    pieces.push(make("mark", doubt, ...withMatches(text.slice(start, stop))));
+    position = stop;
+  }
+  return [...pieces, ...withMatches(text.slice(position, to))];
 }

@@ -1,72 +1,85 @@
-// Corrections that are made here wait in the browser, until they are downloaded with the others.
-const withoutLine = ({ line, ...rest }) => JSON.stringify(rest);
-const applied = data.corrections.map(withoutLine);
-const storageKey = `describe-batch ${data.store} ${data.run.run}`;
-const corrections = new Set(storedCorrections() ?? applied);
+// Corrections that are made here wait in the browser until a run has applied them. Each change
+// has a key of its own, so that neither another tab nor the next run's report can lose it.
+const CORRECTION_KEYS = ["sha256", "source", "find", "replace", "description", "hide", "page", "box", "remembered"];
+const PREFIX = `describe-batch correction ${data.store} `;
+const lineOf = (correction) => JSON.stringify(correction, CORRECTION_KEYS);
+const applied = data.corrections.map(lineOf);
+const unstored = new Map(); // some browsers give a page from disk no storage
 
-function storedCorrections() {
+function storedChanges() {
   try {
-    return JSON.parse(localStorage.getItem(storageKey));
+    const ours = Object.keys(localStorage).filter((key) => key.startsWith("describe-batch correction "));
+    return ours.map((key) => [key, JSON.parse(localStorage.getItem(key))]);
   } catch {
-    return null; // some browsers give a page from disk no storage
+    return [];
   }
 }
 
-function changeCorrections(change) {
-  change(corrections);
+// In the order that they were made. A folder that was rebuilt in the same place has another store.
+function changes() {
+  return [...new Map([...storedChanges(), ...unstored])]
+    .filter(([key, { path }]) => key.startsWith(PREFIX) || path === location.pathname)
+    .map(([key, change]) => ({ ...change, key }))
+    .sort((a, b) => a.time - b.time);
+}
+
+function store({ key, ...change }) {
   try {
-    localStorage.setItem(storageKey, JSON.stringify([...corrections]));
+    localStorage.setItem(key, JSON.stringify(change));
   } catch {
-    byId("verdict").value = "Download the corrections before you leave this page.";
+    unstored.set(key, change);
   }
+}
+
+function forget({ key }) {
+  if (!unstored.delete(key)) localStorage.removeItem(key);
+}
+
+function noteChange(line, isWanted) {
+  const earlier = changes();
+  for (const change of earlier) if (change.line === line) forget(change);
+  const time = Math.max(Date.now(), ...earlier.map((change) => change.time + 1));
+  const made = { line, isWanted, time, run: data.run.run, path: location.pathname };
+  if (isWanted || applied.includes(line)) store({ key: PREFIX + line, ...made });
   showDownload();
 }
 
+function forgetApplied() {
+  for (const change of changes()) {
+    if (change.run < data.run.run && change.isWanted === applied.includes(change.line)) forget(change);
+  }
+}
+
+function currentCorrections() {
+  const lines = new Set(applied);
+  for (const { line, isWanted } of changes()) {
+    lines.delete(line);
+    if (isWanted) lines.add(line);
+  }
+  return [...lines];
+}
+
 function showDownload() {
-  byId("download").hidden = !corrections.size && !applied.length;
-  byId("download").textContent = `Download corrections (${corrections.size})`;
+  const count = currentCorrections().length;
+  const waiting = changes().filter((change) => !change.isDownloaded).length;
+  const remark = waiting ? `, ${waiting} not yet downloaded` : "";
+  byId("download").hidden = !count && !applied.length;
+  byId("download").textContent = `Download corrections (${count}${remark})`;
+  byId("download").classList.toggle("warning", waiting > 0);
 }
 
 function download() {
-  const file = new Blob([...corrections].map((line) => `${line}\n`), { type: "application/jsonl" });
+  const file = new Blob(currentCorrections().map((line) => `${line}\n`), { type: "application/jsonl" });
   make("a", { href: URL.createObjectURL(file), download: "corrections.jsonl" }).click();
+  for (const change of changes()) store({ ...change, isDownloaded: true });
+  showDownload();
+  showMade();
 }
 
-function showCorrector(row) {
-  const form = byId("correct");
-  const { find, replace, description, describe, hide } = form.elements;
-  const target = { sha256: row.sha256, source: row.source };
-  const add = (correction) => {
-    byId("verdict").value = "Noted. Download the file, and run with --corrections FILE.";
-    changeCorrections((all) => all.add(JSON.stringify({ ...target, ...correction })));
-    showMade(row);
-  };
-  form.reset();
-  form.hidden = !row.sha256;
-  description.value = row.description ?? "";
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    const wrong = find.value.trim();
-    if (wrong && `${row.description}\n${row.ocr_text}`.includes(wrong)) {
-      add({ find: wrong, replace: replace.value.trim() });
-    } else byId("verdict").value = "The text does not have that word.";
-  };
-  describe.onclick = () => description.value.trim() && add({ description: description.value.trim() });
-  hide.onclick = () => add({ hide: true });
-  form.elements.download.onclick = download;
-  showMade(row);
-}
-
-function showMade(row) {
-  const items = [...corrections].flatMap((line) => {
-    const { sha256, source, find, replace, description } = JSON.parse(line);
-    if (sha256 ? sha256 !== row.sha256 : source !== row.source) return [];
-    const said = find ? `${find} → ${replace ?? ""}` : (description ?? "Hidden");
-    const onclick = () => {
-      changeCorrections((all) => all.delete(line));
-      showMade(row);
-    };
-    return make("li", {}, said, make("button", { type: "button", onclick }, "Remove"));
-  });
-  byId("made").replaceChildren(...items);
-}
+addEventListener("storage", () => {
+  showDownload();
+  showMade();
+});
+addEventListener("beforeunload", (event) => {
+  if ([...unstored.values()].some((change) => !change.isDownloaded)) event.preventDefault();
+});

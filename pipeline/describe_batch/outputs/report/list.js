@@ -1,22 +1,29 @@
 // The overview, and the rows that the search and the filter leave.
 const AT_A_TIME = 40;
 const EXCERPT_LINES = 8;
+const EXCERPT_WIDTH = 240;
 const FILTER_NAMES = { also: "duplicates", missing: "no picture" };
 let listing = null;
+let isOpenedFromList = false;
 
 const dollars = (value) => (value == null ? "unknown" : `$${value.toFixed(value % 1 && value < 0.1 ? 4 : 2)}`);
 
-function excerptOf(row) {
-  const [lines, sought] = [row.ocr_text.split("\n").filter(Boolean), soughtWords()];
-  const match = lines.findIndex((line) => sought.some((word) => folded(line).includes(word)));
-  const shortened = (line) => {
-    const places = sought.map((word) => folded(line).indexOf(word)).filter((at) => at >= 0);
-    const start = places.length && line.length > 240 ? Math.max(Math.min(...places) - 60, 0) : 0;
-    return (start ? "…" : "") + line.slice(start, start + 240) + (line.length > start + 240 ? "…" : "");
+function excerptOf({ ocr_text: text, doubts }) {
+  const lines = [...text.matchAll(/.+/g)];
+  const first = Math.max(lines.findIndex(([line]) => isSought(line)) - 1, 0);
+  const shortened = ({ 0: line, index }) => {
+    const places = soughtWords().map((word) => folded(line).indexOf(word)).filter((at) => at >= 0);
+    const start = places.length && line.length > EXCERPT_WIDTH ? Math.max(Math.min(...places) - 60, 0) : 0;
+    const stop = Math.min(start + EXCERPT_WIDTH, line.length);
+    return [start ? "…" : "", ...marked(text, doubts, index + start, index + stop), stop < line.length ? "…\n" : "\n"];
   };
-  const first = Math.max(match - 1, 0);
-  const text = lines.slice(first, first + EXCERPT_LINES).map(shortened).join("\n");
-  return make("pre", {}, ...marked(text, row.doubtful_words));
+  return make("pre", {}, ...lines.slice(first, first + EXCERPT_LINES).flatMap(shortened));
+}
+
+// What the search has found beside the picture's own text.
+function matchesAround(row) {
+  const others = (row.also ?? []).filter((place) => isSought(wordsOfPlace(place))).slice(0, PLACES_UNFOLDED);
+  return [isSought(row.nearby_text ?? "") && nearbyOf(row), others.length && make("ul", {}, ...others.map(otherPlace))];
 }
 
 function card(row) {
@@ -27,6 +34,7 @@ function card(row) {
   const title = make("h2", {}, make("a", { href }, ...marked(row.source)));
   title.append(...badges(row).filter(Boolean).map(badge));
   const text = make("div", {}, title, factsOf(row), ...remarksOn(row), row.ocr_text && excerptOf(row));
+  text.append(...matchesAround(row).filter(Boolean));
   const onclick = ({ target }) => {
     if (!target.closest("a") && getSelection().isCollapsed) location.hash = href;
   };
@@ -37,10 +45,11 @@ function card(row) {
 function newListing() {
   const [filter, sought] = [address().get("show") ?? "", soughtWords()];
   const parts = data.parts.flatMap((tags, n) => (!filter || tags.includes(filter) ? `rows-${n}` : []));
-  const fields = ["source", "also", "description", "ocr_text", "nearby_text", "error_code"];
+  const fields = ["source", "description", "ocr_text", "nearby_text", "error_code"];
   const isWanted = (row) => {
     if (filter && filter !== "review" && !row.tags.includes(filter)) return false;
-    const text = sought.length ? folded(fields.map((name) => row[name]).join("\n")) : "";
+    if (!sought.length) return true;
+    const text = folded([...fields.map((name) => row[name]), ...(row.also ?? []).map(wordsOfPlace)].join("\n"));
     return sought.every((word) => text.includes(word));
   };
   const isAll = !filter && !sought.length;
@@ -71,12 +80,14 @@ function follow() {
   const state = address();
   const key = addressWith({ row: "" });
   if (key !== listing?.key) {
+    const isSearching = listing && state.has("q");
     listing = { ...newListing(), key };
     byId("search").value = state.get("q") ?? "";
     byId("filter").value = state.get("show") ?? "";
     byId("cards").replaceChildren();
     byId("nothing").hidden = true;
-    scrollTo(0, Math.min(scrollY, document.querySelector("header").offsetHeight));
+    const listTop = scrollY + document.querySelector("header").getBoundingClientRect().bottom;
+    scrollTo(0, isSearching ? listTop : Math.min(scrollY, listTop));
     showMore();
   }
   if (state.has("row")) view(Number(state.get("row")));
@@ -89,15 +100,29 @@ function go(changes, isNewStep = true) {
 }
 
 async function step(by) {
-  const place = listing.rows.findIndex((row) => String(row.number) === address().get("row")) + by;
-  if (place >= listing.shown) await showMore();
-  if (listing.rows[place]) go({ row: listing.rows[place].number }, false);
+  const current = Number(address().get("row"));
+  if (listing.isAll) {
+    if (current + by >= 0 && current + by < data.total) go({ row: current + by }, false);
+    return;
+  }
+  // A link may have opened a row that the list has not loaded yet.
+  const own = listing;
+  const place = () => own.rows.findIndex((row) => row.number === current);
+  while (own.parts.length && (place() < 0 || place() + by >= own.rows.length)) {
+    own.rows.push(...(await load(own.parts.shift())).filter(own.isWanted));
+  }
+  if (own.rows[place() + by]) go({ row: own.rows[place() + by].number }, false);
 }
 
 function showFigures(id, figures) {
   const figure = ([name, value, className = ""]) =>
     make("div", {}, make("dt", {}, name), make("dd", { className }, value));
   byId(id).append(...figures.filter(Boolean).map(figure));
+}
+
+function totalCost() {
+  if (!data.has_unpriced_calls) return dollars(data.cost ?? 0);
+  return data.cost ? `over ${dollars(data.cost)}` : "unknown";
 }
 
 function showOverview() {
@@ -108,7 +133,7 @@ function showOverview() {
     ["Rows", number(sum(Object.entries(statuses)))],
     ["Distinct", number(data.total)],
     ...Object.entries(statuses).map(([name, count]) => [name, number(count), name]),
-    ["Cost of all runs", dollars(data.cost ?? 0)],
+    ["Cost of all runs", totalCost()],
     routes.reasons.text_is_enough && ["Needed no model", number(routes.reasons.text_is_enough)],
     routes.saved_usd && ["Saved by routing", dollars(routes.saved_usd)],
   ]);
@@ -144,9 +169,13 @@ function showOverview() {
 }
 
 showOverview();
+forgetApplied();
 showDownload();
 follow();
-addEventListener("hashchange", follow);
+addEventListener("hashchange", ({ oldURL }) => {
+  isOpenedFromList = !new URLSearchParams(new URL(oldURL).hash.slice(1)).has("row");
+  follow();
+});
 byId("search").oninput = ({ target }) => go({ q: target.value }, !address().has("q"));
 byId("filter").onchange = ({ target }) => go({ show: target.value });
 byId("more").onclick = showMore;
@@ -154,8 +183,14 @@ byId("download").onclick = download;
 byId("previous").onclick = () => step(-1);
 byId("next").onclick = () => step(1);
 byId("close").onclick = () => byId("viewer").close();
-byId("viewer").onclose = () => address().has("row") && go({ row: "" });
-byId("viewer").onkeydown = ({ key, target }) => {
+byId("viewer").onclose = () => {
+  if (!address().has("row")) return;
+  // Closing undoes the step that opened it, or Back would open it again.
+  if (isOpenedFromList) history.back();
+  else go({ row: "" }, false);
+};
+document.onkeydown = ({ key, target }) => {
+  if (!byId("viewer").open) return;
   const actions = { j: "next", k: "previous", "+": "zoom-in", "=": "zoom-in", "-": "zoom-out" };
   if (Object.hasOwn(actions, key) && !target.matches("input, textarea")) byId(actions[key]).click();
 };

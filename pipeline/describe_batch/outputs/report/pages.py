@@ -14,6 +14,7 @@ from describe_batch.errors import NOTES
 from describe_batch.outputs.drafts import replacing
 from describe_batch.outputs.report.cards import Card, cards_of
 from describe_batch.outputs.report.pictures import Pictures
+from describe_batch.records import Correction
 from describe_batch.store import history
 from describe_batch.store.corrections import stored_corrections
 from describe_batch.store.database import Database
@@ -22,7 +23,7 @@ from describe_batch.store.tally import routed, tally
 
 PART_ROWS, _DETAILED_ROWS = 1000, 100
 _ALL_COPIED = 2000  # rows; a larger report shows the originals where they lie
-_SCRIPTS = "basics", "corrections", "viewer", "list"
+_SCRIPTS = "basics", "matching", "corrections", "corrector", "viewer", "list"
 _FLAGS = "also", "warnings", "stale", "corrected", "missing"
 _HERE = Path(__file__).parent
 
@@ -70,6 +71,7 @@ def _write_part(folder: Path, number: int, cards: list[Card]) -> list[dict[str, 
 
 def _overview(database: Database) -> dict[str, Any]:
     (statuses, causes), routes = tally(database), routed(database)
+    corrections = stored_corrections(database)
     unmatched = {correction.line for correction in stored_corrections(database, True)}
     return {
         "store": database.get("store_id"),
@@ -78,10 +80,21 @@ def _overview(database: Database) -> dict[str, Any]:
         "causes": [(code, n, NOTES.get(code, "")) for code, n in causes.most_common()],
         "cost": history.total_cost(database),
         "routes": routes._asdict(),
-        "corrections": msgspec.to_builtins(stored_corrections(database)),
+        "has_unpriced_calls": history.has_unpriced_calls(database),
+        "corrections": [_shown(c, c.line not in unmatched) for c in corrections],
         "unmatched": sorted(unmatched),
         "part_rows": PART_ROWS,
     }
+
+
+def _shown(correction: Correction, has_matched: bool) -> dict[str, Any]:
+    """A `find` that matches nothing may quote a secret, so it is only referred to."""
+    shown: dict[str, Any] = msgspec.to_builtins(correction)
+    if correction.find and not has_matched:
+        shown = {name: shown[name] for name in ("line", "sha256", "source") if name in shown}
+        return shown | {"remembered": correction.reference}
+    shown.pop("remembered", None)
+    return shown
 
 
 def _write_script(folder: Path, name: str, value: object) -> None:

@@ -5,15 +5,18 @@ const MISSING = {
   unchecked: "It is not shown, since it has not been checked for secrets.",
 };
 const ZOOMS = [100, 150, 200, 300, 450, 700];
+const PLACES_UNFOLDED = 5;
 let zoom = 0;
 
-const badge = (name) => make("span", { className: `badge ${name}` }, name);
+const badge = (name) => make("span", { className: `badge ${name.replaceAll(" ", "-")}` }, name);
 const badges = (row) => [row.status, row.stale && "stale", row.corrected && "corrected", row.missing];
 const noPicture = (row) => make("div", { className: "missing" }, MISSING[row.missing] ?? "No preview");
 
+const placeName = ({ document, document_page: page }) => document && `In ${document}${page ? `, page ${page}` : ""}`;
+
 function factsOf(row) {
   const facts = [
-    row.document && `In ${row.document}${row.document_page ? `, page ${row.document_page}` : ""}`,
+    placeName(row),
     row.width && `${row.width} × ${row.height} ${row.format}`,
     row.backend,
     row.model,
@@ -39,16 +42,15 @@ function boxAt([left, top, right, bottom], className) {
   return box;
 }
 
-function rendered(block, doubtful) {
-  if (!block.rows) {
-    const tag = { heading: "h3", code: "pre" }[block.kind] ?? "p";
-    return make(tag, {}, ...marked(block.text, doubtful));
-  }
-  const rows = block.rows.map((cells, place) => {
-    const tag = place < block.header ? "th" : "td";
-    return make("tr", {}, ...cells.map((cell) => make(tag, {}, ...marked(cell, doubtful))));
-  });
-  return make("div", { className: "table" }, make("table", {}, ...rows));
+function rendered({ kind, text, words, rows, header }) {
+  const doubts = words.filter(([, , , isDoubted]) => isDoubted);
+  if (!rows) return make({ heading: "h3", code: "pre" }[kind] ?? "p", {}, ...marked(text, doubts));
+  const unescaped = (piece) => (typeof piece === "string" ? piece.replaceAll("\\|", "|") : piece);
+  const rowOf = (cells, place) => {
+    const cellOf = (edges) => make(place < header ? "th" : "td", {}, ...marked(text, doubts, ...edges).map(unescaped));
+    return make("tr", {}, ...cells.map(cellOf));
+  };
+  return make("div", { className: "table" }, make("table", {}, ...rows.map(rowOf)));
 }
 
 function link(text, box) {
@@ -74,18 +76,17 @@ function sheetsOf(row) {
   return new Map(row.picture ? pages.map(sheetOf) : []);
 }
 
-function textsOf(row, blocks, sheets) {
-  const [sought, doubtful] = [soughtWords(), row.doubtful_words ?? []];
+function textsOf(blocks, sheets) {
   return blocks.flatMap((block, place) => {
-    const text = rendered(block, doubtful);
+    const text = rendered(block);
     text.classList.add("block");
     text.tabIndex = 0;
     const sheet = sheets.get(block.page);
     if (sheet && block.box) {
       link(text, sheet.appendChild(boxAt(block.box, "")));
-      for (const [word, box] of block.words) {
-        const mark = markOf(word, sought, doubtful);
-        if (mark) sheet.append(boxAt(box, mark));
+      for (const [start, stop, box, isDoubted] of block.words) {
+        if (box && isSought(block.text.slice(start, stop))) sheet.append(boxAt(box, "match"));
+        else if (box && isDoubted) sheet.append(boxAt(box, "doubt"));
       }
     }
     const startsPage = blocks.at(-1).page > 1 && block.page !== blocks[place - 1]?.page;
@@ -93,9 +94,21 @@ function textsOf(row, blocks, sheets) {
   });
 }
 
-function copiesOf(row) {
-  const summary = make("summary", {}, `${number(row.also.length)} more with the same bytes`);
-  return make("details", {}, summary, make("pre", {}, row.also.join("\n")));
+function nearbyOf({ nearby_text: text }) {
+  return text && make("p", { className: "facts" }, "Near it: ", ...marked(text));
+}
+
+const wordsOfPlace = (place) => `${place.source}\n${place.nearby_text ?? ""}`;
+
+function otherPlace(place) {
+  const name = make("div", { className: "facts" }, placeName(place));
+  return make("li", {}, ...marked(place.source), name, nearbyOf(place));
+}
+
+function copiesOf({ also }) {
+  const summary = make("summary", {}, `${number(also.length)} more with the same bytes`);
+  const open = also.length <= PLACES_UNFOLDED || also.some((place) => isSought(wordsOfPlace(place)));
+  return make("details", { open }, summary, make("ul", {}, ...also.map(otherPlace)));
 }
 
 async function view(rowNumber) {
@@ -105,21 +118,23 @@ async function view(rowNumber) {
   ]);
   const row = rows[rowNumber % data.part_rows];
   if (!row || address().get("row") !== String(rowNumber)) return;
-  const sheets = sheetsOf(row);
+  const [sheets, blocks] = [sheetsOf(row), details[rowNumber % data.detailed] ?? []];
   const about = [
     factsOf(row),
     row.original && make("a", { href: row.original }, "Open the original"),
     row.also && copiesOf(row),
     ...remarksOn(row),
-    row.nearby_text && make("p", { className: "facts" }, "Near it: ", ...marked(row.nearby_text)),
+    nearbyOf(row),
   ];
   byId("name").replaceChildren(row.source, ...badges(row).filter(Boolean).map(badge));
   byId("about").replaceChildren(...about.filter(Boolean));
-  byId("text").replaceChildren(...textsOf(row, details[rowNumber % data.detailed] ?? [], sheets));
+  byId("text").replaceChildren(...textsOf(blocks, sheets));
   byId("sheets").replaceChildren(...(sheets.size ? sheets.values() : [noPicture(row)]));
-  showCorrector(row);
+  showCorrector(row, blocks);
   zoomTo(0);
   if (!byId("viewer").open) byId("viewer").showModal();
+  // The block that had the focus has gone with the last image, and the keys would go with it.
+  if (!byId("viewer").contains(document.activeElement)) byId("picture").focus();
   for (const pane of ["side", "picture"]) byId(pane).scrollTo(0, 0);
   for (const pane of ["text", "sheets"]) {
     byId(pane).querySelector(".match")?.scrollIntoView({ block: "center" });
@@ -139,9 +154,6 @@ function zoomTo(level) {
 byId("zoom-in").onclick = () => zoomTo(zoom + 1);
 byId("zoom-out").onclick = () => zoomTo(zoom - 1);
 byId("text").onclick = ({ target }) => {
-  if (!target.matches("mark.doubt")) return;
-  const { find, replace } = byId("correct").elements;
-  find.value = target.textContent;
-  replace.value = target.textContent;
-  replace.focus();
+  const doubt = target.closest("mark.doubt");
+  if (doubt) startFixing(doubt.textContent, doubt.box);
 };

@@ -60,7 +60,7 @@ class AnthropicBatches(BatchApi):
             }:
                 return id
         if len(ended) < len(alike):
-            raise Undecided
+            raise Undecided("Its arrival will show only when it ends.")
         return None
 
     async def poll(self, id: str) -> Ended | None:

@@ -23,7 +23,7 @@ class Declined(DescribeBatchError):
 
 
 class Undecided(DescribeBatchError):
-    """A batch may be ours, but does not show it before it ends."""
+    """It cannot be told yet whether a batch has arrived."""
 
 
 class Intent(NamedTuple):
@@ -42,7 +42,7 @@ class Intent(NamedTuple):
 
 class Ended(NamedTuple):
     files: tuple[str, ...]
-    """That hold its results."""
+    """That hold its results or its images, and are deleted afterwards."""
     error: Any = None
     """Of the batch as a whole."""
     inline: tuple[Any, ...] = ()

@@ -56,17 +56,22 @@ class GeminiBatches(BatchApi):
             return None
         output = field(batch, "metadata", "output") or batch.get("response")
         file = field(output, "responsesFile")
-        error = batch.get("error") or {"message": "The batch failed."}
-        return Ended(
-            (named(file),) if file else (),
-            error if state.endswith("FAILED") else None,
-            tuple(field(output, "inlinedResponses", "inlinedResponses") or ()),
-        )
+        inline = tuple(field(output, "inlinedResponses", "inlinedResponses") or ())
+        files = (named(file), id) if file else (id,)
+        if state.endswith("FAILED"):
+            return Ended(files, batch.get("error") or {"message": "The batch failed."}, inline)
+        if not state.endswith("SUCCEEDED"):
+            return Ended(files, inline=inline)
+        # The state can say so before the output is named.
+        has_all_failed = 0 < _count(batch, "requestCount") == _count(batch, "failedRequestCount")
+        if not (file or inline or has_all_failed):
+            return None
+        return Ended(files, inline=inline, succeeded=_count(batch, "successfulRequestCount"))
 
     async def results(self, id: str, ended: Ended) -> AsyncIterator[Result]:
         for result in filter(None, map(_result, ended.inline)):
             yield result
-        for file in ended.files:
+        for file in (file for file in ended.files if file != id):
             path = self._at(f"{file}:download", "/download")
             async for line in self._link.lines(path, params={"alt": "media"}):
                 if found := _result(line):
@@ -76,11 +81,18 @@ class GeminiBatches(BatchApi):
         await self._link.ask("POST", self._at(f"{id}:cancel"))
 
     async def delete(self, file: str) -> None:
+        """A batch is deleted as a file is. The name of its results may be refused as too long."""
         await self._link.ask("DELETE", self._at(file))
 
     async def uploads(self, intent: Intent) -> list[str]:
         listed = self._listed(self._at("files"), "files", _next, pageSize=100)
         return [named(f.get("name")) async for f in listed if f.get("displayName") == intent.label]
+
+
+def _count(batch: Any, name: str) -> int:
+    """It is written as a string, and left out if it is zero."""
+    count = str(field(batch, "metadata", "batchStats", name))
+    return int(count) if count.isdecimal() else 0
 
 
 def _result(line: Any) -> Result | None:

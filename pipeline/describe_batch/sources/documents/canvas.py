@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
@@ -16,7 +17,7 @@ from describe_batch.images.decode import Picture
 from describe_batch.images.guard import cropped
 from describe_batch.records import Failure
 from describe_batch.settings import ImageLimits
-from describe_batch.sources.documents.found import Allowance, Found
+from describe_batch.sources.documents.found import TINY, Allowance, Found
 
 Matrix = NDArray[np.float64]
 Outline = Sequence[tuple[float, float]]
@@ -28,7 +29,7 @@ ELLIPSE: Outline = [
     for n in range(48)
 ]
 _A_BULLET = 18  # points
-_METAFILES = b"\x01\0\0\0", b"\xd7\xcd\xc6\x9a", b"\x01\0\x09\0", b"VCLM"
+METAFILES = b"\x01\0\0\0", b"\xd7\xcd\xc6\x9a", b"\x01\0\x09\0", b"VCLM"
 _CANNOT_DRAW = Failure(
     "unsupported_format",
     "The picture is a metafile (EMF, WMF or SVM), which cannot be drawn here. "
@@ -50,6 +51,12 @@ class Shape:
     texts: list[str] = field(default_factory=list)
     is_placed: bool = True
     """Whether `place` has its position, besides its size and turn."""
+    source: Found | None = None
+    """Of a picture: the link that it came by, or the reason that it has no bytes."""
+
+    def show(self, found: Found) -> None:
+        """`found` has the picture's bytes, or else stands in their place."""
+        self.data, self.source = found.data, replace(found, data=None)
 
 
 def placed(
@@ -73,13 +80,17 @@ def seen(
 ) -> Iterator[tuple[Found, list[str]]]:
     """Each picture that shows, with its own texts. Later shapes lie over earlier ones."""
     for number, shape in enumerate(shapes):
-        if shape.data is None or _is_a_bullet(shape):
+        if not shape.source and shape.data is None:
+            continue
+        source = shape.source or Found()
+        if _is_a_bullet(shape) or shape.data is None:
+            yield TINY if _is_a_bullet(shape) else source, shape.texts
             continue
         try:
             if data := _shown(shape, shapes[number + 1 :], page, allowance):
-                yield Found(data), shape.texts
+                yield replace(source, data=data), shape.texts
         except ImageError as error:
-            is_metafile = shape.data.startswith(_METAFILES)
+            is_metafile = shape.data.startswith(METAFILES)
             yield Found(failure=_CANNOT_DRAW if is_metafile else Failure.of(error)), shape.texts
 
 
@@ -104,6 +115,7 @@ def _shown(
         corners
         for other in (later if is_known and shape.is_placed else ())
         if other.place is not None and other.is_placed
+        if other.data is not None or not other.source
         for corners in [_within(place, other.place, other.outline)]
         if (corners.max(axis=0) > 0.01).all()
         and (corners.min(axis=0) < 0.99).all()

@@ -4,18 +4,27 @@ import posixpath
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from urllib.parse import unquote
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
+from describe_batch.records import Failure
 from describe_batch.sources.documents.canvas import ELLIPSE, RECTANGLE, Matrix, Shape, placed
+from describe_batch.sources.documents.found import Found
 from describe_batch.sources.documents.package import Package, beside
 
 POINT, _DEGREE, _WHOLE, _VML_WHOLE = 12_700, 60_000, 100_000, 65_536
 _SHAPES, _GROUPS = {"pic", "sp", "wsp"}, {"grpSp", "wgp"}
 _BOXY = re.compile(r"[rR]ect|flowChart(Alternate)?Process")
 _ON = "1", "true", "on"
+_PART_MISSING = Failure("corrupt_document", "The document lacks the part that holds this picture.")
+
+
+class _Relationship(NamedTuple):
+    kind: str
+    target: str
+    is_external: bool
 
 
 class Member:
@@ -33,27 +42,34 @@ class Member:
         return root
 
     def related(self, id: str | None) -> "Member | None":
-        name = self._relationships.get(id or "", ("", ""))[1]
-        return Member(self.package, name) if name in self.package else None
+        link = self._relationships.get(id or "")
+        if not link or link.is_external:
+            return None
+        name = self.package.named(beside(self.name, link.target))
+        return Member(self.package, name) if name else None
 
     def of_kind(self, kind: str) -> list["Member"]:
-        ids = [id for id, (own, _) in self._relationships.items() if own.endswith(f"/{kind}")]
+        ids = [id for id, link in self._relationships.items() if link.kind.endswith(f"/{kind}")]
         return list(filter(None, map(self.related, ids)))
 
-    def data(self, id: str | None) -> bytes | None:
-        return self.package.read(member.name) if (member := self.related(id)) else None
+    def picture(self, id: str | None) -> Found:
+        """Stored in the package or linked beside it, or the reason that it is neither."""
+        if member := self.related(id):
+            return Found(self.package.read(member.name))
+        link = self._relationships.get(id or "")
+        if link and link.is_external:
+            return self.package.outside(link.target, with_data=True)
+        return Found(failure=_PART_MISSING)
 
     @cached_property
-    def _relationships(self) -> dict[str, tuple[str, str]]:
+    def _relationships(self) -> dict[str, _Relationship]:
         folder, name = posixpath.split(self.name)
-        listing = posixpath.join(folder, "_rels", f"{name}.rels")
+        listing = self.package.named(posixpath.join(folder, "_rels", f"{name}.rels"))
         return {
-            link.get("Id", ""): (
-                link.get("Type", ""),
-                beside(self.name, unquote(link.get("Target", ""))),
+            link.get("Id", ""): _Relationship(
+                link.get("Type", ""), link.get("Target", ""), link.get("TargetMode") == "External"
             )
-            for link in (self.package.xml(listing) if listing in self.package else ())
-            if link.get("TargetMode") != "External"
+            for link in (self.package.xml(listing) if listing else ())
         }
 
 
@@ -132,13 +148,14 @@ def _picture(member: Member, fill: Element, shape: Shape) -> Iterator[Shape]:
         shape.crop = tuple(
             float(e[:-1]) / _VML_WHOLE if e.endswith("f") else float(e) for e in edges
         )
-        shape.data = member.data(fill.get("r:id"))
+        id = fill.get("r:id") or fill.get("r:href")
     else:
         shape.crop = tuple(number(fill.find("srcRect"), edge) / _WHOLE for edge in "ltrb")
-        ids = (element.get("r:embed") for element in fill.iter() if element.get("r:embed"))
-        shape.data = member.data(next(ids, None))
+        ids = (element.get(name) for name in ("r:embed", "r:link") for element in fill.iter())
+        id = next(filter(None, ids), None)
     fading = fill.find("blip/alphaModFix[@amt]")
-    if shape.data is not None and (fading is None or number(fading, "amt")):
+    if id and (fading is None or number(fading, "amt")):
+        shape.show(member.picture(id))
         yield shape
 
 

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator
 from contextvars import ContextVar
+from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from describe_batch.privacy.secrets import masked
+from describe_batch.privacy.masking import Masking
 from describe_batch.sources.documents.found import Found
 from describe_batch.text import clean
 from describe_batch.urls import without_signatures
 
 _LONGEST_PIECE, _LONGEST_NEARBY = 240, 1000  # characters
-MASKS = ContextVar("MASKS", default=False)
-"""Whether to mask secrets. That comes first, as a cut could part one from its label."""
+_LONGEST_SEARCHED = 10_000  # at each end of a text; only less than that is ever kept
+MASKING = ContextVar("MASKING", default=Masking())  # noqa: B039 - it is frozen
+"""It comes first, as a cut could part a secret from its label."""
 
 
 class _Placed(NamedTuple):
@@ -31,7 +33,7 @@ class Flow:
         self._heading = ""
 
     def paragraph(self, text: str, is_heading: bool = False) -> None:
-        if text := _flat(text):
+        if text := text.strip() and _flat(text):
             self._heading = text if is_heading else self._heading
             is_long = len(text) > 2 * _LONGEST_PIECE
             self._paragraphs.append(
@@ -62,8 +64,14 @@ def ending(text: str) -> str:
 
 
 def _flat(text: str) -> str:
-    text = without_signatures(clean(text))
-    return " ".join((masked(text) if MASKS.get() else text).split())
+    return _flat_under(MASKING.get(), text)
+
+
+@lru_cache(64)  # the pictures of one row or paragraph all have its text
+def _flat_under(masking: Masking, text: str) -> str:
+    if len(text := text.strip()) > 2 * _LONGEST_SEARCHED:
+        text = f"{text[:_LONGEST_SEARCHED]} {text[-_LONGEST_SEARCHED:]}"
+    return " ".join(masking.text(without_signatures(clean(text))).split())
 
 
 def _opening(text: str) -> str:

@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import IO
@@ -16,24 +16,37 @@ from describe_batch.errors import ImageError, scrub
 from describe_batch.images.decode import Picture
 from describe_batch.records import Failure
 from describe_batch.settings import ImageLimits
-from describe_batch.sources.documents import mail, opendocument, slides, web, word, workbook
+from describe_batch.sources.documents import (
+    mail,
+    markdown,
+    opendocument,
+    slides,
+    web,
+    word,
+    workbook,
+)
 from describe_batch.sources.documents.drawingml import Member
 from describe_batch.sources.documents.found import (
     DEEPEST,
     LARGEST_MEMBER_BYTES,
+    MOST_PICTURES,
+    NO_PICTURE,
+    ON_THE_NETWORK,
+    OUT_OF_REACH,
     Allowance,
     Found,
     PastLimit,
     Resolve,
     encrypted,
+    too_many_pictures,
 )
 from describe_batch.sources.documents.package import Package, beside, parsed_xml
 from describe_batch.sources.folders import is_junk
 from describe_batch.sources.names import DOCUMENT_KINDS, IMAGE_SUFFIXES, suffix_of
 
-_OFFICE = {"document": word, "presentation": slides, "workbook": workbook}
-_TEXTS = {"html": web.of_html, "markdown": web.of_markdown, "notebook": web.of_notebook}
-_ELSEWHERE = re.compile(r"[a-z][a-z\d+.-]*:|//|#", re.I)
+_TEXTS = {"html": web.of_html, "markdown": markdown.of_markdown, "notebook": markdown.of_notebook}
+_ON_A_DISK = re.compile(r"file:|[a-z]:[\\/]", re.I)
+_ELSEWHERE = re.compile(r"[a-z][a-z\d+.-]*:|//", re.I)
 _OLE = b"\xd0\xcf\x11\xe0"
 
 
@@ -57,30 +70,32 @@ def _by_format(
 ) -> Iterator[Found]:
     head, kind = file.read(1024), DOCUMENT_KINDS.get(suffix_of(name), "")
     size, _ = file.seek(0, io.SEEK_END), file.seek(0)
-    nested = partial(_nested, allowance=allowance, depth=depth + 1)
+    if not size:
+        raise ImageError("empty_file", "The file is empty.")
+    attached = partial(_nested, resolve=_nowhere, allowance=allowance, depth=depth + 1)
     if head.startswith(b"%PDF") or (kind == "pdf" and b"%PDF" in head):
         from describe_batch.sources.documents import pdf
 
-        return pdf.pictures(file, allowance)
+        return pdf.pictures(file, allowance, attached)
     if head.startswith(b"PK") and kind not in _TEXTS:
-        return _packaged(Package(file, allowance), depth)
+        return _packaged(Package(file, allowance, resolve), depth)
     if size > LARGEST_MEMBER_BYTES:
         raise PastLimit(f"is a text of over {LARGEST_MEMBER_BYTES // 2**20} MiB")
     data = file.read()
     if kind in _TEXTS:
-        return _TEXTS[kind](web.decoded(data), resolve)
+        return _TEXTS[kind](data, resolve)
     if kind == "mail":
-        return mail.pictures(data, partial(nested, resolve=lambda address: None))
+        return mail.pictures(data, attached)
     if kind == "flat":
-        return opendocument.pictures([parsed_xml(data)], lambda address: None, allowance)
+        return opendocument.pictures(
+            [parsed_xml(data)], partial(resolve, with_data=True), allowance
+        )
     if _is_a_picture(data):
         return iter([Found(data)])
     raise _unopened(data)
 
 
 def _unopened(data: bytes) -> ImageError:
-    if not data:
-        return ImageError("empty_file", "The file is empty.")
     if data.startswith(_OLE) and "EncryptedPackage".encode("utf-16-le") in data:
         return encrypted()
     if data.startswith(_OLE):
@@ -92,9 +107,15 @@ def _unopened(data: bytes) -> ImageError:
 
 
 def _packaged(package: Package, depth: int) -> Iterator[Found]:
+    imported = partial(_nested, resolve=_nowhere, allowance=package.allowance, depth=depth + 1)
+    office: dict[str, Callable[[Member], Iterator[Found]]] = {
+        "document": partial(word.pictures, imported=imported),
+        "presentation": slides.pictures,
+        "workbook": workbook.pictures,
+    }
     for main in Member(package, "").of_kind("officeDocument"):
-        if format := _OFFICE.get(main.root.tag):
-            yield from format.pictures(main)
+        if format := office.get(main.root.tag):
+            yield from format(main)
             return
     if "META-INF/container.xml" in package:
         yield from _of_book(package)
@@ -107,20 +128,22 @@ def _packaged(package: Package, depth: int) -> Iterator[Found]:
 def _of_archive(package: Package, depth: int) -> Iterator[Found]:
     if package.is_encrypted:
         raise encrypted()
-    for name in package.names:
-        is_wanted = suffix_of(name) in IMAGE_SUFFIXES or suffix_of(name) in DOCUMENT_KINDS
-        if is_wanted and not any(is_junk(step) and step.strip(".") for step in name.split("/")):
-            shown = "/".join(step for step in name.split("/") if step.strip("."))
-            try:
-                data, linked = package.read(name), partial(package.linked, name)
-            except (ImageError, OSError, zipfile.BadZipFile, zlib.error) as error:
-                damaged = Failure("corrupt_document", "This member of the archive is damaged.")
-                yield Found(
-                    failure=Failure.of(error) if isinstance(error, ImageError) else damaged,
-                    name=shown,
-                )
-            else:
-                yield from _nested(shown, data, linked, package.allowance, depth + 1)
+    steps = ((name, [s for s in name.split("/") if s.strip(".")]) for name in package.names)
+    members = {name: "/".join(own) for name, own in steps if not any(map(is_junk, own))}
+    if sum(suffix_of(name) in IMAGE_SUFFIXES for name in members) > MOST_PICTURES:
+        raise too_many_pictures()
+    for name, shown in members.items():
+        if suffix_of(name) not in IMAGE_SUFFIXES and suffix_of(name) not in DOCUMENT_KINDS:
+            yield NO_PICTURE
+            continue
+        try:
+            data, linked = package.read(name), partial(package.linked, name)
+        except (ImageError, OSError, zipfile.BadZipFile, zlib.error) as error:
+            damaged = Failure("corrupt_document", "This member of the archive is damaged.")
+            failure = Failure.of(error) if isinstance(error, ImageError) else damaged
+            yield Found(failure=failure, name=shown)
+        else:
+            yield from _nested(shown, data, linked, package.allowance, depth + 1)
 
 
 def _of_book(package: Package) -> Iterator[Found]:
@@ -134,7 +157,7 @@ def _of_book(package: Package) -> Iterator[Found]:
             raise encrypted()
         if name in package:
             resolve = partial(_nearby_file, partial(package.linked, name))
-            for found in web.of_html(web.decoded(package.read(name)), resolve):
+            for found in web.of_html(package.read(name), resolve):
                 yield replace(found, within=f"{name}#")
 
 
@@ -145,6 +168,8 @@ def _nested(
     if suffix_of(name) not in DOCUMENT_KINDS and not data.startswith(b"%PDF"):
         if suffix_of(name) in IMAGE_SUFFIXES or _is_a_picture(data):
             yield Found(data, name=name)
+        else:
+            yield NO_PICTURE
         return
     try:
         for found in pictures_in(io.BytesIO(data), name, resolve, allowance, depth):
@@ -155,11 +180,19 @@ def _nested(
         yield Found(failure=Failure.of(error), name=name)
 
 
-def _nearby_file(resolve: Resolve, address: str) -> Found | None:
+def _nearby_file(resolve: Resolve, address: str, with_data: bool = False) -> Found:
     """A link is never followed to the network."""
+    if _ON_A_DISK.match(address):
+        return OUT_OF_REACH
     if _ELSEWHERE.match(address):
-        return None
-    return resolve(unquote(re.sub(r"[?#].*", "", address)).replace("\\", "/"))
+        return ON_THE_NETWORK
+    path = unquote(re.sub(r"[?#].*", "", address)).replace("\\", "/")
+    return resolve(path, with_data) if path and "\0" not in path else NO_PICTURE
+
+
+def _nowhere(address: str, with_data: bool = False) -> Found:
+    """An attachment has no files beside it."""
+    return OUT_OF_REACH
 
 
 def _is_a_picture(data: bytes) -> bool:

@@ -1,7 +1,7 @@
 """What a document yields, and the limits on looking for it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 from msgspec import Struct
 
@@ -25,10 +25,20 @@ class Found(Struct, frozen=True):
     """The members that lead to it, each with a `#` after it."""
     page: int | None = None
     nearby: str = ""
+    left_out: str = ""
+    """If it is no picture of ours to read: what it is, as the summary counts it."""
 
 
-Resolve = Callable[[str], Found | None]
-"""Gives what an address in a document leads to."""
+ON_THE_NETWORK = Found(left_out="linked from the network")
+OUT_OF_REACH = Found(left_out="linked outside the input's folder")
+IN_A_COMMENT = Found(left_out="in a comment")
+TINY = Found(left_out="as small as a bullet")
+NO_PICTURE = Found(left_out="attached but no picture or document")
+
+
+class Resolve(Protocol):
+    def __call__(self, address: str, /, with_data: bool = False) -> Found:
+        """What an address leads to. A link has its bytes too if they are asked for."""
 
 
 @dataclass
@@ -51,6 +61,11 @@ class PastLimit(ImageError):
 
     def __init__(self, what: str) -> None:
         super().__init__("too_large", f"The document {what}. Split it.")
+        self.args = (what,)  # so that it can be pickled
+
+
+def too_many_pictures() -> PastLimit:
+    return PastLimit(f"has over {MOST_PICTURES:,} pictures")
 
 
 def encrypted() -> ImageError:

@@ -2,16 +2,21 @@
 
 import email
 import email.policy
+import re
 from collections.abc import Callable, Iterator
 from email.message import EmailMessage, MIMEPart
+from functools import partial
 from urllib.parse import unquote, urljoin
 
 from msgspec.structs import replace
 
 from describe_batch.sources.documents import web
 from describe_batch.sources.documents.flow import nearby
-from describe_batch.sources.documents.found import Found, encrypted
+from describe_batch.sources.documents.found import ON_THE_NETWORK, Found, encrypted, missing
+from describe_batch.sources.names import DOCUMENT_KINDS, suffix_of
+from describe_batch.text import clean
 
+_CID = re.compile(r"cid:[^\s\"'<>)]+")
 _SEALED = "multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime"
 
 
@@ -22,26 +27,45 @@ def pictures(data: bytes, attached: Callable[[str, bytes], Iterator[Found]]) -> 
     parts, subject = list(_leaves(message)), str(message.get("Subject", ""))
     by_address = {address: part for part in parts for address in _addresses(part)}
     bodies = [p for p in parts if p.get_content_type() == "text/html" and not p.is_attachment()]
-    pages = [(str(body.get("Content-Location", "")), _text(body)) for body in bodies]
-    for base, html in pages:
-
-        def resolve(address: str, base: str = base) -> Found | None:
-            part = by_address.get(unquote(address)) or by_address.get(urljoin(base, address))
-            return Found(_bytes(part)) if part is not None else None
-
-        for found in web.of_html(html, resolve):
+    shown = set[int]()
+    for body in bodies:
+        resolve = partial(_part_at, by_address, str(body.get("Content-Location", "")), shown)
+        for found in web.of_html(_html(body), resolve):
             yield replace(found, nearby=nearby(*found.nearby.split("\n"), subject))
     plain = message.get_body(("plain",))
-    said = _text(plain) if plain is not None else " ".join(web.words_of(html) for _, html in pages)
+    words = (web.words_of(_html(body)) for body in bodies)
+    said = _text(plain) if plain is not None else " ".join(words)
+    # What a body names and does not show is hidden, or is a background.
+    named = {unquote(name) for body in bodies for name in _CID.findall(_text(body))}
     for part in parts:
         # What a saved page holds besides its pictures is style, or was not shown.
         is_used = "Content-Location" in part and not part.is_attachment()
-        is_used |= any(a in html for a in _addresses(part) for _, html in pages)
+        is_used |= id(part) in shown or not named.isdisjoint(_addresses(part))
         if not (is_used or part is plain or part in bodies):
-            is_mail = part.get_content_type() == "message/rfc822"
-            name = part.get_filename() or "message.eml" * is_mail
-            for found in attached(name, _bytes(part)):
+            for found in attached(_name_of(part), _bytes(part)):
                 yield replace(found, nearby=found.nearby or nearby(subject, said))
+
+
+def _part_at(
+    parts: dict[str, MIMEPart], base: str, shown: set[int], address: str, with_data: bool = True
+) -> Found:
+    """It adds the part to `shown`."""
+    part = parts.get(unquote(address), parts.get(urljoin(base, address)))
+    if part is None:
+        return missing(clean(address)) if address.lower().startswith("cid:") else ON_THE_NETWORK
+    shown.add(id(part))
+    return Found(_bytes(part))
+
+
+def _name_of(part: MIMEPart) -> str:
+    """Formats are told by their suffix, and a mail is one whatever its sender has called it."""
+    name = part.get_filename() or ""
+    if (
+        part.get_content_type() == "message/rfc822"
+        and DOCUMENT_KINDS.get(suffix_of(name)) != "mail"
+    ):
+        return f"{name or 'message'}.eml"
+    return name
 
 
 def _leaves(part: MIMEPart) -> Iterator[MIMEPart]:
@@ -67,6 +91,11 @@ def _bytes(part: MIMEPart) -> bytes:
 
 def _text(part: MIMEPart) -> str:
     try:
-        return _bytes(part).decode(part.get_content_charset() or "undeclared", "replace")
-    except LookupError:
-        return web.decoded(_bytes(part))
+        return _bytes(part).decode(part.get_content_charset("utf-8"), "replace")
+    except LookupError:  # a mailer's own name for a charset
+        return _bytes(part).decode(errors="replace")
+
+
+def _html(part: MIMEPart) -> str | bytes:
+    """A charset in the part's header outranks the page's own."""
+    return _text(part) if part.get_content_charset() else _bytes(part)

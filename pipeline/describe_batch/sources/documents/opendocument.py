@@ -12,7 +12,15 @@ import numpy as np
 from msgspec.structs import replace
 from PIL import Image
 
-from describe_batch.sources.documents.canvas import ELLIPSE, RECTANGLE, Matrix, Shape, placed, seen
+from describe_batch.sources.documents.canvas import (
+    ELLIPSE,
+    METAFILES,
+    RECTANGLE,
+    Matrix,
+    Shape,
+    placed,
+    seen,
+)
 from describe_batch.sources.documents.flow import Flow
 from describe_batch.sources.documents.found import Allowance, Found, encrypted
 from describe_batch.sources.documents.package import Package
@@ -28,6 +36,7 @@ _UNSEEN = {
     "binary-data",
     "handout-master",
 }
+_AN_OBJECT = Found(left_out="embedded chart or formula")
 _DRAWN = {"frame", "rect", "ellipse", "custom-shape", "g"}
 
 
@@ -36,11 +45,19 @@ def packaged(package: Package) -> Iterator[Found]:
     if listing in package and b"encryption-data" in package.read(listing):
         raise encrypted()
     roots = [package.xml(name) for name in ("styles.xml", "content.xml") if name in package]
-    return pictures(roots, lambda address: package.linked("", address).data, package.allowance)
+
+    def read(address: str) -> Found:
+        # Its links start from the package as if that were a folder.
+        if address.startswith(("../", "/")) or ":" in address:
+            return package.outside(address.removeprefix("../"), with_data=True)
+        found = package.linked("", address)
+        return found if found.failure else Found(found.data)
+
+    return pictures(roots, read, package.allowance)
 
 
 def pictures(
-    roots: list[Element], read: Callable[[str], bytes | None], allowance: Allowance
+    roots: list[Element], read: Callable[[str], Found], allowance: Allowance
 ) -> Iterator[Found]:
     body, masters = roots[-1].find("body"), roots[0].findall("master-styles/master-page")
     if body is None:
@@ -68,7 +85,7 @@ def pictures(
 
 class _Reader:
     def __init__(
-        self, roots: list[Element], read: Callable[[str], bytes | None], allowance: Allowance
+        self, roots: list[Element], read: Callable[[str], Found], allowance: Allowance
     ) -> None:
         self._read, self._allowance = read, allowance
         self._styles = {style.get("name"): style for root in roots for style in root.iter("style")}
@@ -112,8 +129,13 @@ class _Reader:
             return
         if element.tag == "g":
             yield from (s for child in filter(self.is_shown, element) for s in self._shapes(child))
+        elif element.find("table") is not None:
+            return  # the picture beside it is only a preview of the table
         elif images := element.findall("image"):
-            yield from self._picture(element, images)
+            for shape in self._picture(element, images):
+                is_drawn = (shape.data or b"").startswith(METAFILES) or not shape.data
+                is_an_object = is_drawn and element.find("object") is not None
+                yield Shape(None, source=_AN_OBJECT) if is_an_object else shape
         elif self._is_filled(element):
             kind = next((e.get("type", "") for e in element.iter("enhanced-geometry")), element.tag)
             if re.search("rect|ellipse", kind):
@@ -123,9 +145,12 @@ class _Reader:
         """Of several forms of it, a raster comes last."""
         image = images[-1]
         inline, address = image.findtext("binary-data"), image.get("href", "")
-        if data := base64.b64decode(inline) if inline else self._read(address):
-            texts = [frame.findtext(name) or "" for name in ("desc", "title")]
-            yield Shape(self._place(frame), RECTANGLE, data, self._crop(frame, data), texts)
+        if inline or address:
+            shape = Shape(self._place(frame))
+            shape.show(Found(base64.b64decode(inline)) if inline else self._read(address))
+            shape.crop = self._crop(frame, shape.data or b"")
+            shape.texts = [frame.findtext(name) or "" for name in ("desc", "title")]
+            yield shape
 
     def _crop(self, frame: Element, data: bytes) -> tuple[float, ...]:
         """It is given in lengths, at the picture's own resolution."""

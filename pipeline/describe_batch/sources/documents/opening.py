@@ -11,19 +11,23 @@ from typing import NamedTuple
 import anyio
 from msgspec.structs import replace
 
-from describe_batch.errors import ImageError
+from describe_batch.children import Children
+from describe_batch.errors import ImageError, TransientError
 from describe_batch.images.decode import Picture
+from describe_batch.privacy.masking import Masking
 from describe_batch.records import Failure
 from describe_batch.settings import Settings, is_chosen
-from describe_batch.sources.documents.found import Found
-from describe_batch.sources.documents.parsers import Order, Parsers
+from describe_batch.sources.documents import worker
+from describe_batch.sources.documents.found import OUT_OF_REACH, TINY, Found
 from describe_batch.sources.fetch import too_large
 from describe_batch.sources.load import Loaded, Loader, file_errors, regular_file
 from describe_batch.storage.objects import is_object
 from describe_batch.text import clean
 
 _LARGEST_ON_DISK = 4 * 2**30
-_AN_ICON, _A_SPACER = 32, 8  # pixels
+_AN_ICON = 32  # pixels
+_A_SPACER = 8  # pixels
+_LEAST_PATIENCE = 10  # seconds, for a document's next picture
 
 
 class Fetched(NamedTuple):
@@ -38,17 +42,19 @@ class Inner(NamedTuple):
     name: str
     """It stays the same while the picture does, wherever in the document that moves."""
     content: Loaded | Failure | None
-    """None for a linked bullet or spacer."""
+    """None for what is left out."""
     page: int | None
     nearby: str
     link: str | None
     """The path of the file that it came from, within the input's folder."""
+    left_out: str = ""
+    """If it has no content: what it is, as the summary counts it."""
 
 
 class Opener:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._loader = settings, Loader(settings)
-        self._parsers = Parsers(max(settings.timeout, 10))
+        self._parsers = Children()
 
     @asynccontextmanager
     async def fetched(self, address: str, version: str | None) -> AsyncIterator[Fetched | None]:
@@ -76,26 +82,40 @@ class Opener:
             address.partition("?")[0] if "://" in address else address,
         )
         pixels, counts = self._settings.max_megapixels * 1e6, Counter[str]()
-        order = Order(
+        order = worker.Order(
             fetched.path,
             name,
             folder if is_here else None,
             is_object(folder),
             pixels,
-            self._settings.secrets == "mask",
+            Masking.of(self._settings),
         )
-        async with aclosing(self._parsers.pictures(order)) as pictures:
+        async with aclosing(self._parsed(order)) as pictures:
             async for found in pictures:
                 if found.link and not is_here:
-                    if not (link := _in_bucket(address, folder, found.link)):
-                        continue
-                    found = replace(found, link=link)
+                    link = _in_bucket(address, folder, found.link)
+                    found = replace(found, link=link) if link else OUT_OF_REACH
+                if found.left_out:
+                    yield Inner("", None, None, "", None, found.left_out)
+                    continue
                 content = await self._content(found, folder)
                 own = content.sha256[:10] if isinstance(content, Loaded) else "picture"
                 counts[name := clean(found.within + (found.name or own))] += 1
-                name += f"~{counts[name]}" * (counts[name] > 1)
-                if content or found.link:
-                    yield Inner(name, content, found.page, found.nearby, found.link)
+                name += f"~{counts[name]}" if counts[name] > 1 else ""
+                left_out = "" if content else TINY.left_out
+                yield Inner(name, content, found.page, found.nearby, found.link, left_out)
+
+    async def _parsed(self, order: worker.Order) -> AsyncGenerator[Found, None]:
+        patience = max(self._settings.timeout, _LEAST_PATIENCE)
+        try:
+            async with aclosing(
+                self._parsers.call(worker.pictures, order, timeout=patience)
+            ) as call:
+                async for found in call:
+                    yield found
+        except TimeoutError:
+            late = f"The document's parser found nothing for {patience:g} s."
+            raise TransientError("timeout", late) from None
 
     async def aclose(self) -> None:
         await self._parsers.aclose()
@@ -111,7 +131,8 @@ class Opener:
         if found.failure:
             return found.failure
         try:
-            loaded = await self._loader.load(f"{folder}/{found.link}") if found.link else None
+            is_linked = found.link and found.data is None
+            loaded = await self._loader.load(f"{folder}/{found.link}") if is_linked else None
         except ImageError as error:
             return Failure.of(error)
         return await anyio.to_thread.run_sync(unless_tiny, loaded or Loaded.of(found.data or b""))

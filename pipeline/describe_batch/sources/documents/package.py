@@ -2,8 +2,11 @@
 
 import posixpath
 import re
+import unicodedata
 import zipfile
+from contextlib import suppress
 from typing import IO
+from urllib.parse import unquote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -12,24 +15,32 @@ from describe_batch.sources.documents.found import (
     LARGEST_MEMBER_BYTES,
     Allowance,
     Found,
+    Resolve,
     encrypted,
     missing,
 )
 
+_SAYS_UTF_8 = 1 << 11
 _NAMESPACE = re.compile(r"^\{.*\}")
 
 
 class Package:
-    def __init__(self, file: IO[bytes], allowance: Allowance) -> None:
-        self._zip, self.allowance = zipfile.ZipFile(file), allowance
+    def __init__(self, file: IO[bytes], allowance: Allowance, outside: Resolve) -> None:
+        """`outside` follows the links that lead to files beside it."""
+        self._zip, self.allowance, self.outside = zipfile.ZipFile(file), allowance, outside
         listed = [info for info in self._zip.infolist() if not info.is_dir()]
         allowance.take(len(listed), sum(info.file_size for info in listed))
-        self._members = {info.filename.replace("\\", "/"): info for info in listed}
+        self._members = {_name_of(info): info for info in listed}
+        self._by_folded = {_folded(name): name for name in self._members}
         self.is_encrypted = bool(listed) and all(info.flag_bits & 1 for info in listed)
         self.names = sorted(self._members)
 
     def __contains__(self, name: str) -> bool:
         return name in self._members
+
+    def named(self, name: str) -> str | None:
+        """The member's own name. A part's name has no case, and may be escaped on either side."""
+        return name if name in self else self._by_folded.get(_folded(name))
 
     def read(self, name: str) -> bytes:
         info = self._members[name]
@@ -47,10 +58,23 @@ class Package:
     def xml(self, name: str) -> Element:
         return parsed_xml(self.read(name))
 
-    def linked(self, base: str, address: str) -> Found:
-        """What an address in the member `base` leads to."""
-        name = beside(base, address)
-        return Found(self.read(name), name=address) if name in self else missing(address)
+    def linked(self, base: str, address: str, with_data: bool = True) -> Found:
+        """What an address in the member `base` leads to, always with its bytes."""
+        name = self.named(beside(base, address))
+        return Found(self.read(name), name=address) if name else missing(address)
+
+
+def _name_of(info: zipfile.ZipInfo) -> str:
+    """macOS and Info-ZIP write UTF-8 without saying so, and Python then reads it as CP437."""
+    name = info.filename
+    if not info.flag_bits & _SAYS_UTF_8:
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    return name.replace("\\", "/")
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", unquote(name)).casefold()
 
 
 def beside(base: str, target: str) -> str:

@@ -2,28 +2,40 @@
 
 import ctypes
 import math
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
 from typing import IO, Any, NamedTuple
 
-import numpy as np
 import pypdfium2 as pdfium
-from PIL import Image
+from msgspec.structs import replace
 from pypdfium2 import raw
 
 from describe_batch.images.colour import is_blank
 from describe_batch.sources.documents.canvas import as_png
-from describe_batch.sources.documents.flow import ending, nearby
-from describe_batch.sources.documents.found import Allowance, Found, encrypted
+from describe_batch.sources.documents.flow import nearby
+from describe_batch.sources.documents.found import NO_PICTURE, Allowance, Found, encrypted
+from describe_batch.sources.documents.pdf_page import (
+    Edges,
+    Letters,
+    annotations,
+    common,
+    drawn,
+    shown_at,
+    sides,
+)
 
-Edges = tuple[float, float, float, float]
-"""Left, bottom, right and top, in the page's own points."""
+Attached = Callable[[str, bytes], Iterator[Found]]
+"""Gives the pictures of an attached file, by its name and bytes."""
 
 _PAGES_AT_A_TIME = 25  # an open document keeps all that it has parsed
-_TOUCHING, _A_BULLET, _THINNEST, _AROUND = 1.5, 18, 5, 100  # points
-_MOST_PIXELS, _A_BACKGROUND = 36e6, 0.8  # the second is a share of the page
-_INSET = 0.02  # pixels; without it, rounding would stretch a picture by one at some positions
-_LOOK, _INK = 2, 24  # pixels to a point, and shades, to tell which letters show
+_TOUCHING = 1.5  # points
+_A_BULLET = 18  # points
+_THINNEST = 5  # points
+_LARGEST_HATCHING = 36  # points, of a pattern's tile
+_PATTERN_SCALE = 3  # pixels to a point; PDFium does not tell a pattern's own resolution
+_MOST_PIXELS = 36e6
+_A_BACKGROUND = 0.8  # of the page's area
+_UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 
 
 class _Region(NamedTuple):
@@ -32,15 +44,35 @@ class _Region(NamedTuple):
     """Its own pixels to a point."""
 
 
-def pictures(file: IO[bytes], allowance: Allowance) -> Iterator[Found]:
+def pictures(file: IO[bytes], allowance: Allowance, attached: Attached) -> Iterator[Found]:
     start, count = 0, 1
     while start < count:
         with closing(_opened(file)) as document:
+            if not start:
+                allowance.take(members=len(document))
             count = len(document)
-            allowance.take(members=count * (not start))
             for index in range(start, start := min(start + _PAGES_AT_A_TIME, count)):
                 with closing(document[index]) as page:
                     yield from _on(page, index + 1, min(allowance.most_pixels, _MOST_PIXELS))
+                    for found in _pinned_to(page, allowance, attached):
+                        yield replace(found, page=index + 1)
+            for index in range(document.count_attachments() if start == count else 0):
+                yield from _in_attachment(document.get_attachment(index), allowance, attached)
+
+
+def _pinned_to(page: Any, allowance: Allowance, attached: Attached) -> Iterator[Found]:
+    for note, _ in annotations(page):
+        is_shown = not raw.FPDFAnnot_GetFlags(note) & _UNSEEN
+        if is_shown and (file := raw.FPDFAnnot_GetFileAttachment(note)):
+            yield from _in_attachment(pdfium.PdfAttachment(file, page.pdf), allowance, attached)
+
+
+def _in_attachment(attachment: Any, allowance: Allowance, attached: Attached) -> Iterator[Found]:
+    with suppress(pdfium.PdfiumError):  # it only refers to a file elsewhere
+        name, data = attachment.get_name(), bytes(attachment.get_data())
+        allowance.take(members=1, bytes=len(data))
+        return attached(name.replace("\\", "/").rpartition("/")[2], data)
+    return iter([NO_PICTURE])
 
 
 def _opened(file: IO[bytes]) -> Any:
@@ -53,42 +85,73 @@ def _opened(file: IO[bytes]) -> Any:
 
 
 def _on(page: Any, number: int, most_pixels: float) -> Iterator[Found]:
-    whole = page.get_bbox()
-    images = page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])
+    whole, letters = page.get_bbox(), Letters(page, most_pixels)
     regions = [
         region
-        for region in _joined(list(filter(None, (_region(image, whole) for image in images))))
-        if max(sides := _sides(region.edges)) >= _A_BULLET and min(sides) >= _THINNEST
+        for region in _joined([*_painted(page), *_in_annotations(page)])
+        if max(size := sides(region.edges)) >= _A_BULLET and min(size) >= _THINNEST
     ]
-    regions.sort(key=lambda region: _shown_at(page, region.edges)[1::-1])
-    texts = [_text_around(page, region.edges) for region in regions]
-    for region, around in zip(regions, texts, strict=True):
-        area = math.prod(_sides(region.edges))
+    regions.sort(key=lambda region: shown_at(page, region.edges)[1::-1])
+    for region in regions:
+        area = math.prod(sides(region.edges))
         # The words over a background are the document's own, and without them it repeats.
-        is_background = area > _A_BACKGROUND * math.prod(_sides(whole))
+        is_background = area > _A_BACKGROUND * math.prod(sides(whole))
         words = list(page.get_objects([raw.FPDF_PAGEOBJ_TEXT])) if is_background else []
         for word in words:
             raw.FPDFPageObj_SetIsActive(word, False)
-        image = _drawn(page, region.edges, min(region.scale, math.sqrt(most_pixels / area)))
+        image = drawn(page, region.edges, min(region.scale, math.sqrt(most_pixels / area)))
         for word in words:
             raw.FPDFPageObj_SetIsActive(word, True)
         if not is_blank(image):
-            yield Found(as_png(image), page=number, nearby=nearby(*around))
+            yield Found(as_png(image), page=number, nearby=nearby(*letters.around(region.edges)))
 
 
-def _region(image: Any, whole: Edges) -> _Region | None:
-    matrix, edges, shown = image.get_matrix(), image.get_bounds(), image
+def _painted(page: Any) -> Iterator[_Region]:
+    """Images, and the shapes that are filled with a picture as their pattern."""
+    whole = page.get_bbox()
+    for shown in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_PATH]):
+        is_an_image = shown.type == raw.FPDF_PAGEOBJ_IMAGE
+        if (is_an_image or _has_large_pattern(shown)) and (region := _region(shown, whole)):
+            yield region
+
+
+def _has_large_pattern(path: Any) -> bool:
+    if not (tile := raw.FPDFPageObj_GetRenderedFillPattern(path.pdf, path)):
+        return False
+    size = min(raw.FPDFBitmap_GetWidth(tile), raw.FPDFBitmap_GetHeight(tile))
+    raw.FPDFBitmap_Destroy(tile)
+    return bool(size > _LARGEST_HATCHING)
+
+
+def _in_annotations(page: Any) -> Iterator[_Region]:
+    """Such as a stamp, which is how a viewer pastes a picture onto a page."""
+    for note, edges in annotations(page):
+        if raw.FPDFAnnot_GetFlags(note) & _UNSEEN:
+            continue
+        count = raw.FPDFAnnot_GetObjectCount(note)
+        own = [pdfium.PdfObject(raw.FPDFAnnot_GetObject(note, n), page) for n in range(count)]
+        forms = [shown for shown in own if shown.type == raw.FPDF_PAGEOBJ_FORM]
+        own += (shown for form in forms for shown in page.get_objects(form=form))
+        sizes = [max(s.get_px_size()) for s in own if s.type == raw.FPDF_PAGEOBJ_IMAGE]
+        if sizes and min(sides(on_page := common(edges, page.get_bbox()))) > 0:
+            yield _Region(on_page, max(sizes) / max(sides(edges)))
+
+
+def _region(own: Any, whole: Edges) -> _Region | None:
+    matrix, edges, shown = own.get_matrix(), own.get_bounds(), own
     while True:
         for clip in _clips(shown):
-            edges = _common(edges, clip)
-        if min(_sides(edges)) <= 0 or not (shown := shown.container):
+            edges = common(edges, clip)
+        if min(sides(edges)) <= 0 or not (shown := shown.container):
             break
         matrix, edges = matrix.multiply(outer := shown.get_matrix()), outer.on_rect(*edges)
-    if min(_sides(edges := _common(edges, whole))) <= 0:
+    if min(sides(edges := common(edges, whole))) <= 0:
         return None
+    if own.type != raw.FPDF_PAGEOBJ_IMAGE:
+        return _Region(edges, _PATTERN_SCALE)
     lengths = math.hypot(matrix.a, matrix.b), math.hypot(matrix.c, matrix.d)
     return _Region(
-        edges, max(p / (n or 1) for p, n in zip(image.get_px_size(), lengths, strict=True))
+        edges, max(p / (n or 1) for p, n in zip(own.get_px_size(), lengths, strict=True))
     )
 
 
@@ -127,82 +190,3 @@ def _joined(regions: list[_Region]) -> list[_Region]:
                 joined.append(region)
         regions = joined
     return regions
-
-
-def _drawn(page: Any, edges: Edges, scale: float) -> Image.Image:
-    left, top, right, bottom = _shown_at(page, edges)
-    width, height = (max(round(side * scale), 1) for side in (right - left, bottom - top))
-    across, down = (width - 2 * _INSET) / (right - left), (height - 2 * _INSET) / (bottom - top)
-    matrix = raw.FS_MATRIX(across, 0, 0, down, _INSET - left * across, _INSET - top * down)
-    with closing(pdfium.PdfBitmap.new_native(width, height, raw.FPDFBitmap_BGRx)) as bitmap:
-        bitmap.fill_rect((255, 255, 255, 255), 0, 0, width, height)
-        window = raw.FS_RECTF(0, 0, width, height)
-        raw.FPDF_RenderPageBitmapWithMatrix(bitmap, page, matrix, window, raw.FPDF_ANNOT)
-        image: Image.Image = bitmap.to_pil().convert("RGB")
-    for marked in _redactions(page):
-        x0, y0, x1, y1 = _shown_at(page, marked)
-        corners = (x0 - left) * across, (y0 - top) * down, (x1 - left) * across, (y1 - top) * down
-        image.paste(
-            "black", (round(corners[0]), round(corners[1]), round(corners[2]), round(corners[3]))
-        )
-    return image
-
-
-def _redactions(page: Any) -> Iterator[Edges]:
-    """Those that were marked and never applied."""
-    for index in range(raw.FPDFPage_GetAnnotCount(page)):
-        note, box = raw.FPDFPage_GetAnnot(page, index), raw.FS_RECTF()
-        if raw.FPDFAnnot_GetSubtype(note) == raw.FPDF_ANNOT_REDACT and raw.FPDFAnnot_GetRect(
-            note, box
-        ):
-            yield box.left, box.bottom, box.right, box.top
-        raw.FPDFPage_CloseAnnot(note)
-
-
-def _shown_at(page: Any, edges: Edges) -> Edges:
-    """Left, top, right and bottom, on the page as it is turned for the reader."""
-    left, bottom, right, top = page.get_bbox()
-    margins = [edges[0] - left, top - edges[3], right - edges[2], edges[1] - bottom]
-    turns, (width, height) = page.get_rotation() // 90, page.get_size()
-    left, top, right, bottom = (margins[(n - turns) % 4] for n in range(4))
-    return left, top, width - right, height - bottom
-
-
-def _text_around(page: Any, edges: Edges) -> list[str]:
-    """Below, above and beside a picture. Letters that something covers are left out."""
-    left, top, right, bottom = _shown_at(page, edges)
-    band = edges[0] - _AROUND, edges[1] - 2 * _AROUND, edges[2] + _AROUND, edges[3] + 2 * _AROUND
-    whole = page.get_bbox()
-    if page.get_rotation() % 180:
-        band = band[0] - _AROUND, whole[1], band[2] + _AROUND, whole[3]
-    else:
-        band = whole[0], band[1], whole[2], band[3]
-    band, below, above, beside = _common(band, whole), list[str](), list[str](), list[str]()
-    with closing(page.get_textpage()) as text:
-        if not text.get_text_bounded(*band).strip():
-            return []
-        shades, (x, y, *_) = (
-            np.asarray(_drawn(page, band, _LOOK).convert("L")),
-            _shown_at(page, band),
-        )
-        side = list[str]()
-        for index in range(text.count_chars()):
-            letter = chr(raw.FPDFText_GetUnicode(text, index))
-            if letter.isspace():
-                side.append(letter)
-            elif min(_sides(_common(box := text.get_charbox(index), band))) >= 0:
-                x0, y0, x1, y1 = _shown_at(page, box)
-                rows = slice(max(int((y0 - y) * _LOOK) - 1, 0), int((y1 - y) * _LOOK) + 2)
-                ink = shades[rows, max(int((x0 - x) * _LOOK), 0) : int((x1 - x) * _LOOK) + 1]
-                side = below if y0 > bottom else above if y1 < top else beside
-                is_outside = side is not beside or x1 < left or x0 > right
-                side += [letter] * bool(is_outside and ink.size and np.ptp(ink) > _INK)
-    return ["".join(below), ending("".join(above)), "".join(beside)]
-
-
-def _common(a: Edges, b: Edges) -> Edges:
-    return max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])
-
-
-def _sides(edges: Edges) -> tuple[float, float]:
-    return edges[2] - edges[0], edges[3] - edges[1]

@@ -1,114 +1,83 @@
-"""The pictures of HTML, and of Markdown and notebooks, which are read as HTML."""
+"""The pictures of an HTML page, as a browser's parser builds it."""
 
 import base64
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from html import escape
-from html.parser import HTMLParser
-from urllib.parse import quote, unquote, unquote_to_bytes
+from urllib.parse import unquote, unquote_to_bytes, urljoin, urlsplit
 
-from charset_normalizer import from_bytes
-from markdown_it import MarkdownIt
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from describe_batch.errors import ImageError
 from describe_batch.records import Failure
 from describe_batch.sources.documents.flow import Flow
-from describe_batch.sources.documents.found import Found, Resolve
+from describe_batch.sources.documents.found import NO_PICTURE, TINY, Found, Resolve
+from describe_batch.sources.documents.styles import Styles
 
-_VOID = re.compile("area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr").fullmatch
+IMAGE_TYPES = "image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml"
+_TYPES_WE_READ = {*IMAGE_TYPES, "image/jpg", "image/avif", "image/apng", "image/bmp", ""}
 _INLINE = re.compile(
     "[abisu]|abbr|code|em|font|img|kbd|mark|picture|small|source|span|strong|su[bp]"
 ).fullmatch
 _UNSEEN = {"script", "style", "template", "title", "del"}
-_ENDS_ITS_KIND = {"p", "li", "tr", "td", "th", "dt", "dd", "option"}
-_HIDING = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
-_SHOWING = re.compile(r"(?<![\w-])(?:display\s*:\s*(?!\s|none)|visibility\s*:\s*visible)", re.I)
-_NAME = re.compile(r"[.#][\w-]+")
 _CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:\s+([\d.]+)[wx])?")
 _LAZY = "data-src", "data-original", "data-lazy-src"
 _A_BULLET = 24  # pixels
-_IMAGE_TYPES = "image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml"
+_NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x1a\ufffd]")
+_MOST_NOT_TEXT = 0.2  # of a page's characters
 
 
 @dataclass
 class _Open:
     tag: str
-    is_hidden: bool
+    children: Iterator[LexborNode]
     start: int
     """Of its text, among the page's pieces."""
     pictures: list[list[str]] = field(default_factory=list)
     """The own texts of those inside it."""
+    offered: list[str] = field(default_factory=list)
+    """Of a `picture`: the `srcset` of each of its sources."""
 
 
-class _Page(HTMLParser):
-    def __init__(self, resolve: Resolve) -> None:
-        super().__init__()
-        self.flow, self._resolve = Flow(), resolve
-        self._open, self._hidden_names = [_Open("", False, 0)], set[str]()
-        self.pieces, self._flushed = list[str](), 0
-        self._offered: list[str] = []
-        self._showing: list[set[str]] = []
-        self._last = ""
+class _Page:
+    def __init__(self, html: str | bytes, resolve: Resolve) -> None:
+        self.tree = tree = LexborHTMLParser(html, encoding=True)
+        self.flow, self.pieces, self._flushed = Flow(), list[str](), 0
+        self._resolve, self._last = resolve, ""
+        self._styles = Styles("".join(style.text() for style in tree.css("style")))
+        self._base = next((base.attributes["href"] or "" for base in tree.css("base[href]")), "")
+        # A stack of our own, since elements may be nested deeper than Python's calls can be.
+        self._open = [_Open("", iter([tree.root] if tree.root else []), 0)]
+        while self._open:
+            if (node := next(self._open[-1].children, None)) is None:
+                self._close()
+            elif node.is_text_node:
+                self.pieces.append(node.text_content or "")
+            elif node.is_element_node:
+                self._enter(node)
 
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        given = {name: value or "" for name, value in attrs}
-        if tag in _ENDS_ITS_KIND and self._open[-1].tag == tag:
-            self.handle_endtag(tag)
+    def _enter(self, node: LexborNode) -> None:
+        tag, given = str(node.tag), {name: value or "" for name, value in node.attributes.items()}
         if not _INLINE(tag):
             self._flush(False)
-        names = {f"#{given.get('id')}", *(f".{name}" for name in given.get("class", "").split())}
-        is_hidden = self._open[-1].is_hidden or tag in _UNSEEN or "hidden" in given
-        style = given.get("style", "")
-        is_shown = _SHOWING.search(style) or any(needed <= names for needed in self._showing)
-        is_hidden |= bool(_HIDING.search(style) or (names & self._hidden_names and not is_shown))
-        if tag == "source" and self._open[-1].tag == "picture":
-            self._offered.append(given.get("data-srcset") or given.get("srcset", ""))
-        elif tag in ("img", "image") and not is_hidden:
+        if tag in _UNSEEN or self._styles.hide(given):
+            return
+        if tag == "source" and given.get("type", "").lower().strip() in _TYPES_WE_READ:
+            self._open[-1].offered.append(given.get("data-srcset") or given.get("srcset", ""))
+        elif tag in ("img", "image"):
             self._picture(given)
-        if not _VOID(tag):
-            self._open.append(_Open(tag, is_hidden, len(self.pieces)))
+        self._open.append(_Open(tag, node.iter(include_text=True), len(self.pieces)))
 
-    def handle_endtag(self, tag: str) -> None:
-        self._offered *= tag != "picture"
-        if any(element.tag == tag for element in self._open):
-            if not _INLINE(tag):
-                self._flush(bool(re.fullmatch("h[1-6]", tag)))
-            while self._close().tag != tag:
-                pass
-
-    def handle_data(self, data: str) -> None:
-        if self._open[-1].tag == "style":
-            self._note_rules(data)
-        elif not self._open[-1].is_hidden:
-            self.pieces.append(data)
-
-    def close(self) -> None:
-        super().close()
-        self._flush(False)
-
-    def _note_rules(self, css: str) -> None:
-        """Only a lone class or id hides. What a media query hides shows on other screens."""
-        depth = 0
-        for rule in re.sub(r"/\*.*?\*/", "", css, flags=re.S).split("}"):
-            *opened, declarations = rule.split("{")
-            depth += len(opened)
-            for selector in opened[-1].split(",") if opened else ():
-                if depth == 1 and _HIDING.search(declarations):
-                    self._hidden_names.add(selector.strip())
-                elif _SHOWING.search(declarations):
-                    names = set(_NAME.findall((selector.split() or [""])[-1]))
-                    self._showing += [names] * bool(names & self._hidden_names)
-            depth -= 1
-
-    def _close(self) -> _Open:
+    def _close(self) -> None:
         element = self._open.pop()
+        if not _INLINE(element.tag):
+            self._flush(bool(re.fullmatch("h[1-6]", element.tag)))
         if element.tag in ("figure", "tr") and element.pictures:
+            text = "".join(self.pieces[element.start :])
             for own in element.pictures:
-                own.append("".join(self.pieces[element.start :]))
-        else:
+                own.append(text)
+        elif self._open:
             self._open[-1].pictures += element.pictures
-        return element
 
     def _flush(self, is_heading: bool) -> None:
         self.flow.paragraph("".join(self.pieces[self._flushed :]), is_heading)
@@ -118,8 +87,8 @@ class _Page(HTMLParser):
     def _picture(self, given: dict[str, str]) -> None:
         sides = [re.fullmatch(r"(\d+)(?:px)?", given.get(name, "")) for name in ("width", "height")]
         if all(side and int(side[1]) < _A_BULLET for side in sides):
-            return
-        offered = [given.get("data-srcset", ""), given.get("srcset", ""), *self._offered]
+            return self.flow.picture(TINY, [])
+        offered = [given.get("data-srcset", ""), given.get("srcset", ""), *self._open[-1].offered]
         sizes = [
             (float(size or 1), url) for text in offered for url, size in _CANDIDATE.findall(text)
         ]
@@ -128,80 +97,56 @@ class _Page(HTMLParser):
             *(given.get(name, "").strip() for name in (*_LAZY, "src", "xlink:href", "href")),
         ]
         addresses = list(filter(None, addresses))
-        if not addresses or (self._open[-1].tag == "noscript" and self._last in addresses):
-            return
+        if self._open[-1].tag == "noscript" and self._last in addresses:
+            return None
         # A saved page has only the size that its browser chose.
-        choices = list(filter(None, (self._found(address) for address in addresses)))
-        if found := next((c for c in choices if not c.failure), choices[0] if choices else None):
-            self._last, own = addresses[0], [given.get("alt", ""), given.get("title", "")]
-            self._open[-1].pictures.append(own)
-            self.flow.picture(found, own)
+        choices = map(self._found, addresses)
+        found = min(choices, key=lambda c: (bool(c.left_out), bool(c.failure)), default=NO_PICTURE)
+        self._last, own = "".join(addresses[:1]), [given.get("alt", ""), given.get("title", "")]
+        self._open[-1].pictures.append(own)
+        return self.flow.picture(found, own)
 
-    def _found(self, address: str) -> Found | None:
-        if address[:5].lower() != "data:":
-            return self._resolve(address)
-        header, _, text = address.partition(",")
-        is_base64 = header.lower().endswith(";base64")
-        try:
-            return Found(
-                base64.b64decode(unquote(text) + "==") if is_base64 else unquote_to_bytes(text)
-            )
-        except ValueError:
-            return Found(failure=Failure("corrupt_image", "The embedded picture is cut short."))
+    def _found(self, address: str) -> Found:
+        if address[:5].lower() == "data:":
+            return _embedded(address)
+        found = self._resolve(_under(self._base, address))
+        # A saved page keeps the base of its site, and has its pictures beside it all the same.
+        if self._base and found.left_out and not (beside := self._resolve(address)).failure:
+            return beside
+        return found
 
 
-def decoded(data: bytes) -> str:
-    return str(from_bytes(data).best() or "")
-
-
-def of_html(text: str, resolve: Resolve) -> Iterator[Found]:
-    page = _Page(resolve)
-    page.feed(text)
-    page.close()
+def of_html(html: str | bytes, resolve: Resolve) -> Iterator[Found]:
+    """Bytes are read in the encoding that they declare, or else as UTF-8."""
+    page = _Page(html, resolve)
+    refuse_unless_text(page.tree.html or "")
     return iter(page.flow)
 
 
-def words_of(html: str) -> str:
-    page = _Page(lambda address: None)
-    page.feed(html)
-    return "".join(page.pieces)
+def words_of(html: str | bytes) -> str:
+    return "".join(_Page(html, lambda address, with_data=False: NO_PICTURE).pieces)
 
 
-def of_markdown(text: str, resolve: Resolve) -> Iterator[Found]:
-    return of_html(_as_html(text), resolve)
+def refuse_unless_text(text: str) -> None:
+    """Else a page that is cut to garbage would pass for one whose pictures were removed."""
+    if len(_NOT_TEXT.findall(text)) > _MOST_NOT_TEXT * len(text):
+        raise ImageError("corrupt_document", "The page is not text in UTF-8. Save it as UTF-8.")
 
 
-def of_notebook(text: str, resolve: Resolve) -> Iterator[Found]:
-    pieces = []
-    for cell in json.loads(text)["cells"]:
-        source = "".join(cell.get("source", ""))
-        if cell.get("cell_type") == "markdown":
-            html = _as_html(source)
-            for name, forms in (cell.get("attachments") or {}).items():
-                for written in {name, quote(name)}:
-                    html = html.replace(f'"attachment:{written}"', f'"{_data_address(forms)}"')
-            pieces.append(html)
-        for forms in (output.get("data", {}) for output in cell.get("outputs", ())):
-            if address := _data_address(forms):
-                pieces.append(f'<img src="{address}" alt="{escape(source)}">')
-            else:
-                pieces.append(f"<div>{''.join(forms.get('text/html', ''))}</div>")
-    return of_html("".join(pieces), resolve)
+def _under(base: str, address: str) -> str:
+    """As `urljoin`, which would drop the leading `../` of a base that is itself relative."""
+    if urlsplit(base).netloc:
+        return urljoin(base, address)
+    is_relative = not re.match(r"[a-z][a-z\d+.-]*:|/", address, re.I)
+    return base[: base.rfind("/") + 1] + address if is_relative else address
 
 
-def _as_html(markdown: str) -> str:
-    parser = MarkdownIt().enable("table")
-    parser.validateLink = lambda url: True  # type: ignore[method-assign]  # nothing is shown
-    # Wikis embed a picture as ![[name|width]].
-    return str(
-        parser.render(re.sub(r"!\[\[([^]|\n]+\.\w+)(?:\|[^]\n]*)?\]\]", r"![](<\1>)", markdown))
-    )
-
-
-def _data_address(forms: dict[str, str | list[str]]) -> str:
-    if not (kind := next((kind for kind in _IMAGE_TYPES if kind in forms), None)):
-        return ""
-    text = "".join(forms[kind])
-    if kind.endswith("xml"):
-        text = base64.b64encode(text.encode()).decode()
-    return f"data:{kind};base64,{escape(''.join(text.split()))}"
+def _embedded(address: str) -> Found:
+    header, _, text = address.partition(",")
+    is_base64 = header.lower().endswith(";base64")
+    try:
+        return Found(
+            base64.b64decode(unquote(text) + "==") if is_base64 else unquote_to_bytes(text)
+        )
+    except ValueError:
+        return Found(failure=Failure("corrupt_image", "The embedded picture is cut short."))

@@ -1,7 +1,8 @@
 """The pictures of a Word file. Its pages depend on layout, so they have no number."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -16,31 +17,63 @@ from describe_batch.sources.documents.drawingml import (
     shapes_in,
 )
 from describe_batch.sources.documents.flow import Flow
-from describe_batch.sources.documents.found import Found
+from describe_batch.sources.documents.found import IN_A_COMMENT, Found
+
+Imported = Callable[[str, bytes], Iterator[Found]]
+"""Gives the pictures of a file that stands for part of the body, by its name and bytes."""
 
 _HEADING = re.compile(r"heading|title|berschrift|titre|ttulo|titolo|kop\d|^\d$", re.I)
-_OFF, _TWIPS = ("0", "false", "off"), 20
+_OFF = "0", "false", "off"
+_TWIPS = 20  # to a point
+_DEEPEST_STYLE = 16
 _TEXT_WIDTH = 468  # points, where the file does not say
 
 
-def pictures(document: Member) -> Iterator[Found]:
-    body = _visible(document.root)
+def pictures(document: Member, imported: Imported) -> Iterator[Found]:
+    styles = _Styles(document)
+    body = _visible(document.root, styles)
+    story = partial(_Story, width=_text_width(body), styles=styles, imported=imported)
     for member in (*_headers_and_footers(document), document):
-        yield from _Story(member, _text_width(body)).of(body if member is document else member.root)
+        yield from story(member).of(member.root)
     for kind in "footnote", "endnote":
         used = {mark.get("id") for mark in body.iter(f"{kind}Reference")}
         for member in document.of_kind(f"{kind}s"):
             for note in (note for note in member.root if note.get("id") in used):
-                yield from _Story(member, _text_width(body)).of(note)
+                yield from story(member).of(note)
+    for member in document.of_kind("comments"):
+        yield from (IN_A_COMMENT for e in member.root.iter() if e.tag in ("blip", "imagedata"))
+
+
+class _Styles:
+    def __init__(self, document: Member) -> None:
+        roots = [member.root for member in document.of_kind("styles")]
+        self._by_id = {
+            style.get("styleId"): style for root in roots for style in root.iter("style")
+        }
+
+    def lineage(self, element: Element, reference: str) -> Iterator[Element]:
+        """The style that the element names, then each that it is based on."""
+        named = element.find(reference)
+        for _ in range(_DEEPEST_STYLE):
+            if named is None or (style := self._by_id.get(named.get("val"))) is None:
+                return
+            yield style
+            named = style.find("basedOn")
+
+    def hides(self, run: Element, paragraph: Element) -> bool:
+        """The nearest to the run that says anything decides."""
+        owners = run, *self.lineage(run, "rPr/rStyle"), *self.lineage(paragraph, "pPr/pStyle")
+        switches = (switch for owner in owners for switch in owner.iterfind("rPr/vanish"))
+        return next((switch.get("val") not in _OFF for switch in switches), False)
 
 
 class _Story:
-    def __init__(self, member: Member, width: float) -> None:
+    def __init__(self, member: Member, width: float, styles: _Styles, imported: Imported) -> None:
         self._member, self._width, self._flow = member, width, Flow()
-        self._styles = member.of_kind("styles")
+        self._styles, self._imported = styles, imported
 
     def of(self, root: Element) -> Flow:
-        self._walk(_visible(root), "")
+        self._walk(_visible(root, self._styles), "")
         return self._flow
 
     def _walk(self, parent: Element, row: str) -> None:
@@ -49,6 +82,9 @@ class _Story:
                 self._paragraph(element, row)
             elif element.tag == "tr":
                 self._walk(element, " ".join(map(_text, element.iter("p"))))
+            elif element.tag == "altChunk" and (chunk := self._member.related(element.get("r:id"))):
+                for found in self._imported(chunk.name, chunk.package.read(chunk.name)):
+                    self._flow.picture(found, found.nearby.split("\n"))
             else:
                 self._walk(element, row)
 
@@ -94,8 +130,7 @@ class _Story:
 
     def _indent(self, paragraph: Element) -> float:
         """Its own, or else its style's."""
-        names = [style.get("val") for style in paragraph.iterfind("pPr/pStyle")]
-        styled = (s for m in self._styles for s in m.root if s.get("styleId") in names)
+        styled = self._styles.lineage(paragraph, "pPr/pStyle")
         indents = (ind for owner in (paragraph, *styled) for ind in owner.iterfind("pPr/ind"))
         twips = next((ind.get("left") or ind.get("start") or "" for ind in indents), "")
         return int(twips) / _TWIPS if twips.isdigit() else 0
@@ -121,15 +156,11 @@ def _headers_and_footers(document: Member) -> Iterator[Member]:
     return filter(None, map(document.related, ids))
 
 
-def _visible(root: Element) -> Element:
+def _visible(root: Element, styles: _Styles) -> Element:
     """Without tracked deletions and hidden runs."""
+    hidden = {run for p in root.iter("p") for run in _outermost(p, "r") if styles.hides(run, p)}
     for parent in list(root.iter()):
-        parent[:] = [
-            child
-            for child in parent
-            if child.tag not in ("del", "moveFrom")
-            and not (child.tag == "r" and _has(child, "rPr/vanish"))
-        ]
+        parent[:] = [c for c in parent if c.tag not in ("del", "moveFrom") and c not in hidden]
     return root
 
 

@@ -30,7 +30,7 @@ def pictures(workbook: Member) -> Iterator[Found]:
 
 
 def _shapes(
-    sheet: Member, name: str, strings: list[str], in_cells: dict[str, bytes]
+    sheet: Member, name: str, strings: list[str], in_cells: dict[str, Found]
 ) -> Iterator[Shape]:
     rows, hidden, placed = defaultdict[int, list[str]](list), set[int](), []
     for count, row in enumerate(sheet.root.iterfind("sheetData/row"), 1):
@@ -40,8 +40,9 @@ def _shapes(
             continue
         for cell in row:
             value = cell.findtext("v") or _text(cell)
-            if data := in_cells.get(cell.get("vm", "")):
-                placed.append((number, Shape(None, data=data)))
+            if found := in_cells.get(cell.get("vm", "")):
+                (shape := Shape(None)).show(found)
+                placed.append((number, shape))
             elif value:
                 rows[number].append(strings[int(value)] if cell.get("t") == "s" else value)
     for drawing in sheet.of_kind("drawing"):
@@ -59,7 +60,7 @@ def _shapes(
         yield shape
 
 
-def _pictures_in_cells(workbook: Member) -> dict[str, bytes]:
+def _pictures_in_cells(workbook: Member) -> dict[str, Found]:
     """By a cell's `vm`, which leads through three lists to a relationship."""
     lists = [workbook.of_kind(kind) for kind in ("sheetMetadata", "rdRichValue", "richValueRel")]
     if not all(lists):
@@ -70,7 +71,7 @@ def _pictures_in_cells(workbook: Member) -> dict[str, bytes]:
     for number, record in enumerate(metadata.root.iterfind("valueMetadata/bk/rc"), 1):
         index = values.root[blocks[int(record.get("v", 0))]].findtext("v") or ""
         if re.fullmatch(r"\d+", index) and int(index) < len(links.root):
-            found[str(number)] = links.data(links.root[int(index)].get("r:id")) or b""
+            found[str(number)] = links.picture(links.root[int(index)].get("r:id"))
     return found
 
 

@@ -1,77 +1,70 @@
-"""The program that parses documents, in a process of its own: a crash or a hang costs only one."""
+"""Parse one document. It is done in a child process, so a crash or a hang costs only that one."""
 
-import json
-import os
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
+from typing import NamedTuple
 
-import msgspec
-from msgspec.structs import replace
-
-from describe_batch.children import serve
-from describe_batch.errors import ImageError
-from describe_batch.records import Failure
-from describe_batch.sources.documents.flow import MASKS
-from describe_batch.sources.documents.formats import pictures_in
+from describe_batch.errors import TransientError
+from describe_batch.privacy.masking import Masking
 from describe_batch.sources.documents.found import (
     MOST_PICTURES,
+    OUT_OF_REACH,
     Allowance,
     Found,
     PastLimit,
-    missing,
+    too_many_pictures,
 )
-from describe_batch.sources.documents.parsers import Message, Order
+from describe_batch.sources.documents.links import linked_file
+
+REVISION = 1
+"""Raise it when documents are worth opening again."""
 
 _MOST_MEMORY = 8 * 2**30
 
 
-def main() -> None:
+class Order(NamedTuple):
+    path: str
+    name: str
+    folder: str | None
+    """On this machine, which links may not leave."""
+    has_neighbours: bool
+    """Whether links are wanted as they are written, for a document in a bucket."""
+    most_pixels: float
+    masking: Masking
+
+
+def pictures(order: Order) -> Iterator[Found]:
+    """It limits the memory of the process that it runs in."""
+    # The parent only names this function, and need not load the parsers.
+    from describe_batch.sources.documents.flow import MASKING
+    from describe_batch.sources.documents.formats import pictures_in
+
+    def resolve(link: str, with_data: bool = False) -> Found:
+        if order.folder:
+            return linked_file(order.folder, order.path, link, with_data)
+        # Without its bytes, a picture could not be cropped or covered as the document shows it.
+        is_wanted = order.has_neighbours and not with_data
+        return Found(link=link, name=link) if is_wanted else OUT_OF_REACH
+
+    _limit_memory()
     warnings.simplefilter("ignore")
+    MASKING.set(order.masking)
+    try:
+        with open(order.path, "rb") as file:
+            count = 0
+            for found in pictures_in(file, order.name, resolve, Allowance(order.most_pixels)):
+                if not found.left_out and (count := count + 1) > MOST_PICTURES:
+                    raise too_many_pictures()
+                yield found
+    except MemoryError:
+        raise PastLimit(f"takes over {_MOST_MEMORY // 2**30} GiB of memory to open") from None
+    except OSError as error:
+        raise TransientError("file_unreadable", f"{error.strerror}.") from None
+
+
+def _limit_memory() -> None:
     with suppress(ImportError, ValueError):
         import resource
 
         resource.setrlimit(resource.RLIMIT_AS, (_MOST_MEMORY, _MOST_MEMORY))
-    serve(lambda order: map(msgspec.msgpack.encode, _messages(Order(*json.loads(order)))))
-
-
-def _messages(order: Order) -> Iterator[Message]:
-    def resolve(link: str) -> Found | None:
-        if not order.folder:
-            return Found(link=link, name=link) if order.has_neighbours else None
-        path = os.path.realpath(
-            os.path.join(order.folder, link[1:])
-            if link.startswith("/")
-            else os.path.join(os.path.dirname(order.path), link)
-        )
-        if not Path(path).is_relative_to(os.path.realpath(order.folder)):
-            return None
-        found = Found(
-            link=os.path.relpath(path, os.path.realpath(order.folder)), name=link.lstrip("/")
-        )
-        return found if os.path.isfile(path) else replace(found, failure=missing(link).failure)
-
-    MASKS.set(order.masks)
-    try:
-        with open(order.path, "rb") as file:
-            found = pictures_in(file, order.name, resolve, Allowance(order.most_pixels))
-            for count, picture in enumerate(found):
-                if count == MOST_PICTURES:
-                    raise PastLimit(f"has over {MOST_PICTURES:,} pictures")
-                yield picture, None
-    except ImageError as error:
-        yield None, Failure.of(error)
-    except MemoryError:
-        yield (
-            None,
-            Failure.of(PastLimit(f"takes over {_MOST_MEMORY // 2**30} GiB of memory to open")),
-        )
-    except OSError as error:
-        yield None, Failure("file_unreadable", f"{error.strerror}.", True)
-    else:
-        yield None, None
-
-
-if __name__ == "__main__":
-    main()

@@ -1,20 +1,13 @@
-"""Find secrets in text that OCR has read.
+"""Find keys, tokens and passwords in text that OCR has read.
 
 Scanners of source code want exact prefixes and lengths. Here a letter may be misread, an
 underscore lost, a space added, and a token wrapped, so the patterns are our own.
 """
 
-import json
 import re
-from collections.abc import Collection, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator
 
-
-class Secret(NamedTuple):
-    start: int
-    stop: int
-    kind: str
-
+from describe_batch.privacy.secret import Secret
 
 _L, _JOINT = "[lI1|i]", r"(?:\\?[_-]\s?|\s[_-]?\s?)"
 # Each kind's prefix, and how many characters follow it at least.
@@ -69,14 +62,15 @@ _KEY = (
     rf"|(?:ap{_L}|access|secret|private|account|license|auth|shared|signing|encryption|master)"
     r"[ _-]?key(?:_base)?"
 )
-_LABEL = re.compile(
-    rf"(?<!\[)(?:(?P<password>{_PASSWORD})|{_KEY})(?![A-Za-z_])"
+LABEL = re.compile(
+    rf"(?<!\[)(?:(?P<password>{_PASSWORD})|(?P<token>{_KEY}))(?![A-Za-z_])"
     r"(?: for \S+(?=:)| (?:for|of|on)(?: [\w.@-]+){1,3}?(?= is ))?[\"'”* ]*",
     re.I,
 )
 _SEPARATOR = re.compile(
     r"(?P<sign>(?:=>|:=|[:=：]|(?<=\w)>(?=\w))(?!=)(?:\*\*(?=\s))?[ \t]*)?"
-    r"(?P<gap>\s*(?:is\s+|\|\s)?)(?P<quote>[\"'“`]?)"
+    # Only a sign is sure to assign. OCR also reads a colon as one of these.
+    r"(?P<gap>(?:[;.,·'‘’]{1,2} )?\s*(?:is\s+|\|\s)?)(?P<quote>[\"'“`]?)"
 )
 _PLACEHOLDER = re.compile(
     r"[\W_xX]+|[$%<{\[(].*[%>}\])]|\$(?:[A-Z_]+|[a-z_]+)|\[SECRET.*|[\w.]+[(\[](?:.*[)\]],?)?"
@@ -104,57 +98,20 @@ _OF_A_SENTENCE = re.compile(
 _SHORTEST_PASSWORD, _SHORTEST_TOKEN, _A_BROKEN_KEY = 6, 12, 120
 
 
-def masked(text: str, also: Collection[str] = ()) -> str:
-    """`also` has secrets that are known from elsewhere."""
-    for start, stop, kind in reversed(secrets_in(text, also)):
-        text = f"{text[:start]}{mark_of(kind)}{text[stop:]}"
-    return text
+def credentials_in(text: str) -> Iterator[Secret]:
+    """Those that their shape gives away, or a label before them. They may overlap."""
+    for match in _PRIVATE_KEY.finditer(text):
+        yield Secret(*match.span(), "private_key")
+    for match in _PHRASE.finditer(text):
+        if not _OF_A_SENTENCE.search(match[1]):
+            yield Secret(*match.span(1), "password")
+    for find in _of_vendors, _in_addresses, _after_schemes, _labelled:
+        yield from find(text)
 
 
-def masked_json(text: str) -> str:
-    def inner(value: Any, name: str = "") -> Any:
-        if isinstance(value, dict):
-            return {key: inner(item, key) for key, item in value.items()}
-        if isinstance(value, list):
-            return [inner(item, name) for item in value]
-        return (
-            masked(f"{name}: {value}").partition(f"{name}: ")[2]
-            if isinstance(value, str)
-            else value
-        )
-
-    return json.dumps(inner(json.loads(text)), ensure_ascii=False)
-
-
-def mark_of(kind: str) -> str:
-    return f"[SECRET:{kind}]"
-
-
-def secrets_in(text: str, also: Collection[str] = ()) -> list[Secret]:
-    found = [Secret(*match.span(), "private_key") for match in _PRIVATE_KEY.finditer(text)]
-    found += _under_headings(text)
-    phrases = (match for match in _PHRASE.finditer(text) if not _OF_A_SENTENCE.search(match[1]))
-    found += (Secret(*match.span(1), "password") for match in phrases)
-    found += [*_of_vendors(text), *_in_addresses(text), *_after_schemes(text), *_labelled(text)]
-    known = (match for value in also for match in re.finditer(re.escape(value), text))
-    return merged([*found, *(Secret(*match.span(), "password") for match in known)])
-
-
-def merged(secrets: list[Secret]) -> list[Secret]:
-    kept: list[Secret] = []
-    for secret in sorted(secrets, key=lambda secret: secret.start):
-        if kept and secret.start < kept[-1].stop:
-            kept[-1] = kept[-1]._replace(stop=max(kept[-1].stop, secret.stop))
-        else:
-            kept.append(secret)
-    return kept
-
-
-def value_at(
-    text: str, start: int, label: re.Match[str], is_assigned: bool = False
-) -> Secret | None:
-    """What stands at `start`, if it is the label's secret. Unless assigned, it must look it."""
-    is_password = bool(label["password"])
+def value_at(text: str, start: int, kind: str, is_assigned: bool = False) -> Secret | None:
+    """What stands at `start`, if it is a password or token. Unless assigned, it must look it."""
+    is_password = kind == "password"
     if not (match := (_UNSPACED if is_password else _BODY).match(text, start)):
         return None
     # In some fonts, OCR sees a space at every few letters.
@@ -183,7 +140,7 @@ def value_at(
         is_secret &= (
             is_assigned or _is_random(value) or (is_password and bool(re.search(r"\d", value)))
         )
-    return Secret(start, stop, "password" if is_password else "token") if is_secret else None
+    return Secret(start, stop, kind) if is_secret else None
 
 
 def _of_vendors(text: str) -> Iterator[Secret]:
@@ -212,13 +169,13 @@ def _after_schemes(text: str) -> Iterator[Secret]:
 
 
 def _labelled(text: str) -> Iterator[Secret]:
-    for label in _LABEL.finditer(text):
+    for label in LABEL.finditer(text):
         between = _SEPARATOR.match(text, label.end())
         assert between
         is_assigned = bool(between["sign"]) and "\n" not in between["gap"]
         if not (between[0] or label[0][-1] == " "):
             continue
-        if secret := value_at(text, between.end(), label, is_assigned):
+        if secret := value_at(text, between.end(), str(label.lastgroup), is_assigned):
             closing = text.find(between["quote"], secret.start, secret.start + 200)
             is_quoted = (
                 between["quote"]
@@ -226,22 +183,6 @@ def _labelled(text: str) -> Iterator[Secret]:
                 and "\n" not in text[secret.stop : closing]
             )
             yield secret._replace(stop=closing) if is_quoted else secret
-
-
-def _under_headings(text: str) -> Iterator[Secret]:
-    """In a Markdown table, the cells of a column that a label heads."""
-    for table in re.finditer(r"^(\|.*)\n\|[-:| ]+\n((?:\|.*\n?)+)", text, re.M):
-        labels = [label_ending(cell) for cell in table[1].split("|")[1:]]
-        for row in re.finditer(".+", table[2]):
-            for cell, label in zip(re.finditer(r"\|[ `]*", row[0]), labels, strict=False):
-                start = table.start(2) + row.start() + cell.end()
-                if label and (secret := value_at(text, start, label)):
-                    yield secret
-
-
-def label_ending(text: str) -> re.Match[str] | None:
-    text = text.rstrip(":：* ")
-    return next((label for label in _LABEL.finditer(text) if label.end() == len(text)), None)
 
 
 def _continued(text: str, stop: int, expected: int = 0) -> int:

@@ -1,0 +1,97 @@
+"""What is to be masked, and the masking of plain text."""
+
+import json
+import re
+from collections.abc import Collection
+from typing import Any
+
+from msgspec import Struct
+
+from describe_batch.privacy.contacts import FINDERS
+from describe_batch.privacy.credentials import credentials_in
+from describe_batch.privacy.labels import under_headings
+from describe_batch.privacy.numbers import numbers_in
+from describe_batch.privacy.secret import MARK, Secret, mark_of, merged
+from describe_batch.settings import PrivacySettings
+
+REVISION = 1
+"""Raise it when more is found, so that what is stored is searched again."""
+
+
+class Masking(Struct, frozen=True):
+    """It is false if it masks nothing."""
+
+    secrets: bool = False
+    """Credentials, cards, IBANs and national numbers."""
+    kinds: tuple[str, ...] = ()
+    """Of `--mask`."""
+    patterns: tuple[str, ...] = ()
+    """Each as NAME=REGEX."""
+    revision: int = REVISION
+
+    @classmethod
+    def of(cls, settings: PrivacySettings) -> "Masking":
+        return cls(settings.secrets == "mask", settings.mask or (), settings.mask_pattern or ())
+
+    def __bool__(self) -> bool:
+        return bool(self.secrets or self.kinds or self.patterns)
+
+    def covers(self, other: "Masking") -> bool:
+        """Whether it masks all that the other does."""
+        added = {*self.kinds, *self.patterns}
+        return self.secrets >= other.secrets and added >= {*other.kinds, *other.patterns}
+
+    def masks(self, kind: str) -> bool:
+        """Of a kind that has been found."""
+        is_own = any(pattern.startswith(f"{kind}=") for pattern in self.patterns)
+        return is_own or kind in self.kinds or (self.secrets and kind not in FINDERS)
+
+    def found_in(self, text: str, also: Collection[str] = ()) -> list[Secret]:
+        """In order, and without overlaps. `also` has secrets that are known from elsewhere."""
+        found = list[Secret]()
+        if self.secrets:
+            found += [*under_headings(text), *credentials_in(text), *numbers_in(text)]
+        for kind in self.kinds:
+            found += FINDERS[kind](text)
+        for pattern in self.patterns:
+            name, _, regex = pattern.partition("=")
+            matches = re.finditer(regex, text, re.M)
+            found += (Secret(*match.span(), name) for match in matches if match[0].strip())
+        for value in also:
+            found += (Secret(*m.span(), "password") for m in re.finditer(re.escape(value), text))
+        marks = [mark.span() for mark in MARK.finditer(text)]
+        return merged([s for s in found if not any(a <= s.start and s.stop <= b for a, b in marks)])
+
+    def text(self, text: str, also: Collection[str] = ()) -> str:
+        return _marked(text, self.found_in(text, also))
+
+    def json(self, text: str) -> str:
+        """A key is taken for its value's label. Text without a secret stays as it was written."""
+        value = json.loads(text)
+        masked = self._value(value, "")
+        return text if masked == value else json.dumps(masked, ensure_ascii=False)
+
+    def _value(self, value: Any, key: str) -> Any:
+        if isinstance(value, dict):
+            return {name: self._value(item, name) for name, item in value.items()}
+        if isinstance(value, list):
+            return [self._value(item, key) for item in value]
+        if type(value) not in (str, int):
+            return value
+        label = f"{key}: "
+        found = [
+            Secret(max(start - len(label), 0), stop - len(label), kind)
+            for start, stop, kind in self.found_in(f"{label}{value}")
+            if stop > len(label)
+        ]
+        found += Masking(patterns=self.patterns).found_in(str(value))  # one may start with ^
+        return _marked(str(value), merged(found)) if found else value
+
+
+SECRETS = Masking(secrets=True)
+
+
+def _marked(text: str, found: list[Secret]) -> str:
+    for start, stop, kind in reversed(found):
+        text = f"{text[:start]}{mark_of(kind)}{text[stop:]}"
+    return text
