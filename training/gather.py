@@ -150,7 +150,7 @@ def _icons(scratch: Path) -> Iterator[dict[str, object]]:
             names = {name: code for code, name in _kept(match[0], data).items() if code > 0xE000}
             plain = [code for name, code in names.items() if not NOT_A_PLAIN_ICON.search(name)]
             marks = {name: code for name, code in names.items() if NOT_A_PLAIN_ICON.search(name)}
-            yield {"file": match[0], "plain": plain, "marks": marks}
+            yield {"file": match[0], "plain": plain, "marks": marks, "names": names}
 
 
 def _pictures(scratch: Path) -> Iterator[str]:

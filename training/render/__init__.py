@@ -1,0 +1,1 @@
+"""Render real software, and screens that are composed of its parts, with their truth."""

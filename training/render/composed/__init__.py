@@ -1,0 +1,1 @@
+"""Screens that are put together at random from design systems' parts, so their truth is exact."""
