@@ -34,6 +34,7 @@ class Batches:
         self.provider, self.batches, self.files = provider, {}, {}
         self.answer, self.ends_at_once, self.billed = lambda seen: Say(), False, []
         self._numbers, self._uploads = itertools.count(1), {}
+        self.is_list_lagging = False
         provider.script = self
 
     def end(self, failure=None, only=None):
@@ -100,7 +101,7 @@ class Batches:
         after = next(
             iter(query.get("after") or query.get("after_id") or query.get("pageToken") or []), None
         )
-        ids = list(self.batches)[::-1]
+        ids = [] if self.is_list_lagging else list(self.batches)[::-1]
         ids = ids[ids.index(after) + 1 :] if after else ids
         page = [self._shown(self.batches[id]) for id in ids[:1]]
         if "v1beta" in path:

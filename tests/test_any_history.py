@@ -22,6 +22,7 @@ from hypothesis.stateful import (
 )
 
 import describe_batch
+from batch_provider import Batches
 from describe_batch import SetupError
 from helpers import (
     chunks_by_id,
@@ -33,11 +34,12 @@ from helpers import (
     tables_of,
     wait_until,
 )
-from provider import STALL, Say, error
+from provider import RESET, STALL, Say, error
 
 HISTORIES, STEPS = map(int, os.environ.get("HISTORIES", "12x25").split("x"))
 PRICES, EACH = {"price_in": 1, "price_out": 5}, 0.0015
 STATE = Path("out/state.db")
+MAIL = "ann@example.org"
 PATHS = st.sampled_from([f"in/{folder}{n}.png" for folder in ("", "shared/") for n in range(3)])
 
 
@@ -55,11 +57,13 @@ class Nightly(RuleBasedStateMachine):
         save("in/anchor.png", "anchor", size=(120, 40))
         save("mount/anchor.png", "shared", size=(120, 40))
         os.symlink("../mount", "in/shared")
+        self.hidden, self.masks_mail = set(), False
+        """What the folder has been told, and has to remember."""
         self.run("none", None)
 
     def on_disk(self):
         paths = [*Path("in").glob("*.png"), *Path("in/shared").glob("*.png")]
-        return {hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}
+        return {hashlib.sha256(path.read_bytes()).hexdigest() for path in paths} - self.hidden
 
     def indexed(self):
         return {chunk["metadata"]["sha256"] for chunk in chunks_by_id().values()}
@@ -69,9 +73,10 @@ class Nightly(RuleBasedStateMachine):
 
     def answer(self, seen):
         assert (seen.sha256, self.model) not in self.answered, "an answer was paid for twice"
+        assert seen.sha256 not in self.hidden, "a hidden image was sent"
         self.billed += 1
         self.answered.add((seen.sha256, self.model))
-        return Say(f"Picture {seen.sha256[:12]} as the {self.model} model sees it.")
+        return Say(f"Picture {seen.sha256[:12]} as the {self.model} model sees it, for {MAIL}.")
 
     def serve(self, script):
         def checked(seen):
@@ -170,6 +175,42 @@ class Nightly(RuleBasedStateMachine):
         assert not self.broken
         self.nothing_was_dropped(before)
 
+    def is_sound(self):
+        return not (self.is_worse or Path("away").exists())
+
+    @precondition(is_sound)
+    @rule(hides=st.booleans(), masks=st.booleans())
+    def give_flags_that_later_runs_forget(self, hides, masks):
+        self.edit("in/2.png")
+        self.hidden = {hashlib.sha256(Path("in/2.png").read_bytes()).hexdigest()} if hides else set()
+        Path("fixes.jsonl").write_text("".join(json.dumps({"sha256": s, "hide": True}) for s in self.hidden))
+        self.masks_mail |= masks
+        self.serve(self.answer)
+        flags = {"corrections": "fixes.jsonl", "mask": ("email",) if masks else None}
+        describe(self.provider, model=self.model, **flags, **PRICES)
+        assert not self.broken and self.indexed() == self.on_disk()
+
+    @precondition(is_sound)
+    @rule(lagging_runs=st.integers(1, 2))
+    def lose_the_reply_to_a_batch_that_is_listed_late(self, lagging_runs):
+        self.edit("in/0.png")
+        vendor = Batches(self.provider)
+        vendor.answer, vendor.is_list_lagging = self.answer, True
+        self.serve(lambda seen: [vendor(seen), RESET][vendor.is_creation(seen)])
+        # At twice the price, a request in a batch costs what any other does.
+        options = {"model": self.model, "tier": "batch"} | {k: 2 * v for k, v in PRICES.items()}
+        for _ in range(lagging_runs):
+            assert describe(self.provider, **options).exit_code == 3
+        vendor.is_list_lagging = False
+        vendor.end()
+        assert (describe(self.provider, **options).exit_code, len(vendor.batches)) == (0, 1)
+
+    @precondition(lambda self: not self.is_worse)
+    @invariant()
+    def what_was_kept_back_stays_back(self):
+        assert not self.hidden & self.indexed()
+        assert not (self.masks_mail and MAIL in json.dumps(chunks_by_id()))
+
     def nothing_was_dropped(self, before):
         assert before & self.on_disk() <= self.indexed()
         assert self.on_lost_mount <= {row["source"] for row in describe_batch.results("out")}
@@ -179,7 +220,7 @@ class Nightly(RuleBasedStateMachine):
     def back_up(self):
         shutil.rmtree("backup", ignore_errors=True)
         shutil.copytree("out", "backup")
-        self.saved = self.billed, set(self.answered)
+        self.saved = self.billed, set(self.answered), self.hidden, self.masks_mail
 
     @precondition(lambda self: self.saved)
     @rule(whole_folder=st.booleans())
@@ -191,6 +232,7 @@ class Nightly(RuleBasedStateMachine):
         ran = [json.loads(Path(f, "run.json").read_text()) for f in ("out", "backup")]
         self.is_worse = len({(summary["run"], summary["store_id"]) for summary in ran}) > 1
         self.billed, self.answered = self.saved[0], set(self.saved[1])
+        self.hidden, self.masks_mail = self.saved[2:]
         self.on_lost_mount = set()
 
     @rule()
@@ -199,6 +241,7 @@ class Nightly(RuleBasedStateMachine):
             path.unlink()
         STATE.write_bytes(b"")
         self.is_worse, self.billed, self.answered = True, 0, set()
+        self.hidden, self.masks_mail = set(), False
 
     @precondition(lambda self: self.is_worse)
     @rule()

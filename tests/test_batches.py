@@ -127,10 +127,62 @@ def test_a_lost_reply_to_a_submission_is_looked_into(vendor, format, arrives):
 
     vendor.provider.script = losing
     assert night(vendor, format).exit_code == 3
-    vendor.provider.script = vendor
-    assert night(vendor, format).exit_code == 3
+    vendor.provider.script, vendor.ends_at_once = vendor, True
+    assert night(vendor, format, wait=True).ok == 2
+    assert len(vendor.submitted) == 2 and not vendor.files
+
+
+@every_format
+def test_a_batch_that_is_listed_late_is_adopted_by_a_later_run(vendor, format, monkeypatch):
+    monkeypatch.setattr(inbox, "_SHOWS_WITHIN", 600)
+    many(4)
+    vendor.provider.script = lambda seen: [vendor(seen), RESET][vendor.is_creation(seen)]
+    vendor.is_list_lagging = True
+    for _ in range(2):
+        assert night(vendor, format).requests_out == 4
+    vendor.is_list_lagging = False
     vendor.end()
-    assert night(vendor, format).ok == 2 and len(vendor.submitted) == 2 and not vendor.files
+    assert night(vendor, format).ok == len(vendor.submitted) == 4
+    assert describe_batch.status("out").total_cost_usd == pytest.approx(4 * HALF)
+
+
+def test_cancelling_gives_up_on_a_batch_that_never_arrived(vendor, monkeypatch):
+    monkeypatch.setattr(inbox, "_SHOWS_WITHIN", 600)
+    many(1)
+    vendor.provider.script = lambda seen: RESET if vendor.is_creation(seen) else vendor(seen)
+    night(vendor)
+    describe_batch.cancel_batches("out")
+    assert describe(vendor.provider).ok == 1 and paid_once(vendor)
+
+
+def test_a_batch_over_the_queues_quota_is_halved_until_one_is_taken(vendor):
+    many(8)
+
+    def with_room_for_three(seen):
+        if vendor.is_creation(seen):
+            waiting = sum(len(b.requests) for b in vendor.batches.values() if b.results is None)
+            file = seen.body["batch"]["inputConfig"]["fileName"].removeprefix("files/")
+            if waiting + len(vendor.files[file][1].splitlines()) > 3:
+                return error(429, "You exceeded your current quota.")
+        return vendor(seen)
+
+    vendor.provider.script = with_room_for_three
+    assert night(vendor, "gemini").requests_out == 2
+    vendor.ends_at_once = True
+    assert night(vendor, "gemini", wait=True).ok == 8 and paid_once(vendor)
+
+
+def test_a_batch_that_has_succeeded_is_polled_until_it_names_its_results(vendor):
+    many(2)
+    night(vendor, "gemini")
+    vendor.end()
+    stats = {"requestCount": "2", "successfulRequestCount": "2"}
+    early = {"name": "batches/b3", "metadata": {"state": "BATCH_STATE_SUCCEEDED", "batchStats": stats}}
+    vendor.provider.script = lambda seen: Raw(200, early) if "/batches/" in seen.path else vendor(seen)
+    assert night(vendor, "gemini").requests_out == 2
+    vendor.provider.script = vendor
+    assert night(vendor, "gemini").ok == len(vendor.submitted) == 2
+    assert any(seen.method == "DELETE" and "/batches/" in seen.path for seen in vendor.provider.seen)
 
 
 @pytest.mark.parametrize("format", FORMATS if os.environ.get("HISTORIES") else FORMATS[:1])

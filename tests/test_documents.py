@@ -10,7 +10,7 @@ from pathlib import Path
 from PIL import Image
 
 import describe_batch
-from describe_batch.sources.documents import parsers
+from describe_batch.children import Children
 from helpers import (
     DATA,
     chunks_by_id,
@@ -178,7 +178,7 @@ def test_an_unchanged_document_is_not_parsed_and_a_damaged_one_keeps_its_chunks(
     before = chunks_by_id()
     write("a.zip", data)
     with monkeypatch.context() as patch:
-        patch.setattr(parsers, "Child", None)
+        patch.setattr(Children, "call", None)
         assert describe(provider, documents=True).reused == 2
     write("a.zip", data[:-40])
     assert describe(provider, documents=True).failures_by_cause == {"corrupt_document": 1}

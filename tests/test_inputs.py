@@ -174,3 +174,26 @@ def test_a_folder_with_the_name_of_an_earlier_one_is_refused(provider, first_num
     with pytest.raises(SetupError, match="another input called in/"):
         describe(provider, many(2, "b/in", start=first_number))
     assert sources() == ["in/00000.png", "in/00001.png"]
+
+
+def test_a_data_frames_float_ids_and_gaps_are_whole_numbers_and_empty(provider):
+    import pyarrow.parquet
+
+    gap = float("nan")
+    columns = {"path": [f"{many(2)}/00000.png", "in/00001.png"], "id": [1041.0, gap], "context": [gap, gap]}
+    pyarrow.parquet.write_table(pyarrow.table(columns), "m.parquet")
+    describe(provider, "m.parquet")
+    assert [row["id"] for row in table()] == ["1041", "in/00001.png"]
+    assert describe(provider, "in", output="other").calls == 2
+    assert len({seen.prompt for seen in provider.seen}) == 1
+
+
+def test_a_workbook_with_a_column_of_images_is_a_manifest(provider):
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    for row in ["Export"], [], ["Id", "Image", "Team"], [7, f"{many(1)}/00000.png", "Billing"], []:
+        book.active.append(row)
+    book.save("m.xlsx")
+    describe(provider, "m.xlsx")
+    assert [(row["id"], row["metadata"]) for row in table()] == [("7", {"Team": "Billing"})]

@@ -130,7 +130,7 @@ def test_dark_blue_on_a_dark_terminal_is_read():
 
 
 def test_labels_stay_with_their_values():
-    run([SAMPLES / "screens" / "chart.png", SAMPLES / "screens" / "form.png"])
+    run([SAMPLES / "screens" / "chart.png", SAMPLES / "screens" / "form.png"], secrets="warn")
     chart, form = (row["ocr_text"].splitlines() for row in table())
     assert {"Error rate: 3.2%", "Wed 412"} <= set(chart)
     assert "Signing key: whk_7f3a91c2e0" in form

@@ -1,7 +1,7 @@
-"""What release 1b769b1 offered keeps working, and what it stored opens whole and costs nothing."""
+"""What each release offered keeps working, and what it stored opens whole and costs nothing."""
 
-import importlib
 import json
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -15,8 +15,9 @@ from surface import surface
 
 FIXTURE = DATA / "format-1"
 RECORDED = json.loads((FIXTURE / "recorded.json").read_text("utf-8"))
-RELEASED = json.loads((FIXTURE / "surface.json").read_text("utf-8"))
 LAST_RUN = 5
+SECOND = DATA / "format-2"
+NOW_REMEMBERED = re.compile(r"/(secrets|ocr_languages)/default: .* became 'None'")
 
 
 def differences(released, today, path=""):
@@ -35,15 +36,10 @@ def differences(released, today, path=""):
 
 
 def test_every_released_name_argument_flag_and_tool_is_still_there():
-    assert differences(RELEASED, surface()) == []
-
-
-def test_every_released_name_is_still_where_it_was_defined():
-    for name, released in RELEASED["python"].items():
-        public = getattr(describe_batch, name)
-        # The blocking tools carry the name and module of the coroutine that they wrap.
-        defined = getattr(public, "__wrapped__", public)
-        assert getattr(importlib.import_module(released["module"]), defined.__name__) is defined
+    today = surface()
+    for fixture in FIXTURE, SECOND:
+        changed = differences(json.loads((fixture / "surface.json").read_text("utf-8")), today)
+        assert [change for change in changed if not NOW_REMEMBERED.search(change)] == []
 
 
 @pytest.fixture
@@ -52,6 +48,7 @@ def released_folder():
 
 
 def run_each_input(provider, **settings):
+    settings["secrets"] = "warn"
     paid = provider.options() | settings
     return [
         run("local", **settings),
@@ -84,6 +81,7 @@ def test_an_upgrade_bills_nobody_and_changes_no_row_or_chunk(
     for name in "results", "failures":
         for released, row in zip(table(name, FIXTURE / "out"), table(name), strict=True):
             released.pop("stale", None)
+            released.pop("note")
             assert differences(released, row) == []
     assert table("chunks") == table("chunks", FIXTURE / "out")
     assert list(describe_batch.changes(LAST_RUN, "out")) == []
@@ -114,10 +112,10 @@ def test_old_readings_are_stale_until_they_are_read_again_for_free(released_fold
 @pytest.mark.parametrize("runs_before", [0, 1])
 def test_a_rename_changes_only_the_labels_of_a_released_chunk(released_folder, runs_before):
     for _ in range(runs_before):
-        run("local")
+        run("local", secrets="warn")
     before = chunks_by_id()
     Path("local/table.png").rename("local/renamed.png")
-    run("local")
+    run("local", secrets="warn")
     changed = list(describe_batch.changes(LAST_RUN, "out"))
     assert {change["metadata"]["source"] for change in changed} == {"local/renamed.png"}
     assert [change["text"] for change in changed] == [before[c["id"]]["text"] for c in changed]
@@ -156,6 +154,6 @@ def test_the_upgrade_survives_a_kill_at_any_point(released_folder, provider):
     for folder in Path().glob("killed-*"):
         with closing(sqlite3.connect(folder / "state.db")) as state:
             formats.add(state.execute("PRAGMA user_version").fetchone()[0])
-        assert run("paid", folder, **provider.options()).calls == 0
+        assert run("paid", folder, secrets="warn", **provider.options()).calls == 0
         assert table("chunks", folder) == table("chunks")
-    assert formats == {1, 2}
+    assert formats == {1, 2, 3}

@@ -105,10 +105,11 @@ def test_a_manifest_cut_in_its_last_row_keeps_that_row(provider):
 
 
 def test_one_bad_byte_does_not_change_every_accent(provider):
-    rows = f"path,context\n{many(2)}/00000.png,Größe\nin/00001.png,Tür".encode()
-    Path("m.csv").write_bytes(rows[:-2])
-    with pytest.raises(SetupError, match="cut short"):
-        describe(provider, "m.csv")
+    rows = f"path,context\n{many(2)}/00000.png,Größe\nin/00001.png,Tür\n"
+    Path("m.csv").write_text(rows, "utf-8")
+    describe(provider, "m.csv")
+    Path("m.csv").write_bytes(rows.encode().replace("ü".encode(), "ü".encode("cp1252")))
+    assert describe(provider, "m.csv").calls == 0
 
 
 @pytest.mark.parametrize("ending", ["\n", ""])

@@ -1,13 +1,14 @@
 """Asking in one's own words, and correcting what was read."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 
 import describe_batch
 from describe_batch import SetupError
-from helpers import chunks_by_id, cli, describe, drawn, followed, many, run, save, table
+from helpers import chunks_by_id, cli, describe, drawn, everything_stored, followed, many, run, save, table
 from provider import Say
 
 SAID = [
@@ -93,7 +94,7 @@ def test_corrections_reach_every_view_and_go_with_their_rows():
     assert (first("herons"), first("walruses", False), first("private")) == (["a"], ["b"], [])
     words = describe_batch.reading("in/a.png", "out")[0].blocks[0].lines[0].words
     assert [word.text for word in words[2:4]] == ["Grey", "Heron"] and words[2].box
-    run(**corrections())
+    assert "No longer hidden: in/c.png." in run(**corrections()).notes
     followed(index, at)
     assert index == before and not any(row["corrected"] for row in table())
 
@@ -122,9 +123,52 @@ def test_a_file_as_a_spreadsheet_saves_it(provider, encoding, mark):
 
 
 @pytest.mark.parametrize(
-    "row", [{"find": "a", "replace": "b"}, {"source": "a", "find": "a"}, {"source": "a"}]
+    "row", [{"find": "a", "replace": "b"}, {"source": "a", "find": "a"}, {"source": "a"}, {"source": "a", "description": "b", "hidden": True}]
 )
 def test_a_row_that_is_not_understood_stops_the_run_first(row):
     with pytest.raises(SetupError, match="row 1 has"):
         run(many(1), **corrections(row))
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize(
+    ("find", "replace", "wanted"),
+    [
+        (".", "", "Took 10.3 s for 1,000 rows. Step 1 of 12 is ERR_T0KEN_88."),
+        ("1", "2", "Took 10.3 s for 1,000 rows. Step 2 of 12 is ERR_T0KEN_88."),
+        ("10", "11", "Took 10.3 s for 1,000 rows. Step 1 of 12 is ERR_T0KEN_88."),
+        ("rows", "lines", "Took 10.3 s for 1,000 lines. Step 1 of 12 is ERR_T0KEN_88."),
+        ("T0KEN", "TOKEN", "Took 10.3 s for 1,000 rows. Step 1 of 12 is ERR_TOKEN_88."),
+    ],
+)
+def test_a_correction_changes_only_whole_words(provider, find, replace, wanted):
+    provider.in_turn(Say("Took 10.3 s for 1,000 rows. Step 1 of 12 is ERR_T0KEN_88."))
+    fix = {"source": "in/00000.png", "find": find, "replace": replace}
+    describe(provider, many(1), **corrections(fix))
+    assert table()[0]["description"] == wanted
+
+
+def test_a_box_singles_out_one_place_and_the_last_fix_wins():
+    save("in/a.png", "Gate 7 is open.", "Bay 7 is shut.")
+    run()
+    words = [w for b in describe_batch.reading("in/a.png", "out")[0].blocks for x in b.lines for w in x.words]
+    fix = {"source": "in/a.png", "find": "7"}
+    second = {"page": 1, "box": [word.box for word in words if word.text == "7"][1]}
+    run(**corrections(fix | {"replace": "8"}, fix | {"replace": "9"}, fix | second | {"replace": "1"}))
+    assert table()[0]["ocr_text"].split() == "Gate 9 is open. Bay 1 is shut.".split()
+
+
+def test_a_hidden_image_is_never_sent_and_stays_hidden_without_the_flag_or_its_name(provider):
+    save("in/b.png", "A private remark about walruses.")
+    shutil.copy("in/b.png", "in/a copy.png")
+    describe(provider, mode="both", **corrections({"source": "in/b.png", "hide": True}))
+    Path("in/b.png").rename("in/renamed.png")
+    summary = describe(provider, mode="both")
+    assert (provider.seen, summary.empty) == ([], 2) and b"walruses" not in everything_stored()
+
+
+def test_a_find_that_does_not_match_is_never_repeated():
+    fixes = corrections({"source": "in/00000.png", "find": "hunter2000", "replace": "x"})
+    done = cli(many(1), "-o", "out", "--corrections", fixes["corrections"], "--verbose")
+    said = done.stdout + done.stderr + describe_batch.report("out").read_text()
+    assert "row 1 does not match" in said and "hunter2000" not in said + Path("out/run.json").read_text()

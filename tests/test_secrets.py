@@ -7,8 +7,8 @@ import pytest
 
 import describe_batch
 from describe_batch.privacy.masking import SECRETS
-from helpers import chunks_by_id, describe, everything_stored, followed, only_row, run, save, table
-from provider import Say
+from helpers import chunks_by_id, cli, describe, everything_stored, followed, only_row, run, save, table
+from provider import Say, error
 
 # Put together here, so that no scanner takes this file for a leak.
 BODY = "7Kq2Zt9Xw4Rb8Nc3Vh6Md5Pf2Gs7Ty4Ue8Ja"
@@ -19,6 +19,11 @@ LINES = (
     f"Password: {PASSWORD}",
     "ERR_AUTH_4012",
 )
+
+
+def leaks(output="out"):
+    stored = everything_stored(output).lower()
+    return [part for part in (BODY[4:14], PASSWORD) if part.lower().encode() in stored]
 
 
 @pytest.mark.parametrize(
@@ -83,19 +88,84 @@ def test_codes_hashes_and_sentences_stay(line):
     assert SECRETS.text(line) == line
 
 
-def test_by_default_a_secret_is_counted_and_left():
+@pytest.mark.parametrize(
+    ("line", "number", "kind"),
+    [
+        ("Paid with {} today", "4111 1111 1111 1111", "card"),
+        ("Paid with {}", "3782-822463-10005", "card"),
+        ("Card number: {}", "4111 1111 1111 1171", "card"),
+        ("CVC {} on the back", "737", "card_code"),
+        ("Send it to {} by Friday", "DE89 3704 0044 0532 0130 00", "iban"),
+        ("GB: {}", "GB82WEST12345698765432", "iban"),
+        ("SSN: {}", "536-90-4399", "national_id"),
+        ("National Insurance number  {}", "QQ 12 34 56 C", "national_id"),
+        ("| Name | Passport |\n|---|---|\n| Ann | {} |", "C01X00T47", "national_id"),
+    ],
+)
+def test_a_card_account_or_labelled_national_number_is_a_secret(line, number, kind):
+    assert SECRETS.text(line.format(number)) == line.format(f"[SECRET:{kind}]")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Order 4111 1111 1111 1112 has shipped",
+        "Tracking number: 4111111111111111",
+        "at 1700000000000000 microseconds",
+        "Ticket 536-90-4399, error 737",
+        "DE89 3704 0044 0532 0130 01 is no account",
+        "Passport: 2027-01-31",
+        "Write to ann@example.org or call +44 20 7946 0958 from 10.2.3.4",
+    ],
+)
+def test_other_numbers_stay(line):
+    assert SECRETS.text(line) == line
+
+
+def test_a_colon_that_is_read_as_a_semicolon_still_gives_a_password_away():
+    assert "Xk87" not in SECRETS.text("user130 password; Xk8756fjqLm130")
+
+
+def test_with_no_flags_a_secret_is_masked_and_the_summary_names_its_kind():
+    save("in/a.png", *LINES, "Card 4111 1111 1111 1111, CVV 737", size=(900, 260))
+    done = cli("in", "-o", "out")
+    assert "Masked, in rows: 1 card, 1 card_code, 1 github_token, 1 password" in done.stdout
+    assert not leaks() and b"4111" not in Path("out/results.jsonl").read_bytes()
+
+
+def test_warn_leaves_a_secret_and_ignore_does_not_count_it():
     save("in/a.png", *LINES, size=(900, 220))
-    assert run().secrets_found == 1
+    assert run(secrets="warn").secrets_found == 1
     assert "secret_found: github_token, password" in only_row()["warnings"]
     assert PASSWORD in only_row()["ocr_text"]
     assert run(secrets="ignore").secrets_found == 0 and "secret_found" not in str(table("chunks"))
+
+
+def test_addresses_phones_and_own_shapes_are_masked_when_asked_and_remembered(provider):
+    lines = "Mail ann@example.org", "Phone: +44 20 7946 0958", "From 10.2.3.4 as CU-204518"
+    save("in/a.png", *lines, size=(700, 170))
+    first = run(mask=("email", "phone", "ip"), mask_pattern=(r"customer=CU-\d{6}",))
+    assert first.masked == {"customer": 1, "email": 1, "ip": 1, "phone": 1}
+    save("in/b.png", "Again", *lines, size=(700, 210))
+    describe(provider, mode="both")
+    Path("sent.png").write_bytes(provider.seen[-1].image_bytes)
+    said = everything_stored().decode("latin-1") + describe_batch.extract_text("sent.png")["result"]["text"]
+    assert not any(part in said for part in ("ann@", "7946", "10.2.3.4", "204518"))
+    run(mask=("none",))
+    assert "ann@example.org" in table()[0]["ocr_text"] and "[SECRET:customer]" in table()[0]["ocr_text"]
+
+
+@pytest.mark.parametrize("given", [{"mask": ("names",)}, {"mask_pattern": ("CU-1",)}, {"mask_pattern": ("a=(",)}])
+def test_a_mask_that_is_not_understood_is_refused(given):
+    with pytest.raises(describe_batch.SetupError, match="--mask"):
+        run(**given)
 
 
 @pytest.mark.parametrize("mode", ["both", "describe"])
 def test_a_masked_secret_reaches_no_output_prompt_or_pixel(provider, mode):
     save("in/a.png", *LINES, size=(900, 220))
     provider.script = lambda seen: Say(f"A terminal shows the key {TOKEN} and an error.")
-    describe(provider, mode=mode, secrets="mask", context=f"password={PASSWORD}")
+    describe(provider, mode=mode, context=f"password={PASSWORD}")
     describe_batch.report("out")
     assert "[SECRET:github_token] and an error" in only_row()["description"]
     Path("sent.png").write_bytes(provider.seen[0].image_bytes)
@@ -112,19 +182,40 @@ def test_turning_it_on_scrubs_the_folder_and_the_feed_at_no_cost(provider):
     save("in/b.png", "Nothing to hide here.")
     provider.in_turn(Say(f"A form in which {PASSWORD} has been typed."))
     Path("list.csv").write_text(f"path,context,note\nin/a.png,key {TOKEN},key {TOKEN}\n")
-    describe(provider, "list.csv", mode="both")
+    describe(provider, "list.csv", mode="both", secrets="warn")
     describe_batch.report("out")
     at = followed(index := {}, 0)
     assert describe(provider, "list.csv", mode="both", secrets="mask").calls == 0
     followed(index, at)
     assert index == chunks_by_id() and "[SECRET:password]" in json.dumps(index)
-    stored = everything_stored().lower()
-    assert BODY[4:14].lower().encode() not in stored and PASSWORD.lower().encode() not in stored
+    assert not leaks()
     assert not describe_batch.search(PASSWORD, "out", ranked=True)
     assert PASSWORD not in str(describe_batch.reading("in/a.png", "out"))
 
 
-def test_a_run_that_stops_masking_a_folder_says_so():
-    save("in/a.png", "Nothing to hide.")
-    assert run(secrets="mask").notes == []
-    assert "was masked" in " ".join(run().notes)
+def test_leaving_the_flag_out_changes_nothing(provider):
+    save("in/a.png", *LINES, size=(900, 220))
+    run(secrets="warn")
+    save("in/b.png", *LINES, size=(900, 230))
+    run()
+    assert all(PASSWORD in row["ocr_text"] for row in table())
+    run(secrets="mask")
+    save("in/c.png", *LINES, size=(900, 240))
+    describe(provider, mode="both")
+    assert not leaks() and PASSWORD not in "".join(seen.prompt for seen in provider.seen)
+    assert all(seen.image_bytes != path.read_bytes() for seen in provider.seen for path in Path("in").iterdir())
+
+
+def test_warn_brings_back_what_the_local_reader_masked_at_no_cost(provider):
+    save("in/a.png", *LINES, size=(900, 220))
+    describe(provider, mode="both")
+    assert describe(provider, mode="both", secrets="warn").calls == 0
+    assert PASSWORD in only_row()["ocr_text"]
+
+
+def test_verbose_logs_no_secret(provider):
+    save("in/a.png", *LINES, size=(900, 220))
+    provider.script = lambda seen: error(400, f"Cannot use {TOKEN} here")
+    done = cli("in", "-o", "out", "--verbose", *provider.flags())
+    assert "in/a.png: describe failed: request_rejected" in done.stderr
+    assert BODY[4:14] not in done.stdout + done.stderr

@@ -126,10 +126,12 @@ def over_mcp(environment, *calls):
             command=COMMAND, args=["mcp", "-o", "out"], env=os.environ | environment
         )
         async with Client(server) as client:
-            tools = {tool.name: tool.input_schema for tool in (await client.list_tools()).tools}
-            return tools, [
-                json.loads((await client.call_tool(*call)).content[0].text) for call in calls
-            ]
+            tools = (await client.list_tools()).tools
+            results = [await client.call_tool(*call) for call in calls]
+        envelopes = [json.loads(result.content[0].text) for result in results]
+        assert all(tool.annotations.read_only_hint for tool in tools)
+        assert [result.is_error for result in results] == [not own["ok"] for own in envelopes]
+        return {tool.name: tool.input_schema for tool in tools}, envelopes
 
     return anyio.run(talk)
 

@@ -1,10 +1,11 @@
-"""How many secrets are masked whole: `secrets_caught.py FONTS [CORPUS...]`.
+"""How many secrets are masked whole: `secrets_caught.py FONTS [CORPUS...]`, with SEED=N for other ones.
 
 It draws screenshots in the fonts under FONTS. Each CORPUS has none, so its warnings are false.
 """
 
 import base64
 import json
+import os
 import string
 import sys
 import tempfile
@@ -14,10 +15,12 @@ from pathlib import Path
 from random import Random
 
 from PIL import Image, ImageDraw, ImageFont
+from stdnum import iban, luhn
 
 from measuring import COMMAND, images_of, measured, print_header, print_row, read_jsonl
 
-IMAGES, LEAK = 160, 6  # so many characters of a secret in a row are a leak
+IMAGES = 300
+LEAK = 6  # so many characters of a secret in a row, or all of a shorter one
 MIXED, CAPITALS = string.ascii_letters + string.digits, string.ascii_uppercase + "234567"
 THEMES = [
     ("white", "black"),
@@ -36,8 +39,20 @@ def case(dice):
     word = dice.choice(["Winter", "hunter", "Tr0ub", "blueSky", "s3cret"])
     password = f"{word}{of(3, string.digits)}{dice.choice('!#$%*')}{of(3)}"
     header = base64.urlsafe_b64encode(json.dumps({"alg": of(5)}).encode()).decode().strip("=")
+    card = dice.choice("45") + dice.choice("12345") + of(13, string.digits)
+    card += luhn.calc_check_digit(card)
+    account = dice.choice([f"DE00{of(18, string.digits)}", f"GB00NWBK{of(14, string.digits)}"])
+    account = account[:2] + iban.calc_check_digits(account) + account[4:]
+    social = f"{dice.randint(100, 665)}-{dice.randint(10, 99)}-{dice.randint(1000, 9999)}"
     return dice.choice(
         [
+            ("card", "Charged to {} on Monday", "", " ".join(textwrap.wrap(card, 4))),
+            ("card", "Card number: {}", "", card),
+            ("card", "CVV: {}", "", str(dice.randint(100, 499))),
+            ("iban", "Refund to {}", "", iban.format(account)),
+            ("iban", "IBAN: {}", "", account),
+            ("national id", "SSN: {}", "", social),
+            ("labelled", f"user{of(3, string.digits)} password: {{}}", "", f"Xk{of(12)}"),
             ("vendor", "Using key {} for this region", "AKIA", of(16, CAPITALS)),
             ("vendor", "remote: rejected {}", "ghp_", of(36)),
             ("vendor", "Copy it now: {}", "glpat-", of(20)),
@@ -85,7 +100,7 @@ def rows_of(images, *flags):
         return read_jsonl(f"{output}/results.jsonl")
 
 
-def main(fonts, corpora, seed=1):
+def main(fonts, corpora, seed):
     dice, cases = Random(seed), []
     files = sorted(
         p for p in fonts.rglob("*") if p.name.endswith(("latin-400-normal.woff", "Regular.ttf"))
@@ -96,11 +111,11 @@ def main(fonts, corpora, seed=1):
             path = Path(folder, f"{number:03}.{dice.choice(['png', 'png', 'jpg'])}")
             draw(path, line.replace("{}", prefix + secret), dice.choice(files), dice)
             cases.append((kind, secret))
-        rows = rows_of(folder, "--secrets", "mask")
+        rows = rows_of(folder)
     caught = {}
     for (kind, secret), row in zip(cases, rows, strict=True):
         said = f"{row['text']} {row['warnings']}"
-        leaked = SequenceMatcher(None, secret, said, False).find_longest_match().size >= LEAK
+        leaked = SequenceMatcher(None, secret, said, False).find_longest_match().size >= min(LEAK, len(secret))
         is_caught = "[SECRET:" in said and not leaked
         caught.setdefault(kind, []).append(is_caught)
         if not is_caught:
@@ -115,4 +130,4 @@ def main(fonts, corpora, seed=1):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), list(map(Path, sys.argv[2:])))
+    main(Path(sys.argv[1]), list(map(Path, sys.argv[2:])), int(os.environ.get("SEED", 1)))

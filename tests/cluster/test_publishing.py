@@ -11,10 +11,11 @@ from pathlib import Path
 import pytest
 
 import describe_batch
+from describe_batch.runs import mirror
 from describe_batch.storage import objects, s3
 from describe_batch.storage.bucket import ABSENT, ConflictError
 from front import in_front_of
-from helpers import cli, many, save, start, table, wait_until
+from helpers import cli, describe, many, save, start, table, wait_until
 from provider import STALL, Provider, Raw, Say
 from servers import free_ports, serving
 from test_object_storage import describing, on_a_fresh_machine
@@ -188,3 +189,42 @@ def test_google_cloud_storage_holds_inputs_and_the_output(provider, monkeypatch)
             done = on_a_fresh_machine(machine, *describing(provider, "gs://b/in", "gs://b/out"))
             assert done.returncode == 0, done.stderr
         assert len(provider.seen) == len(list(describe_batch.results("gs://b/out"))) == 2
+
+
+def test_a_server_that_takes_only_unquoted_etags(bucket, provider, interfere):
+    def as_ceph(request):
+        if '"' in (etag := request.headers.get("If-Match", "")):
+            return 412, {}
+        if etag:
+            unquoted.append(etag)
+        return None
+
+    unquoted = []
+    interfere(as_ceph)
+    for count in 1, 2:
+        assert cli(*describing(provider, many(count), f"{bucket.url}/out")).returncode == 0
+    assert unquoted and len(list(describe_batch.results(f"{bucket.url}/out"))) == 2
+
+
+@pytest.mark.parametrize("status", [409, 429])
+def test_an_upload_that_is_told_to_try_again_does(bucket, provider, interfere, status):
+    refusals = [(status, {})]
+    interfere(lambda r: refusals.pop() if refusals and puts(r, "state.db") else None)
+    assert cli(*describing(provider, many(1), f"{bucket.url}/out")).returncode == 0
+    assert not refusals
+
+
+def test_a_policy_that_grants_only_what_is_in_a_folder(bucket, provider, interfere):
+    address = bucket.put_folder(many(1))
+    interfere(lambda r: (403, {}) if r.command == "HEAD" and r.path.endswith("/in") else None)
+    assert cli(*describing(provider, address, "out")).returncode == 0
+
+
+def test_a_state_that_has_not_changed_is_not_uploaded_again(bucket, provider, monkeypatch):
+    uploads, upload = [], objects.upload
+    monkeypatch.setattr(mirror, "_PUBLISH_SECONDS", 0.1)
+    monkeypatch.setattr(objects, "upload", lambda *given: uploads.append((given[0], given[2])) or upload(*given))
+    provider.script = lambda seen: Say(delay=2)
+    describe(provider, many(1), output=f"{bucket.url}/out")
+    states = [checksum for address, checksum in uploads if address.endswith("state.db")]
+    assert 1 < len(states) == len(set(states))

@@ -1,10 +1,13 @@
 """--ocr-languages, with Tesseract and its makers' models."""
 
 import json
+import os
+import subprocess
+from pathlib import Path
 
 import pytest
 
-from helpers import DATA, only_row, run
+from helpers import DATA, cli, only_row, run
 from make_samples import SCRIPTS
 
 CODES = {
@@ -49,3 +52,20 @@ def test_naming_a_language_reads_an_image_again():
     assert only_row()["status"] == "partial"
     run(DATA / "scripts" / "russian.png", ocr_languages="ru")
     assert "Ошибка" in only_row()["ocr_text"]
+
+
+def test_a_folder_remembers_its_languages():
+    run(DATA / "scripts" / "russian.png", ocr_languages=["ru"])
+    before = only_row()
+    run(DATA / "scripts" / "russian.png")
+    assert only_row() == before
+
+
+def test_a_pack_that_does_not_load_is_named_before_any_work():
+    listing = subprocess.check_output(["tesseract", "--list-langs"], text=True)
+    Path("packs").mkdir()
+    Path("packs/rus.traineddata").symlink_to(Path(listing.split('"')[1], "rus.traineddata"))
+    Path("packs/kor.traineddata").write_text("Not Found")
+    flags = DATA / "scripts" / "russian.png", "--ocr-languages", "ru,ko"
+    done = cli(*flags, env=os.environ | {"TESSDATA_PREFIX": "packs"})
+    assert done.returncode == 2 and "cannot load its model for kor." in done.stderr
