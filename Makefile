@@ -7,7 +7,8 @@ export ORT_DISABLE_TELEMETRY := 1
 
 .DEFAULT_GOAL := help
 .PHONY: help install demo nightly index test check check-report test-histories test-languages test-examples \
-	test-cluster test-vendors test-live weights bench bench-growth bench-scale bench-retrieval bench-ray \
+	test-cluster test-vendors test-live material weights ship score real stages \
+	bench bench-growth bench-scale bench-retrieval bench-ray \
 	bench-night bench-cost bench-secrets bench-search bench-report bench-documents
 
 help: ## List these targets
@@ -64,12 +65,29 @@ test-live: .venv-live/.installed .tools/llama.cpp .tools/ollama ## Test captions
 
 TRAIN := OMP_NUM_THREADS=1 MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=4000000000 \
 	.venv-train/bin/python -m training
-weights: training/material/index.json ## Train the reader's own models; run again, it goes on
+material: training/material/index.json ## Render the training material; run again, it goes on
+	$(TRAIN).render
+	$(TRAIN).dataset
+
+weights: material ## Train the reader's own models into training/checkpoint; run again, it goes on
+	$(TRAIN).models.symbols
+	$(TRAIN).models.links
+	$(TRAIN).models.ink
+	$(TRAIN).models.recogniser
+
+ship: material ## Ship the trained models that are better, then fit the judge to them
+	$(TRAIN).ship
 	$(TRAIN).words
-	$(TRAIN).ink
-	$(TRAIN).symbols
-	$(TRAIN).recogniser
 	$(TRAIN).judge
+
+score: material ## Score the reader's stages alone (STAGES='detection controls recognition layout')
+	$(TRAIN).evaluate $(STAGES)
+
+real: .venv-train/.installed ## Fetch the labelled real screenshots into training/material/real
+	$(TRAIN).real
+
+stages: .venv/.installed ## Draw what each stage saw in IMAGE, into stages/
+	$(BIN)/python -m describe_batch.reader.debug "$(IMAGE)" stages
 
 BENCH := PYTHONPATH=tests $(BIN)/python tests/benchmarks
 CORPUS ?= tests/benchmarks/corpus/held-out

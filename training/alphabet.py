@@ -2,7 +2,7 @@
 
 import string
 
-from describe_batch.reader.signs import CJK, FOREIGN, GAP, UPSIDE_DOWN
+from describe_batch.reader.recognition.signs import CJK, FOREIGN, GAP, UPSIDE_DOWN
 
 _LOWER_CASE = (
     "àáâãäåæçèéêëìíîïñòóôõöøùúûüýÿāăąćčďđēėęěğīįłľńňőœřśşšťūůűųźżžșț"

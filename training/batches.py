@@ -1,8 +1,7 @@
 """Lay lines end to end, as the recogniser is trained on them."""
 
-from collections import deque
+import math
 from collections.abc import Iterator
-from itertools import count
 from random import Random
 from typing import NamedTuple
 
@@ -10,15 +9,16 @@ import cv2
 import numpy as np
 import torch
 from torch import Tensor
-from torch.utils.data import IterableDataset, get_worker_info
 
-from describe_batch.reader import strips
-from describe_batch.reader.signs import STYLES
-from describe_batch.reader.strips import HEIGHT, PADDING, STEP
-from training.samples import Sample, samples_of
+from describe_batch.reader.recognition import strips
+from describe_batch.reader.recognition.signs import STYLES
+from describe_batch.reader.recognition.strips import HEIGHT, PADDING, STEP
+from training.dataset import examples
+from training.samples import Sample, recoloured
 
-_COLUMNS, _BETWEEN_LINES, _TRIES_IN_A_ROW = 2048, 24, 28
-_LINES_HELD, _FIRST_PAGES, _ROWS_TO_A_PAGE = 60_000, 60, 12
+_COLUMNS = 2048
+_BETWEEN_LINES = 16  # columns
+_TRIES_IN_A_ROW = 28
 _GROUPS = 3
 
 
@@ -39,35 +39,37 @@ class Batch(NamedTuple):
     spellings: list[Spelling]
 
 
-class Batches(IterableDataset):
-    """Drawing is slow, so each line is held for a while and seen about twice."""
-
-    def __init__(self, seed: int, rows: int) -> None:
-        self._seed, self._rows = seed, rows
-
-    def __iter__(self) -> Iterator[Batch]:
-        cv2.setNumThreads(1)
-        worker = get_worker_info()
-        dice = Random(f"{self._seed} {worker.id if worker else 0}")
-        held, pages = deque[Sample](maxlen=_LINES_HELD), 0
-        for step in count():
-            while pages < _FIRST_PAGES + step * self._rows / _ROWS_TO_A_PAGE:
-                held += samples_of(dice.getrandbits(48))
-                pages += 1
-            yield _batch(held, self._rows, dice)
+def batches(seed: int, rows: int, is_validation: bool) -> Iterator[Batch]:
+    held = [Sample(*own) for own in examples("recogniser", "validation" if is_validation else "train")]
+    dice = Random(seed)
+    while True:
+        yield _batch(held, rows, dice)
 
 
-def _batch(held: deque[Sample], rows: int, dice: Random) -> Batch:
+def _varied(strip: np.ndarray, dice: Random) -> np.ndarray:
+    """A line is seen several times, and never quite the same."""
+    width = max(round(strip.shape[1] * math.exp(dice.gauss(0, 0.06))), 2)
+    tall, shift = dice.gauss(1, 0.025), dice.gauss(0, 0.3)
+    matrix = np.array([[width / strip.shape[1], 0, dice.uniform(-1, 1)], [0, tall, HEIGHT / 2 * (1 - tall) + shift]])
+    if dice.random() < 0.6:
+        strip = cv2.warpAffine(strip, matrix, (width, HEIGHT), None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
+    return recoloured(strip, dice)
+
+
+def _batch(held: list[Sample], rows: int, dice: Random) -> Batch:
     pixels = np.zeros((rows, HEIGHT, _COLUMNS, 3), np.float32)
     truth, placed = np.zeros((rows, _COLUMNS, 2 + len(STYLES)), np.float32), []
     for row in range(rows):
         start = 0
         for sample in dice.choices(held, k=_TRIES_IN_A_ROW):
-            if (stop := start + strips.padded_width(sample.strip)) > _COLUMNS:
+            if start + sample.strip.shape[1] > _COLUMNS:
                 continue
-            pixels[row, :, start:stop] = strips.as_input(sample.strip)
+            strip = _varied(sample.strip, dice)
+            if (stop := start + strips.padded_width(strip)) > _COLUMNS:
+                continue
+            pixels[row, :, start:stop] = strips.as_input(strip)
             truth[row, start:stop, 0] = 1
-            seen = truth[row, start + PADDING :][: sample.strip.shape[1]]
+            seen = truth[row, start + PADDING :][: strip.shape[1]]
             seen[:, 1], seen[:, 3:] = 1, (sample.is_mono, sample.is_bold)
             for left, right in sample.struck:
                 seen[max(round(left * len(seen)), 0) : round(right * len(seen)), 2] = 1
@@ -78,7 +80,7 @@ def _batch(held: deque[Sample], rows: int, dice: Random) -> Batch:
         _spelling([placed[n] for n in group], rows * _COLUMNS // STEP)
         for group in np.array_split(np.arange(len(placed)), _GROUPS)
     ]
-    return Batch(torch.from_numpy(pixels).half(), torch.from_numpy(truth), spellings)
+    return Batch(torch.from_numpy(pixels), torch.from_numpy(truth), spellings)
 
 
 def _spelling(lines: list[tuple[int, int, list[int]]], outputs: int) -> Spelling:

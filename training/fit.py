@@ -1,11 +1,15 @@
-"""Train a network from nothing, and write it for ONNX Runtime. Run again, it goes on."""
+"""Train a network from nothing, validating as it goes. Run again, it goes on.
+
+It writes only to training/checkpoint. `training.ship` decides whether the result is shipped.
+"""
 
 import argparse
 import copy
 import io
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -15,20 +19,29 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, IterableDataset
 
-from describe_batch.reader.networks import OWN_WEIGHTS
+from describe_batch.cores import usable_cores
 
 SEED = 1
 CHECKPOINTS = Path(__file__).with_name("checkpoint")
-_RATE, _WARM_UP, _COOL_DOWN, _DECAY, _MOMENTUM = 3e-3, 150, 0.7, 0.03, 0.95
-_SAVED_EVERY = 500
+_RATE = 3e-3
+_WARM_UP = 150  # steps
+_COOL_DOWN = 0.7  # of all steps
+_DECAY = 0.03
+_MOMENTUM = 0.95
+_SAVED_EVERY = 500  # steps
+_VALIDATION_BATCHES = 30
+
+Batches = Callable[[int, int, bool], Iterable[tuple]]
+"""Takes a seed, a batch's size, and whether it is for validation."""
 
 
 class Network(nn.Module):
     name: str
-    example: tuple[int, ...]
-    """The shape of an input."""
-    free_axes: tuple[int, ...]
     alphabet = ""
+
+    def example(self) -> dict[str, tuple[Tensor, dict[int, str]]]:
+        """Each input by its name, with the names of its axes that have no fixed size."""
+        raise NotImplementedError
 
     def loss(self, batch: tuple, device: str) -> Tensor:
         raise NotImplementedError
@@ -40,19 +53,15 @@ def layer(inputs: int, outputs: int, *shape: object, **more: object) -> nn.Modul
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
-def fit(
-    make: type[Network], batches: Callable[[int, int], IterableDataset], steps: int, size: int
-) -> None:
-    """`batches` takes a seed and `size`."""
+def fit(make: type[Network], batches: Batches, steps: int, size: int) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, default=steps)
     parser.add_argument("--size", type=int, default=size, help="of a batch")
-    parser.add_argument("--workers", type=int, default=0, help="processes that draw pages")
     given, device = parser.parse_args(), "cuda" if torch.cuda.is_available() else "cpu"
     torch.manual_seed(SEED)
     torch.set_flush_denormal(True)
     network = make().to(device, memory_format=torch.channels_last)
-    matrices = [p for p in network.parameters() if p.ndim == 4 and min(p.shape[:2]) > 8]
+    matrices = [p for p in network.parameters() if p.ndim > 1 and min(p.shape[:2]) > 12]
     others = [p for p in network.parameters() if all(p is not matrix for matrix in matrices)]
     adam = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.005, fused=True)
     parts, done = (network, _Muon(matrices, {"lr": _RATE}), adam), 0
@@ -61,11 +70,14 @@ def fit(
         done, states = torch.load(saved, device)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
-    loader = DataLoader(batches(SEED + done, given.size), None, num_workers=given.workers)
+    held_out = list(islice(batches(0, given.size, True), _VALIDATION_BATCHES))
     losses, started = [], time.monotonic()
-    for step, batch in zip(range(done + 1, given.steps + 1), loader, strict=False):
+    training = batches(SEED + done, given.size, False)
+    for step, batch in zip(range(done + 1, given.steps + 1), training, strict=False):
         network.zero_grad()
-        (loss := network.loss(batch, device)).backward()
+        with torch.autocast(device, torch.bfloat16, enabled=_has_bfloat16(device)):
+            loss = network.loss(batch, device)
+        loss.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 1)
         for optimiser in parts[1:]:
             share = min(step / _WARM_UP, 1, (1.005 - step / given.steps) / _COOL_DOWN)
@@ -73,12 +85,29 @@ def fit(
             optimiser.step()
         losses.append(loss.item())
         if step % _SAVED_EVERY == 0 or step == given.steps:
-            seconds, recent = time.monotonic() - started, np.mean(losses[-_SAVED_EVERY:])
-            print(f"Step {step}, {seconds:.0f} s, loss {recent:.4f}", flush=True)
-            states = [part.state_dict() for part in parts]
-            torch.save((step, states), draft := saved.with_suffix(".tmp"))
+            frozen, recent = copy.deepcopy(network).eval(), np.mean(losses[-_SAVED_EVERY:])
+            with torch.no_grad():
+                validation = np.mean([frozen.loss(own, device).item() for own in held_out])
+            seconds = time.monotonic() - started
+            print(
+                f"Step {step}, {seconds:.0f} s, loss {recent:.4f}, validation {validation:.4f}",
+                flush=True,
+            )
+            torch.save(
+                (step, [part.state_dict() for part in parts]), draft := saved.with_suffix(".tmp")
+            )
             draft.replace(saved)
-            _export(copy.deepcopy(network).cpu().eval())
+            _export(frozen.cpu())
+
+
+def of_drawn_pages(dataset: Callable[[int, int], IterableDataset]) -> Batches:
+    """Beside a GPU, the other cores draw. Validation has a seed that training never gets."""
+    workers = usable_cores() - 1 if torch.cuda.is_available() else 0
+    return lambda seed, size, _: DataLoader(dataset(seed, size), None, num_workers=workers)
+
+
+def _has_bfloat16(device: str) -> bool:
+    return device == "cuda" or torch.cpu._is_avx512_bf16_supported()
 
 
 class _Muon(torch.optim.Optimizer):
@@ -102,12 +131,13 @@ class _Muon(torch.optim.Optimizer):
 
 
 def _export(network: Network) -> None:
+    inputs = network.example()
     torch.onnx.export(
         network,
-        (torch.zeros(network.example),),
+        tuple(tensor for tensor, _ in inputs.values()),
         file := io.BytesIO(),
-        input_names=["x"],
-        dynamic_axes={"x": {axis: f"side{axis}" for axis in network.free_axes}},
+        input_names=list(inputs),
+        dynamic_axes={name: axes for name, (_, axes) in inputs.items()},
         opset_version=17,
         dynamo=False,
     )
@@ -120,5 +150,5 @@ def _export(network: Network) -> None:
             widen = helper.make_node("Cast", [f"{name}.16"], [name], to=TensorProto.FLOAT)
             model.graph.node.insert(0, widen)
     helper.set_model_props(model, {"alphabet": network.alphabet})
-    onnx.save(model, draft := CHECKPOINTS / f"{network.name}.onnx")
-    draft.replace(OWN_WEIGHTS / draft.name)
+    onnx.save(model, draft := CHECKPOINTS / f"{network.name}.draft")
+    draft.replace(draft.with_suffix(".onnx"))

@@ -12,18 +12,18 @@ import torch
 from rapidfuzz.distance.Levenshtein import distance
 from torch import nn
 
-from describe_batch.reader import judge
-from describe_batch.reader.crops import Crop, cut_out
-from describe_batch.reader.disputes import Readings, comparable, compare
+from describe_batch.reader.detection.crops import Crop, cut_out
+from describe_batch.reader.detection.plain import find_plain_lines
+from describe_batch.reader.detection.scene import Scene
+from describe_batch.reader.detection.sheet import Sheet
 from describe_batch.reader.networks import OWN_WEIGHTS, Networks
-from describe_batch.reader.opinion import Glimpse, Opinion, SecondReader, glimpse_of
-from describe_batch.reader.plain import find_plain_lines
-from describe_batch.reader.recognise import Recogniser
-from describe_batch.reader.scene import Scene
-from describe_batch.reader.sheet import Sheet
-from describe_batch.reader.signs import FOREIGN
-from describe_batch.reader.strikes import without_strikes
-from describe_batch.reader.strips import ink_of
+from describe_batch.reader.recognition import judge
+from describe_batch.reader.recognition.disputes import Readings, comparable, compare
+from describe_batch.reader.recognition.opinion import Glimpse, Opinion, SecondReader, glimpse_of
+from describe_batch.reader.recognition.recognise import Recogniser
+from describe_batch.reader.recognition.signs import FOREIGN
+from describe_batch.reader.recognition.strikes import without_strikes
+from describe_batch.reader.recognition.strips import ink_of
 from training import pages
 from training.canvas import TrueLine
 from training.fit import CHECKPOINTS, SEED

@@ -8,16 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from describe_batch.reader.signs import GAP, UPSIDE_DOWN
-from describe_batch.reader.strips import Course, band_of, strip_of
+from describe_batch.reader.recognition.signs import GAP, UPSIDE_DOWN
+from describe_batch.reader.recognition.strips import Course, band_of, strip_of
 from training import pages
 from training.alphabet import ALPHABET
 from training.canvas import TrueLine
+from training.relations import texts_of
+from training.truth import Screen
 
 _CLASS_OF = {character: place for place, character in enumerate(ALPHABET, 1)}
 _ALL_SHORT = re.compile(r"[acegmnopqrsuvwxyz\s.,:_=+-]+")
-_SMALLEST_CAP, _CUTS_OF_A_LINE = 4.5, 2
-_FILLINGS = pages.FILLINGS | {"prose": 14, "code": 17, "toolbars": 10, "bars_across": 9}
+_SMALLEST_CAP = 4.5  # pixels
+_FILLINGS = pages.FILLINGS | {"prose": 14, "code": 17, "toolbars": 10, "bars_across": 9, "columns_of_japanese": 2}
 
 
 class Sample(NamedTuple):
@@ -29,16 +31,37 @@ class Sample(NamedTuple):
     is_bold: bool = False
 
 
-def samples_of(seed: int) -> list[Sample]:
-    page, dice, found = pages.page(seed, _FILLINGS), Random(seed), []
-    for _ in range(_CUTS_OF_A_LINE):
-        pixels = recoloured(page.pixels, dice)
-        found += [_sample(pixels, run, page.lines, dice) for run in _runs(page.lines, dice)]
-        for _, (left, top, right, bottom) in dice.sample(page.marks, len(page.marks) // 6):
-            cap = max((bottom - top) * dice.uniform(0.6, 1), 5)
-            course = Course(left - 0.3 * cap, top + cap, right - left + 0.6 * cap, cap)
-            found.append(Sample(strip_of(band_of(pixels, course)), [], []))
+def drawn_page(seed: int) -> pages.LabelledPage:
+    return pages.page(seed, _FILLINGS)
+
+
+def samples_of(page: pages.LabelledPage, dice: Random) -> list[Sample]:
+    pixels = recoloured(page.pixels, dice)
+    found = [_sample(pixels, run, page.lines, dice) for run in _runs(page.lines, dice)]
+    for _, (left, top, right, bottom) in dice.sample(page.marks, len(page.marks) // 6):
+        cap = max((bottom - top) * dice.uniform(0.6, 1), 5)
+        course = Course(left - 0.3 * cap, top + cap, right - left + 0.6 * cap, cap)
+        found.append(Sample(strip_of(band_of(pixels, course)), [], []))
     return found
+
+
+def samples_on(screen: Screen, dice: Random, most: int) -> list[Sample]:
+    """Of a rendered screen's lines, those that differ, up to `most`."""
+    lines = list(_true_lines(screen))
+    runs = {tuple(line.label for line in run): run for run in _runs(lines, dice)}
+    legible = [run for labels, run in runs.items() if set("".join(labels)) <= _CLASS_OF.keys()]
+    chosen = dice.sample(legible, min(most, len(legible)))
+    return [_sample(screen.pixels, run, lines, dice) for run in chosen]
+
+
+def _true_lines(screen: Screen) -> Iterator[TrueLine]:
+    def is_code(node: int) -> bool:
+        return node >= 0 and (screen.nodes[node].kind == "code" or is_code(screen.nodes[node].parent))
+
+    for text, box, node, _ in texts_of(screen, Random(0)):
+        if box.left > 0 and box.right < screen.pixels.shape[1]:  # or the edge has cut it
+            place = box.centre_x, box.centre_y, box.width, box.height
+            yield TrueLine(*place, 0, text.replace("…", "..."), (0, 0), is_code(node), False)
 
 
 def recoloured(pixels: np.ndarray, dice: Random) -> np.ndarray:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont
 
-from describe_batch.reader.signs import CJK, FOREIGN
+from describe_batch.reader.recognition.signs import CJK, FOREIGN
 from training.gather import MATERIAL
 from training.texts import is_known, material
 

@@ -4,6 +4,7 @@ import argparse
 import subprocess
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from random import Random
 
 from describe_batch.cores import usable_cores
 from training.gather import MATERIAL
@@ -13,10 +14,10 @@ from training.render.catalogue import SOURCES, Source
 from training.render.composed import screens
 from training.render.packages import unpacked
 from training.render.wording import STRINGS, gather_strings
+from training.truth import SCREENS
 
-SCREENS = MATERIAL / "screens"
 _SYSTEM_PYTHON = "/usr/bin/python3"  # the one that Debian's PyQt and PyGObject are for
-_AT_A_TIME = 300  # pictures
+_AT_A_TIME = 100  # pictures
 
 
 def main() -> None:
@@ -34,7 +35,9 @@ def main() -> None:
         (folder := SCREENS / source.name).mkdir(parents=True, exist_ok=True)
         wanted = range(max(round(source.pictures * given.share), 1))
         missing = [number for number in wanted if not (folder / f"{number:05}.json").exists()]
-        orders += ((source, missing[n : n + _AT_A_TIME]) for n in range(0, len(missing), _AT_A_TIME))
+        orders += (
+            (source, missing[n : n + _AT_A_TIME]) for n in range(0, len(missing), _AT_A_TIME)
+        )
     with ProcessPoolExecutor(given.workers) as pool:
         for done in pool.map(_render, orders):
             print(done, flush=True)
@@ -49,7 +52,7 @@ def _render(order: tuple[Source, list[int]]) -> str:
         subprocess.run([*command, *map(str, numbers)], check=True, cwd=Path(__file__).parents[2])
     else:
         maker = templates if source.maker in ("template", "django") else screens
-        with camera() as own:
+        with camera(Random(f"{source.name} {numbers[0] // _AT_A_TIME}")) as own:
             taken = maker.pictures(own, source, numbers)
             for number, (picture, truth) in zip(numbers, taken, strict=True):
                 (folder / f"{number:05}.png").write_bytes(picture)

@@ -4,10 +4,12 @@ import base64
 import os
 import re
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from random import Random
 
 from playwright.sync_api import Page, sync_playwright
 
@@ -21,7 +23,11 @@ _FLAGS = [
     "--disable-quic",
     "--disable-gpu",
     "--hide-scrollbars",
+    "--enable-lcd-text",
 ]
+_FONTCONFIG = """<fontconfig><include>/etc/fonts/fonts.conf</include><match target="font">
+    <edit name="rgba" mode="assign"><const>{order}</const></edit>
+    <edit name="hintstyle" mode="assign"><const>hint{hinting}</const></edit></match></fontconfig>"""
 STILL = "*,*::before,*::after{transition:none!important;animation:none!important}"
 STILL += "*{pointer-events:auto!important;caret-color:transparent!important}"
 _LOADED = """async () => {
@@ -50,11 +56,16 @@ class Camera:
 
 
 @contextmanager
-def camera() -> Iterator[Camera]:
-    with sync_playwright() as playwright:
+def camera(dice: Random) -> Iterator[Camera]:
+    """Each draws letters in its own way: hinted or not, and in grey or in coloured subpixels."""
+    hinting = dice.choice(["none", "slight", "full"])
+    with sync_playwright() as playwright, tempfile.NamedTemporaryFile("w") as fonts:
+        fonts.write(_FONTCONFIG.format(hinting=hinting, order=dice.choice(["rgb", "none"])))
+        fonts.flush()
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"),
-            args=_FLAGS,
+            args=[*_FLAGS, f"--font-render-hinting={hinting}"],
+            env=os.environ | {"FONTCONFIG_FILE": fonts.name},
             chromium_sandbox=os.geteuid() != 0,
         )
         yield Camera(browser.new_context(no_viewport=True).new_page())

@@ -53,6 +53,10 @@ SOURCES = [
     Source("dashboard", "genre", 600, "ours"),
     Source("terminal", "genre", 600, "ours"),
     Source("chart", "genre", 900, "ours"),
+    Source("settings", "genre", 800, "ours"),
+    Source("board", "genre", 600, "ours"),
+    Source("monitor", "genre", 200, "ours"),
+    Source("specimen", "genre", 700, "ours"),
     Source("document", "genre", 500, "ours"),
 
     Source("qbittorrent", "qt", 170, "GPL-2.0-or-later", "qbittorrent/qBittorrent@0402289eaff722f6aaf80d3d6ad0f08405016d05"),

@@ -37,7 +37,10 @@ def _configure(folder: str) -> None:
         STATIC_URL="/static/",
         INSTALLED_APPS=[f"django.contrib.{name}" for name in _APPS],
         DATABASES={"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": f"{folder}/db"}},
-        MIDDLEWARE=["django.contrib.sessions.middleware.SessionMiddleware", f"{__name__}.signed_in"],
+        MIDDLEWARE=[
+            "django.contrib.sessions.middleware.SessionMiddleware",
+            f"{__name__}.signed_in",
+        ],
         TEMPLATES=[
             {
                 "BACKEND": "django.template.backends.django.DjangoTemplates",

@@ -14,7 +14,9 @@ from training.render.packages import PACKAGES, unpacked
 from training.render.wording import Dice, Wording
 
 _VIEWS_OF_A_PAGE = 4
-_WITHOUT_CONTENT = re.compile(r"icons|emoji|flags|map|error|404|500|blank|empty|rtl|lock|colors|illus")
+_WITHOUT_CONTENT = re.compile(
+    r"icons|emoji|flags|map|error|404|500|blank|empty|rtl|lock|colors|illus"
+)
 _TEXT = "body, body :is(h1,h2,h3,h4,h5,h6,p,a,td,th,label,input,select,button,li,dt,dd,div)"
 _BORROWED = {  # AdminLTE 3's package lacks its plugins
     "plugins/fontawesome-free": "sb-admin-2/vendor/fontawesome-free",
@@ -79,7 +81,9 @@ def _offline(page: Path) -> Path:
 
 def _demos(markdown: Path, folder: Path) -> Iterator[Path]:
     """PatternFly's pages are fenced blocks in its manual."""
-    sheets = "".join(f"<link rel=stylesheet href={name}.css>" for name in ("patternfly", "patternfly-addons"))
+    sheets = "".join(
+        f"<link rel=stylesheet href={name}.css>" for name in ("patternfly", "patternfly-addons")
+    )
     blocks = re.findall(r"(?s)```html[^\n]*\n(.*?)```", markdown.read_text("utf-8"))
     for number, block in enumerate(blocks[:3]):
         page = folder / f"{markdown.stem}-{number}.htm"

@@ -37,7 +37,9 @@ def gather_strings() -> None:
         if source.maker in ("qt", "gtk") and source.split == "train":
             for form in unpacked(source).rglob("*.ui"):
                 for match in _IN_A_FORM.finditer(form.read_text("utf-8", "replace")):
-                    found.add(re.sub(r"[&_~]|[:…]$|\.\.\.$", "", html.unescape(match[1] or match[2])))
+                    found.add(
+                        re.sub(r"[&_~]|[:…]$|\.\.\.$", "", html.unescape(match[1] or match[2]))
+                    )
     plain = sorted(text.strip() for text in found if _PLAIN.fullmatch(text))
     phrases = [text for text in plain if not text.endswith((".", "?"))]
     strings = {

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from describe_batch.document.markdown import cell_text
-from describe_batch.document.model import Block, Page
+from describe_batch.document.model import Block, Control, Page
 
 _ERROR_LINE = re.compile(
     r"\b(?:ERR|E)_[A-Z\d_]+|\w(?:Error|Exception)\b:|\b(?:ERROR|FATAL|PANIC)\b"
@@ -13,7 +14,6 @@ _ERROR_LINE = re.compile(
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.?!]) (?=[A-Z])")
 _PROMPT = re.compile(r"(?:\S+@\S+|PS \S+|[A-Z]:\\\S*)? ?[$>#%] \w|>>> |Traceback \(most", re.A)
 _BUTTONS = re.compile(r"(?:(?:OK|Cancel|Yes|No|Close|Retry|Try again|Apply|Save|Delete)\b\s*){2,}")
-_CONTROL = re.compile(r"\[([x ])\] (.+?)(?=  | \||$)", re.M)
 _VALUE = re.compile(r"[^\w-]?(-?\d[\d,]*(?:\.\d+)?)%?")
 _TITLE_BAR, _TOP_OF_A_CHART = 0.07, 0.2  # shares of the page's height
 _MOST_NAMED, _MOST_ERRORS, _LONGEST_QUOTE, _DIALOG_CHARS = 6, 2, 160, 500
@@ -40,7 +40,7 @@ def _subject(blocks: Sequence[Block]) -> str:
         return "A terminal session" if is_terminal else "A listing of code or output"
     if 2 * share("table") > 1:
         return "A screen with a table"
-    if len(_CONTROL.findall(text)) > 1 or 3 * share("fields") > 1:
+    if len(list(_controls(blocks))) > 1 or 3 * share("fields") > 1:
         return "A form or settings screen"
     if len(text) < _DIALOG_CHARS and any(map(_BUTTONS.fullmatch, text.splitlines()[-2:])):
         return "A dialog"
@@ -87,10 +87,19 @@ def _contents(blocks: Sequence[Block]) -> Iterator[str]:
     fields = [line for block in blocks if block.kind == "fields" for line in block.lines]
     if labels := [cell_text(line.cells[0]).rstrip(":：") for line in fields if all(line.cells)]:
         yield f"It has values for {_listed(labels)}."
-    controls = [found for block in blocks for found in _CONTROL.findall(block.text)]
-    for state, name in ("x", "On"), (" ", "Off"):
-        if labels := [label for mark, label in controls if mark == state]:
-            yield f"{name}: {_listed(labels)}."
+    controls = list(_controls(blocks))
+    for state in "on", "off":
+        if labels := [label for own, label in controls if own == state]:
+            yield f"{state.title()}: {_listed(labels)}."
+
+
+def _controls(blocks: Sequence[Block]) -> Iterator[tuple[Control, str]]:
+    """The state and label of each that has one."""
+    for cell in (cell for block in blocks for line in block.lines for cell in line.cells):
+        for place, word in enumerate(cell):
+            rest = cell[place + 1 :]
+            if word.control and (label := list(takewhile(lambda w: w.spaces < 2, rest))):
+                yield word.control, cell_text(label)
 
 
 def _extremes(chart: Block) -> Iterator[str]:

@@ -12,6 +12,9 @@ Sight = Literal["picture", "plot", "legend", "drawing"]
 """Something on a page whose meaning is not in its text."""
 
 
+Control = Literal["on", "off"]
+
+
 class Box(NamedTuple):
     """As shares of the upright page, from its top left."""
 
@@ -38,6 +41,8 @@ class Word(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """From 0, for a word that is certain, to 1."""
     spaces: int = 1
     """How many stand before it. Only code keeps those that start a line."""
+    control: Control | None = None
+    """The state of a check box, radio button or switch, if it is one and not a word."""
 
     @property
     def is_doubtful(self) -> bool:

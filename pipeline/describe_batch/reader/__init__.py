@@ -1,4 +1,4 @@
 """The local reader: find the letters, recognise them, lay them out."""
 
-REVISION = "2"
+REVISION = "3"
 """Raise it when a change to the reader is worth redoing stored transcriptions for."""

@@ -9,24 +9,23 @@ import numpy as np
 from cv2.typing import MatLike
 
 from describe_batch.document.model import Sight
-from describe_batch.reader import straighten
-from describe_batch.reader.badges import numbers_in_boxes
-from describe_batch.reader.controls import with_marks
-from describe_batch.reader.crops import INKED, Crop, cut_out
-from describe_batch.reader.detect import STEEP_DEGREES, Streak, find_streaks
-from describe_batch.reader.leftovers import could_be_text
+from describe_batch.reader.detection import straighten
+from describe_batch.reader.detection.crops import INKED, Crop, cut_out
+from describe_batch.reader.detection.detect import STEEP_DEGREES, Streak, find_streaks
+from describe_batch.reader.detection.leftovers import could_be_text
+from describe_batch.reader.detection.plain import find_plain_lines
+from describe_batch.reader.detection.scene import Scene
+from describe_batch.reader.detection.scenery import sights_of
+from describe_batch.reader.detection.sheet import Sheet
 from describe_batch.reader.networks import Networks
 from describe_batch.reader.places import Places
-from describe_batch.reader.plain import find_plain_lines
-from describe_batch.reader.recognise import Recogniser
-from describe_batch.reader.scene import Scene
-from describe_batch.reader.scenery import sights_of
-from describe_batch.reader.shapes import Box, Ruling, Span
-from describe_batch.reader.sheet import Sheet
-from describe_batch.reader.sifting import doubting_accents
-from describe_batch.reader.spelling import has_cjk
-from describe_batch.reader.strays import without_icons
-from describe_batch.reader.turned import facing_its_way, hung, uprighting
+from describe_batch.reader.recognition.badges import numbers_in_boxes
+from describe_batch.reader.recognition.recognise import Recogniser
+from describe_batch.reader.recognition.sifting import doubting_accents
+from describe_batch.reader.recognition.spelling import has_cjk
+from describe_batch.reader.recognition.strays import without_icons
+from describe_batch.reader.recognition.turned import facing_its_way, hung, uprighting
+from describe_batch.reader.shapes import Box, Mark, Span
 
 _PLAINLY_TEXT, _LEGIBLE = 0.9, 0.7
 _NARROW_LETTER, _WIDE_SPACE = 0.7, 2  # in a streak's thicknesses
@@ -38,8 +37,9 @@ _Read = Callable[[Crop], Span]
 @dataclass(frozen=True, slots=True)
 class PageText:
     spans: list[Span]
-    ruling: Ruling
-    size: tuple[int, int]
+    marks: list[Mark]
+    pixels: MatLike
+    """The page, turned so that the spans lie level on it."""
     original_size: tuple[int, int]
     sights: Collection[Sight] = ()
     to_original: MatLike | None = None
@@ -106,8 +106,9 @@ class LineReader:
                     spans.remove(scrap)
                 spans.add(span)
         lines = other.reread(scene.page, [*spans]) if other else doubting_accents([*spans])
-        lines = with_marks(hung(without_icons(lines)), scene.marks)
-        return PageText(lines, scene.sheet.ruling(), size, size, sights_of(scene, lines))
+        lines = hung(without_icons(lines))
+        pixels = scene.page if scene.sheet.is_photo else page
+        return PageText(lines, scene.marks, pixels, size, sights_of(scene, lines))
 
 
 def _read_plain_lines(scene: Scene, read: _Read) -> tuple[Places[Span], list[Span], _Unread]:

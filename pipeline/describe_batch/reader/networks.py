@@ -11,6 +11,7 @@ from describe_batch.reader import derived
 from describe_batch.reader.runtime import CPU, InferenceSession, get_available_providers, one_core
 
 OWN_WEIGHTS = Path(__file__).with_name("weights")
+OWN_NETWORKS = "ink", "symbols", "recogniser", "links"
 _AVX2 = 11  # OpenCV's CV_CPU_AVX2, which its Python module has no name for
 _GPU_PROVIDERS = [f"{name}ExecutionProvider" for name in ("CUDA", "MIGraphX", "Dml", "CoreML")]
 
@@ -18,10 +19,10 @@ _GPU_PROVIDERS = [f"{name}ExecutionProvider" for name in ("CUDA", "MIGraphX", "D
 class Networks:
     """Sessions that any number of threads may run at once, each on one core."""
 
-    def __init__(self, gpu: bool = False) -> None:
+    def __init__(self, gpu: bool = False, weights: Path = OWN_WEIGHTS) -> None:
         self._providers = [_gpu_provider(), CPU] if gpu else [CPU]
-        self.ink, self.symbols, self.own = (
-            self._session(OWN_WEIGHTS / f"{name}.onnx") for name in ("ink", "symbols", "recogniser")
+        self.ink, self.symbols, self.own, self.links = (
+            self._session(weights / f"{name}.onnx") for name in OWN_NETWORKS
         )
         self._is_quick_exact = gpu or not _gains_from_8_bits()
 

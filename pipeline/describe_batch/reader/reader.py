@@ -14,16 +14,16 @@ from describe_batch.images.decode import Picture
 from describe_batch.reader.lines import LineReader
 from describe_batch.reader.networks import Networks
 from describe_batch.reader.packs import check_installed, packs_for
-from describe_batch.reader.tesseract import Tesseract
+from describe_batch.reader.recognition.tesseract import Tesseract
 from describe_batch.reader.transcript import transcribe
 
 
 class Reader:
     """Give each core a thread and an image of its own: that beats splitting one image's work."""
 
-    def __init__(self, gpu: bool, cache_lines: int) -> None:
+    def __init__(self, networks: Networks, cache_lines: int) -> None:
         cv2.setNumThreads(1)
-        self._lines = LineReader(Networks(gpu), cache_lines)
+        self._networks, self._lines = networks, LineReader(networks, cache_lines)
 
     def read(
         self, picture: Picture, languages: Sequence[str], checkpoint: Callable[[], None]
@@ -31,10 +31,11 @@ class Reader:
         packs = packs_for(languages)
         check_installed(packs)
         other = Tesseract(packs) if packs else None
-        reading = transcribe(
+        pages = (
             (number, self._lines.read(_pixels_taken_from(page), other, checkpoint))
             for number, page in picture.pages()
         )
+        reading = transcribe(pages, self._networks.links)
         return replace(reading, warnings=(*picture.warnings, *reading.warnings))
 
 

@@ -12,10 +12,12 @@ from onnxruntime import (
     get_available_providers,
 )
 from onnxruntime import __version__ as ort_version
+from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument
 
 __all__ = [
     "GraphOptimizationLevel",
     "InferenceSession",
+    "InvalidArgument",
     "SessionOptions",
     "get_available_providers",
     "ort_version",

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+from describe_batch.document.model import Control
+
 
 @dataclass(frozen=True, slots=True)
 class Box:
@@ -18,6 +20,10 @@ class Box:
             *((box.left, box.top, box.right, box.bottom) for box in boxes), strict=True
         )
         return cls(min(lefts), min(tops), max(rights), max(bottoms))
+
+    @property
+    def edges(self) -> tuple[float, float, float, float]:
+        return self.left, self.top, self.right, self.bottom
 
     @property
     def width(self) -> float:
@@ -74,6 +80,7 @@ class Token(NamedTuple):
     spaces: int = 1
     foreign: float = 0
     """How likely it is to be nonsense made of another script."""
+    control: Control | None = None
 
 
 def text_of_tokens(tokens: Iterable[Token]) -> str:
@@ -100,19 +107,9 @@ class Span:
     """How likely it is to have a word in another script."""
     angle: float = 0
     """Degrees clockwise."""
+    mark: Mark | None = None
+    """Set if it is no text, but a control or a tick that takes part in the layout as one."""
 
     def with_tokens(self, tokens: Iterable[Token]) -> "Span":
         kept = tuple(tokens)
         return replace(self, text=text_of_tokens(kept), tokens=kept)
-
-
-@dataclass(frozen=True, slots=True)
-class Ruling:
-    """What is drawn around the text."""
-
-    rules: tuple[Box, ...] = ()
-    """Long horizontal lines and changes of background."""
-    areas: tuple[Box, ...] = ()
-    """Enclosed stretches of one background: panels, cards, cells, input fields."""
-    fills: tuple[Box, ...] = ()
-    """Every solid rectangle that is as tall as a letter, such as a chart's bar."""

@@ -5,26 +5,26 @@ from collections.abc import Iterable, Iterator
 from describe_batch.document import model
 from describe_batch.document.markdown import written
 from describe_batch.document.model import Line, Notice, Page, Reading, Word
+from describe_batch.reader.detection.straighten import moved
 from describe_batch.reader.layout.blocks import Block
-from describe_batch.reader.layout.headings import with_headings
-from describe_batch.reader.layout.panels import lay_out
+from describe_batch.reader.layout.page import lay_out
 from describe_batch.reader.lines import PageText
+from describe_batch.reader.recognition.sifting import sift
+from describe_batch.reader.runtime import InferenceSession
 from describe_batch.reader.shapes import Token
-from describe_batch.reader.sifting import sift
-from describe_batch.reader.straighten import moved
 
 _SHOWN_DOUBTS = 12
 _STACKED, _WORDS_OF_AN_ENTRY = 4, 3  # the first is in capital heights
 
 
-def transcribe(pages: Iterable[tuple[int, PageText]]) -> Reading:
+def transcribe(pages: Iterable[tuple[int, PageText]], links: InferenceSession) -> Reading:
     done, foreign, illegible = [], 0, 0
     sights = set[model.Sight]()
     for number, page in pages:
         sights.update(page.sights)
         sifted = sift(page.spans)
         foreign, illegible = foreign + sifted.foreign, illegible + sifted.illegible
-        blocks = with_headings(lay_out(sifted.spans, page.ruling))
+        blocks = lay_out(links, page.pixels, sifted.spans, page.marks)
         done.append(Page(number, tuple(_written(blocks, page))))
     warnings = []
     if foreign:
@@ -74,4 +74,4 @@ def _word(token: Token, page: PageText) -> Word:
     width, height = page.original_size
     edges = box.left / width, box.top / height, box.right / width, box.bottom / height
     shares = model.Box(*(round(min(max(edge, 0), 1), 5) for edge in edges))
-    return Word(token.text, shares, round(token.doubt, 2), token.spaces)
+    return Word(token.text, shares, round(token.doubt, 2), token.spaces, token.control)

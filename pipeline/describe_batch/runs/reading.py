@@ -43,9 +43,10 @@ def _without_repeats(reading: Reading) -> Reading:
 @lru_cache(maxsize=1)
 def _reader(gpu: bool, cache_lines: int) -> "Reader":
     # A run with nothing to read never pays for this.
+    from describe_batch.reader.networks import Networks
     from describe_batch.reader.reader import Reader
 
-    return Reader(gpu, cache_lines)
+    return Reader(Networks(gpu), cache_lines)
 
 
 def read_bytes(data: bytes, settings: Settings) -> Iterator[Read]:

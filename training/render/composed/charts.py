@@ -13,8 +13,14 @@ def chart(t: Theme, width: float) -> Html:
     return t.dice.weighted(makers)(t, min(width, 60))
 
 
-def _at(x: float, y: float, *children, shift: str = "-50%,-50%", style: str = NOWRAP, **more) -> Html:
-    return div(f"position:absolute;left:{x}em;top:{y}em;transform:translate({shift});{style}", *children, **more)
+def _at(
+    x: float, y: float, *children, shift: str = "-50%,-50%", style: str = NOWRAP, **more
+) -> Html:
+    return div(
+        f"position:absolute;left:{x}em;top:{y}em;transform:translate({shift});{style}",
+        *children,
+        **more,
+    )
 
 
 def _bar(x: float, y: float, width: float, height: float, colour: str) -> Html:
@@ -50,11 +56,18 @@ def legend(t: Theme, count: int) -> Html:
 
 def bars_across(t: Theme, width: float) -> Html:
     dice = t.dice
-    series, layout = dice.one(1, 1, 2, 2, 3, 4), dice.weighted({"stacked": 4, "apart": 4, "diverging": 2, "grouped": 2})
+    series, layout = (
+        dice.one(1, 1, 2, 2, 3, 4),
+        dice.weighted({"stacked": 4, "apart": 4, "diverging": 2, "grouped": 2}),
+    )
     series = {"diverging": 2, "grouped": min(series, 3)}.get(layout, series)
     indent, thickness = width * dice.uniform(0.24, 0.42), dice.uniform(1.1, 2.6)
     pitch = thickness * (series if layout == "grouped" else 1) + dice.uniform(0.25, 1.6)
-    colours, unit, room = [t.colour() for _ in range(series)], dice.one("", "", "%"), width - indent - 3
+    colours, unit, room = (
+        [t.colour() for _ in range(series)],
+        dice.one("", "", "%"),
+        width - indent - 3,
+    )
     is_inside, side, y, parts = dice.chance(0.5), dice.one("right", "right", "left"), 0.0, []
     repeats_unit = dice.chance(0.5)
     has_total = layout == "stacked" and dice.chance(0.2)
@@ -62,12 +75,21 @@ def bars_across(t: Theme, width: float) -> Html:
     for number, name in enumerate(names):
         if number and dice.chance(0.12):
             y += dice.uniform(0.8, 2.2)
-            parts.append(dice.chance(0.5) and _at(0, y - 0.6, t.say.name(), shift="0,-50%", style=f"{NOWRAP}font-weight:700"))
+            parts.append(
+                dice.chance(0.5)
+                and _at(0, y - 0.6, t.say.name(), shift="0,-50%", style=f"{NOWRAP}font-weight:700")
+            )
         step = max(pitch, 1.15 * math.ceil(len(name) * 0.56 / indent) + 0.5)
         middle, own = y + step / 2, f"width:{indent - 0.5}em;text-align:{side};line-height:1.1"
-        label, line, x = _at(0, middle, name, shift="0,-50%", style=own, kind="category"), [], indent
+        label, line, x = (
+            _at(0, middle, name, shift="0,-50%", style=own, kind="category"),
+            [],
+            indent,
+        )
         for index, colour in enumerate(colours):
-            value = dice.randint(1, 99 if layout != "stacked" else 130 // series if series > 1 else 99)
+            value = dice.randint(
+                1, 99 if layout != "stacked" else 130 // series if series > 1 else 99
+            )
             length, level = value / 130 * room, middle
             if layout in ("apart", "diverging"):
                 length, x = value / 130 * room / series, indent + index * room / series
@@ -76,19 +98,41 @@ def bars_across(t: Theme, width: float) -> Html:
             if layout == "grouped":
                 x, level = indent, middle + (index - (series - 1) / 2) * thickness
             fits = length > 2.4 and (is_inside or layout == "stacked")
-            place = x + length / 2 if fits or (layout == "stacked" and series > 1) else x + length + 1.1
+            place = (
+                x + length / 2 if fits or (layout == "stacked" and series > 1) else x + length + 1.1
+            )
             place = x - 1.1 if layout == "diverging" and not index and not fits else place
-            text, look = f"{value}{unit if repeats_unit or not number else ''}", "color:#fff" if fits else ""
+            text, look = (
+                f"{value}{unit if repeats_unit or not number else ''}",
+                "color:#fff" if fits else "",
+            )
             line += [_bar(x, level - thickness / 2, length, thickness, colour)]
             if length > 1.3 or layout != "stacked":
                 line += [_at(place, level, text, style=NOWRAP + look, kind="figure", of=label)]
             x += length
-        total = has_total and _at(width - 1, middle, str(dice.randint(20, 99)), kind="figure", of=label)
+        total = has_total and _at(
+            width - 1, middle, str(dice.randint(20, 99)), kind="figure", of=label
+        )
         parts.append(div("", label, line, total, kind="row"))
         y += step
-    heads = [div(f"width:{room / series}em;font-weight:700;line-height:1.1;padding-right:1em", t.say.name()) for _ in colours]
-    key = across(0, heads, style=f"margin-left:{indent}em;align-items:flex-end") if layout in ("apart", "diverging") else legend(t, series)
-    return down(0.5, series > 1 and key, div(f"position:relative;height:{y}em", parts, kind="chart"), style="flex:none")
+    heads = [
+        div(
+            f"width:{room / series}em;font-weight:700;line-height:1.1;padding-right:1em",
+            t.say.name(),
+        )
+        for _ in colours
+    ]
+    key = (
+        across(0, heads, style=f"margin-left:{indent}em;align-items:flex-end")
+        if layout in ("apart", "diverging")
+        else legend(t, series)
+    )
+    return down(
+        0.5,
+        series > 1 and key,
+        div(f"position:relative;height:{y}em", parts, kind="chart"),
+        style="flex:none",
+    )
 
 
 def upright(t: Theme, width: float, has_values: bool = True) -> Html:
@@ -98,49 +142,107 @@ def upright(t: Theme, width: float, has_values: bool = True) -> Html:
     series = dice.one(1, 1, 2, 2, 3)
     has_axis = dice.chance(0.45) or not has_values
     left, height = 3.2 if has_axis else 0.8, dice.uniform(7, 18)
-    count = max(min(dice.randint(2, 12), int(width / (3.2 if layout != "grouped" else 1.6 + 1.9 * series))), 2)
+    count = max(
+        min(dice.randint(2, 12), int(width / (3.2 if layout != "grouped" else 1.6 + 1.9 * series))),
+        2,
+    )
     pitch, colours = (width - left - 1) / count, [t.colour() for _ in range(series)]
     unit, share, parts = dice.one("", "", "%"), dice.uniform(0.45, 0.85), []
     labels = [
-        _at(left + (n + 0.5) * pitch, height + 0.45, name, shift="-50%,0", style=f"width:{pitch * 0.92}em;text-align:center;line-height:1.1", kind="column")
+        _at(
+            left + (n + 0.5) * pitch,
+            height + 0.45,
+            name,
+            shift="-50%,0",
+            style=f"width:{pitch * 0.92}em;text-align:center;line-height:1.1",
+            kind="column",
+        )
         for n, name in enumerate(_categories(t, count, True))
     ]
     if has_axis:
         ticks, tick_step = dice.randint(2, 5), dice.one(5, 10, 20, 25, 100, 0.2)
         for tick in range(ticks + 1):
             level = height * (1 - tick / ticks * 0.93)
-            parts.append(_at(left - 0.5, level, f"{tick * tick_step:g}{unit}", shift="-100%,-50%", kind="tick"))
+            parts.append(
+                _at(
+                    left - 0.5,
+                    level,
+                    f"{tick * tick_step:g}{unit}",
+                    shift="-100%,-50%",
+                    kind="tick",
+                )
+            )
             parts.append(share > 0.6 and _bar(left, level, width - left - 1, 0.07, t.line))
     printed, base = dice.one(1, 1, 1, 0.6, 0.2) if layout == "lines" else 1, [0.0] * count
     for index, colour in enumerate(colours):
         value, points = 100 * (index + 0.6) / (series + 0.3), []
         for n, label in enumerate(labels):
-            value = min(max(value + dice.gauss(0, 14 / series), 8), 92) if layout == "lines" else dice.uniform(6, 90)
-            tall, x = value / 100 * height / (series if layout == "stacked" else 1), left + (n + 0.5) * pitch
+            value = (
+                min(max(value + dice.gauss(0, 14 / series), 8), 92)
+                if layout == "lines"
+                else dice.uniform(6, 90)
+            )
+            tall, x = (
+                value / 100 * height / (series if layout == "stacked" else 1),
+                left + (n + 0.5) * pitch,
+            )
             thickness, level, look = pitch * share, height - tall - 0.8, NOWRAP
             if layout == "grouped":
                 thickness /= series
                 x += (index - (series - 1) / 2) * thickness
             if layout == "lines":
                 points.append((x, height - tall))
-                level, look = level + dice.one(0, 0, 0, 1.7), look + dice.one("", f"color:{colour};font-weight:700")
+                level, look = (
+                    level + dice.one(0, 0, 0, 1.7),
+                    look + dice.one("", f"color:{colour};font-weight:700"),
+                )
             else:
-                parts.append(_bar(x - thickness / 2, height - base[n] - tall, thickness, tall, colour))
+                parts.append(
+                    _bar(x - thickness / 2, height - base[n] - tall, thickness, tall, colour)
+                )
             if layout == "stacked":
-                level, look, base[n] = height - base[n] - tall / 2, f"{look}color:#fff", base[n] + tall
+                level, look, base[n] = (
+                    height - base[n] - tall / 2,
+                    f"{look}color:#fff",
+                    base[n] + tall,
+                )
             is_printed = n in (0, count - 1) or dice.chance(printed)
             if has_values and is_printed and (layout != "stacked" or tall > 1):
-                parts.append(_at(x, level, f"{value:.0f}{unit}", style=f"{look};z-index:1", kind="figure", of=label))
+                parts.append(
+                    _at(
+                        x,
+                        level,
+                        f"{value:.0f}{unit}",
+                        style=f"{look};z-index:1",
+                        kind="figure",
+                        of=label,
+                    )
+                )
         if points:
-            dots = "".join(f'<circle cx="{x}" cy="{y}" r=".25" fill="{colour}"/>' for x, y in points)
+            dots = "".join(
+                f'<circle cx="{x}" cy="{y}" r=".25" fill="{colour}"/>' for x, y in points
+            )
             path = " ".join(f"{x},{y}" for x, y in points)
             line = f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="{dice.uniform(0.08, 0.28)}"/>'
             parts.insert(0, _drawing(width, height, line + (dots if share > 0.65 else "")))
             if has_values and series > 1 and share < 0.7:
-                parts.append(_at(left + pitch, height * (1 - value / 100) - 2.2, t.say.name(), style=f"{NOWRAP}color:{colour};font-weight:700"))
+                parts.append(
+                    _at(
+                        left + pitch,
+                        height * (1 - value / 100) - 2.2,
+                        t.say.name(),
+                        style=f"{NOWRAP}color:{colour};font-weight:700",
+                    )
+                )
     parts.append(_bar(left, height, width - left - 1, 0.08, t.soft))
-    plot = div(f"position:relative;height:{height + 3}em;margin-top:.8em", parts, labels, kind="chart")
-    return down(0.2, [series > 1 and share > 0.55 and legend(t, series), plot][:: dice.one(1, -1)], style="flex:none")
+    plot = div(
+        f"position:relative;height:{height + 3}em;margin-top:.8em", parts, labels, kind="chart"
+    )
+    return down(
+        0.2,
+        [series > 1 and share > 0.55 and legend(t, series), plot][:: dice.one(1, -1)],
+        style="flex:none",
+    )
 
 
 def pie(t: Theme, width: float) -> Html:
@@ -153,10 +255,21 @@ def pie(t: Theme, width: float) -> Html:
         label = div("", t.say.name(), kind="label")
         own = f"width:6em;text-align:center;line-height:1.1;font-weight:700;{'color:#fff' if share > 0.17 else ''}"
         figure = div("font-weight:400", f"{share:.0%}", kind="value", of=label)
-        parts.append(_at(centre[0] + reach * math.sin(middle), centre[1] - reach * math.cos(middle), label, figure, style=own, kind="panel"))
+        parts.append(
+            _at(
+                centre[0] + reach * math.sin(middle),
+                centre[1] - reach * math.cos(middle),
+                label,
+                figure,
+                style=own,
+                kind="panel",
+            )
+        )
         angle += share
     disc = f"width:{2 * radius}em;height:{2 * radius}em;border-radius:50%;background:conic-gradient({','.join(stops)})"
-    return div(f"position:relative;flex:none;height:{2 * radius + 5}em", _at(*centre, style=disc), parts)
+    return div(
+        f"position:relative;flex:none;height:{2 * radius + 5}em", _at(*centre, style=disc), parts
+    )
 
 
 def stacked_column(t: Theme, width: float) -> Html:

@@ -25,12 +25,22 @@ def _svg(width: float, height: float, box: str, inner: str) -> str:
 def drawers(dice: Dice, size: float, accent: str, is_dark: bool) -> dict[str, Drawer]:
     """`size` is the text's, in pixels."""
     side = size * dice.uniform(0.9, 1.45)
-    paper = dice.one("none", "#222", "#3c3c3c", "#555", "#fff") if is_dark else dice.one("#fff", "#fff", "none", "#eee")
+    paper = (
+        dice.one("none", "#222", "#3c3c3c", "#555", "#fff")
+        if is_dark
+        else dice.one("#fff", "#fff", "none", "#eee")
+    )
     ink = "#ddd" if is_dark and paper != "#fff" else dice.one("#111", "#333", "#555")
-    edge = dice.one(ink, "#777", "#888", "#999", "#666" if is_dark else "#bbb", "#555" if is_dark else "#ccc")
+    edge = dice.one(
+        ink, "#777", "#888", "#999", "#666" if is_dark else "#bbb", "#555" if is_dark else "#ccc"
+    )
     stroke, radius = dice.one(1, 1, 1, 1.5, 2) * 16 / side, dice.one(0, 0, 1, 2, 2, 3, 4)
     fill = dice.one(None, None, accent, accent, accent, ink)
-    sign = dice.one("#fff", "#fff", "#111" if is_dark else "#fff") if fill else dice.one(ink, ink, accent)
+    sign = (
+        dice.one("#fff", "#fff", "#111" if is_dark else "#fff")
+        if fill
+        else dice.one(ink, ink, accent)
+    )
     if fill == ink:
         sign = "#111" if ink == "#ddd" else "#fff"
     on_edge = fill or dice.one(edge, accent)
@@ -46,7 +56,12 @@ def drawers(dice: Dice, size: float, accent: str, is_dark: bool) -> dict[str, Dr
 
     def check(is_on: bool) -> str:
         mark = f'<path d="{tick}" fill="none" stroke="{sign}" stroke-width="{weight}"/>'
-        return _svg(side, side, "16 16", frame(radius, is_on, bool(is_on and fill)) + (mark if is_on else ""))
+        return _svg(
+            side,
+            side,
+            "16 16",
+            frame(radius, is_on, bool(is_on and fill)) + (mark if is_on else ""),
+        )
 
     def radio(is_on: bool) -> str:
         is_filled = bool(is_on and fill and not is_ringed)
@@ -59,7 +74,11 @@ def drawers(dice: Dice, size: float, accent: str, is_dark: bool) -> dict[str, Dr
 def _switch(dice: Dice, size: float, accent: str, is_dark: bool) -> Drawer:
     look = dice.weighted({"filled": 5, "thin": 4, "outlined": 3, "square": 1, "signed": 1})
     height, length = size * dice.uniform(1, 1.9), dice.uniform(26, 36)
-    grey = dice.one("#555", "#444", "#777") if is_dark else dice.one("#ccc", "#ddd", "#aaa", "#888", "#e6e6e6")
+    grey = (
+        dice.one("#555", "#444", "#777")
+        if is_dark
+        else dice.one("#ccc", "#ddd", "#aaa", "#888", "#e6e6e6")
+    )
     knob, track = dice.uniform(5, 7.5), dice.uniform(6, 12)
 
     def switch(is_on: bool) -> str:

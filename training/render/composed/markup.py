@@ -17,7 +17,9 @@ def h(tag: str, style: str, *children, kind: str = "", of: Html | None = None, *
     id = f"e{next(_numbers)}"
     attributes = {"id": id, "style": style, "data-kind": kind, "data-of": of.id if of else ""}
     attributes |= {name.strip("_").replace("_", "-"): value for name, value in more.items()}
-    written = " ".join(f'{name}="{escape(str(value))}"' for name, value in attributes.items() if value)
+    written = " ".join(
+        f'{name}="{escape(str(value))}"' for name, value in attributes.items() if value
+    )
     element = Html(f"<{tag} {written}>{joined(children)}</{tag}>")
     element.id = id
     return element

@@ -14,12 +14,25 @@ def table(t: Theme, width: float) -> Html:
     rules = dice.weighted({"rows": 5, "grid": 3, "none": 2, "head": 2, "columns": 0.6})
     edge, is_striped = f"1px solid {t.line}", dice.chance(0.3)
     padding = f"padding:{dice.uniform(0.05, 0.3 + t.room * 0.8)}em {dice.uniform(0.45, 1.3)}em;"
-    borders = {"rows": f"border-bottom:{edge};", "grid": f"border:{edge};", "columns": f"border-right:{edge};"}
+    borders = {
+        "rows": f"border-bottom:{edge};",
+        "grid": f"border:{edge};",
+        "columns": f"border-right:{edge};",
+    }
     own = "" if is_styled else padding + borders.get(rules, "")
     own += f"vertical-align:{dice.one('middle', 'middle', 'top')};" + dice.one(NOWRAP, "", "")
-    sides = [f"text-align:{dice.one('left', 'left', 'left', 'left', 'right', 'center')};" for _ in makers]
-    head = dice.one("font-weight:700;", "font-weight:700;", f"font-weight:400;color:{t.soft};", "font-weight:400;")
-    head += dice.one("", "", "text-transform:uppercase;font-size:.85em;") + dice.one("", f"background:{t.stripe};")
+    sides = [
+        f"text-align:{dice.one('left', 'left', 'left', 'left', 'right', 'center')};" for _ in makers
+    ]
+    head = dice.one(
+        "font-weight:700;",
+        "font-weight:700;",
+        f"font-weight:400;color:{t.soft};",
+        "font-weight:400;",
+    )
+    head += dice.one("", "", "text-transform:uppercase;font-size:.85em;") + dice.one(
+        "", f"background:{t.stripe};"
+    )
     head += f"border-bottom:{edge};" if rules != "none" else ""
     centred, sorts = dice.one("", "", "", "text-align:center;"), dice.chance(0.2)
     gaps = [dice.one(0, 0, 0, 0, 0.3, 0.8) if number > 1 else 0 for number in range(len(makers))]
@@ -43,7 +56,10 @@ def table(t: Theme, width: float) -> Html:
     rows = [row(number) for number in range(dice.one(1, 2, 3, 4, 5, 6, 8, 10, 14))]
     top = (dice.chance(0.88) or len(rows) < 3) and h("thead", "", h("tr", "", heads))
     style = f"border-collapse:collapse;font-size:inherit;color:inherit;width:{dice.one('100%', '100%', 'auto')}"
-    return div("overflow:hidden;flex:none", h("table", style, top, h("tbody", "", rows), class_=is_styled and t.kit.table))
+    return div(
+        "overflow:hidden;flex:none",
+        h("table", style, top, h("tbody", "", rows), class_=is_styled and t.kit.table),
+    )
 
 
 def _column(t: Theme, number: int):
@@ -72,33 +88,54 @@ def tiles(t: Theme, width: float) -> Html:
     layout = dice.weighted({"title": 6, "figure": 3, "panel": 5, "gauge": 2.5})
     centred = dice.one("", "text-align:center;")
     size, weight = min(dice.uniform(1.25, 3.4), max(width / columns / 5.5, 1.3)), dice.one(400, 700)
-    look = dice.one("", f"color:{t.soft};", "font-size:.85em;text-transform:uppercase;", "font-weight:700;")
+    look = dice.one(
+        "", f"color:{t.soft};", "font-size:.85em;text-transform:uppercase;", "font-weight:700;"
+    )
     has_icon, has_change, is_filled = dice.chance(0.3), dice.chance(0.3), dice.chance(0.2)
     is_bare, height = dice.chance(0.2), dice.uniform(2.6, 8)
 
     def tile() -> Html:
-        title = div(look + centred, dice.one(t.say.name, t.say.name, t.say.option)()[:34], kind="label")
+        title = div(
+            look + centred, dice.one(t.say.name, t.say.name, t.say.option)()[:34], kind="label"
+        )
         text = t.say.figure() if dice.chance(0.85) else t.say.value()[:10]
         colour = "" if is_filled else dice.one("", f"color:{t.colour()};")
         style = f"font-size:{size}em;font-weight:{weight};line-height:1.15;{NOWRAP}{colour}"
         figure = div(style + centred, text, kind="value", of=title)
-        change = has_change and div(f"font-size:.85em;color:{t.soft};{centred}", f"{t.say.figure('%')} {t.say.name().lower()}")
+        change = has_change and div(
+            f"font-size:.85em;color:{t.soft};{centred}",
+            f"{t.say.figure('%')} {t.say.name().lower()}",
+        )
         if layout == "gauge":
             figure = div(f"{style}font-size:{min(size, 1.8)}em", text, kind="value", of=title)
-            parts = [title, _gauge(t, figure, max(height, 5))][:: 1 if weight == 400 or has_icon else -1]
+            parts = [title, gauge(t, figure, max(height, 5))][
+                :: 1 if weight == 400 or has_icon else -1
+            ]
         elif layout == "panel":
-            parts = [title, div(f"height:{max(height, size * 1.2)}em;display:grid;place-items:center", figure)]
+            parts = [
+                title,
+                div(f"height:{max(height, size * 1.2)}em;display:grid;place-items:center", figure),
+            ]
         else:
             parts = [title, figure, change] if layout == "title" else [figure, title, change]
             if has_icon:
                 parts = [across(1, down(t.room * 0.4, parts), SPRING, t.icon("font-size:2em"))]
         fill = f"background:{t.colour()};color:#fff" if is_filled else ""
-        return down(t.room * 0.4, parts, kind="panel") if is_bare else t.card(down(t.room * 0.4, parts), style=fill)
+        return (
+            down(t.room * 0.4, parts, kind="panel")
+            if is_bare
+            else t.card(down(t.room * 0.4, parts), style=fill)
+        )
 
-    return grid(columns, 0.3 + t.room, [tile() for _ in range(columns * dice.one(1, 1, 2))], style="flex:none")
+    return grid(
+        columns,
+        0.3 + t.room,
+        [tile() for _ in range(columns * dice.one(1, 1, 2))],
+        style="flex:none",
+    )
 
 
-def _gauge(t: Theme, figure: Html, height: float) -> Html:
+def gauge(t: Theme, figure: Html, height: float) -> Html:
     arc = 'd="M18 78A42 42 0 1 1 82 78" fill="none" pathLength="100"'
     thickness, share = t.dice.randint(5, 14), t.dice.randint(3, 100)
     drawing = Html(

@@ -11,7 +11,9 @@ from training.render.composed.markup import NOWRAP, Html, across, div, h
 from training.render.wording import Dice, Wording
 from training.texts import material
 
-_USUAL_FONTS = "LiberationSans roboto open-sans noto-sans inter tahoma DejaVuSans lato carlito".split()
+_USUAL_FONTS = (
+    "LiberationSans roboto open-sans noto-sans inter tahoma DejaVuSans lato carlito".split()
+)
 _LIKE_A_CONTROL_OR_LETTER = re.compile(
     r"check|toggle|radio|switch|alpha|numeric|roman|^\d|^\w$|-\d|size|math|times|close|xmark|^x\b"
     r"|^(square|circle|app|stop|record|crop)(-(outline|rounded|square|full|dot|medium|circle))*$"
@@ -48,26 +50,49 @@ class Theme:
     def __init__(self, dice: Dice, kit: Kit | None, size: float, is_dark: bool) -> None:
         self.dice, self.kit, self.size, self.is_dark = dice, kit, size, is_dark
         self.say, hue = Wording(dice), dice.one(210, 215, 200, dice.randrange(360))
-        light, tint = dice.randint(7, 22) if is_dark else dice.one(100, 100, 100, 97, 94), dice.one(0, 0, 12)
+        light, tint = (
+            dice.randint(7, 22) if is_dark else dice.one(100, 100, 100, 97, 94),
+            dice.one(0, 0, 12),
+        )
         shade = lambda step: f"hsl({hue} {tint}% {light + (step if is_dark else -step)}%)"  # noqa: E731
-        self.paper, self.backdrop, self.stripe = shade(0), shade(dice.one(0, 0, 2, 4, 7)), shade(dice.randint(2, 7))
-        self.line, self.soft, self.ink = shade(dice.randint(7, 28)), shade(dice.randint(38, 58)), shade(dice.randint(66, 92))
+        self.paper, self.backdrop, self.stripe = (
+            shade(0),
+            shade(dice.one(0, 0, 2, 4, 7)),
+            shade(dice.randint(2, 7)),
+        )
+        self.line, self.soft, self.ink = (
+            shade(dice.randint(7, 28)),
+            shade(dice.randint(38, 58)),
+            shade(dice.randint(66, 92)),
+        )
         self.accent = f"hsl({hue} {dice.randint(45, 95)}% {dice.randint(50, 68) if is_dark else dice.randint(35, 55)}%)"
         self.font = dice.choice(_USUAL_FONTS if dice.chance(0.6) else families("sans"))
         self.mono = dice.choice(families("mono"))
         self.radius, self.room = dice.one(0, 2, 4, 4, 8), dice.uniform(0.25, 1.1)
         self.leading = dice.uniform(1.15, 1.6)
-        self.label = dice.one("", "", "font-weight:700;", f"color:{self.soft};", "font-size:.87em;", f"color:{self.soft};font-size:.85em;")
+        self.label = dice.one(
+            "",
+            "",
+            "font-weight:700;",
+            f"color:{self.soft};",
+            "font-size:.87em;",
+            f"color:{self.soft};font-size:.85em;",
+        )
         self.colon = dice.one("", "", ":")
         self._field = dice.weighted({"framed": 7, "underlined": 2, "filled": 1.5})
         self._has_pictures = dice.chance(0.35)
-        self._drawers, self._seed = controls.drawers(dice, size, self.accent, is_dark), dice.random()
+        self._drawers, self._seed = (
+            controls.drawers(dice, size, self.accent, is_dark),
+            dice.random(),
+        )
         self._controls = dice.weighted({"drawn": 7, "native": 1.5, "glyphs": 1.5})
 
     def colour(self) -> str:
         return f"hsl({self.dice.randrange(360)} {self.dice.randint(35, 85)}% {self.dice.randint(38, 62)}%)"
 
-    def glyph(self, name: str = "", style: str = "", mark: str = "", dice: Dice | None = None) -> Html:
+    def glyph(
+        self, name: str = "", style: str = "", mark: str = "", dice: Dice | None = None
+    ) -> Html:
         font, code = (dice or self.dice).choice(_glyphs(name))
         own = f"font:normal 1.15em/1 icons-{font};display:inline-block;flex:none;{style}"
         return h("i", own, data_glyph=chr(code), data_mark=mark)
@@ -76,14 +101,18 @@ class Theme:
         dice = self.dice
         if self._has_pictures and dice.chance(0.9):
             path = MATERIAL / "pictures" / dice.choice(material()["pictures"])
-            return h("img", f"width:1.25em;height:1.25em;flex:none;{style}", src=path.absolute().as_uri())
+            return h(
+                "img", f"width:1.25em;height:1.25em;flex:none;{style}", src=path.absolute().as_uri()
+            )
         colour = dice.one("", "", f"color:{self.soft};", f"color:{self.accent};")
         return self.glyph("frame" if dice.chance(0.3) else "", colour + style)
 
     def swatch(self, rounding: str = "") -> Html:
         """As in a legend, or a light that shows a state."""
         dice, side = self.dice, self.dice.uniform(0.55, 1.1)
-        shape = f"width:{side}em;height:{side}em;border-radius:{rounding or dice.one(0, '2px', '50%')};"
+        shape = (
+            f"width:{side}em;height:{side}em;border-radius:{rounding or dice.one(0, '2px', '50%')};"
+        )
         edge = "border:1px solid #555;" if dice.chance(0.15) else ""
         return div(f"{shape}{edge}background:{self.colour()};flex:none")
 
@@ -97,7 +126,9 @@ class Theme:
         is_on = self.dice.chance(0.5) if is_on is None else is_on
         faded = f"opacity:{self.dice.uniform(0.4, 0.7)};" if self.dice.chance(0.08) else ""
         style = f"display:inline-flex;flex:none;align-items:center;position:relative;padding:1px;{faded}"
-        return h("span", style, Html(self._drawn(sort, is_on)), of=of, data_mark="on" if is_on else "off")
+        return h(
+            "span", style, Html(self._drawn(sort, is_on)), of=of, data_mark="on" if is_on else "off"
+        )
 
     def _drawn(self, sort: str, is_on: bool) -> str:
         own = self.kit and dict(zip(("check", "radio", "switch"), self.kit, strict=False))[sort]
@@ -118,7 +149,9 @@ class Theme:
         text = "" if dice.chance(0.12) else self.say.value()
         if self.kit and self.kit.field:
             own = f"margin:0;min-width:0;{style}"
-            return h("input", own, type="text", value=text, class_=self.kit.field, kind="value", of=of)
+            return h(
+                "input", own, type="text", value=text, class_=self.kit.field, kind="value", of=of
+            )
         looks = {
             "framed": f"border:1px solid {self.line};border-radius:{self.radius}px;background:{self.paper}",
             "underlined": f"border-bottom:1px solid {self.soft};padding-left:0",
@@ -134,16 +167,26 @@ class Theme:
 
     def button(self) -> Html:
         dice = self.dice
-        text = dice.one("OK", "Cancel", "Apply", "Save", "Add", "Browse...", "Edit", "Delete", self.say.name())
+        text = dice.one(
+            "OK", "Cancel", "Apply", "Save", "Add", "Browse...", "Edit", "Delete", self.say.name()
+        )
         if self.kit and self.kit.button:
             return h("button", f"flex:none;{NOWRAP}", text, class_=self.kit.button, kind="button")
-        look = dice.one(f"background:{self.accent};color:#fff", f"border:1px solid {self.line};background:{self.stripe}", f"color:{self.accent}")
+        look = dice.one(
+            f"background:{self.accent};color:#fff",
+            f"border:1px solid {self.line};background:{self.stripe}",
+            f"color:{self.accent}",
+        )
         frame = f"padding:{self.room * 0.45}em 1em;border-radius:{self.radius}px;flex:none;{NOWRAP}{look}"
-        return across(0.4, dice.chance(0.2) and self.icon(), div("", text), style=frame, kind="button")
+        return across(
+            0.4, dice.chance(0.2) and self.icon(), div("", text), style=frame, kind="button"
+        )
 
     def badge(self, text: str) -> Html:
         look = f"background:{self.colour()};color:#fff;border-radius:{self.dice.one(3, 20)}px"
-        return h("span", f"display:inline-block;font-size:.82em;padding:.05em .6em;{NOWRAP}{look}", text)
+        return h(
+            "span", f"display:inline-block;font-size:.82em;padding:.05em .6em;{NOWRAP}{look}", text
+        )
 
     def heading(self, level: int = 1) -> Html:
         dice = self.dice
@@ -172,6 +215,8 @@ class Theme:
                 "": 1.5,
             }
         )
-        frame = f"padding:{0.3 + self.room}em;border-radius:{self.radius}px;overflow:hidden;min-width:0"
+        frame = (
+            f"padding:{0.3 + self.room}em;border-radius:{self.radius}px;overflow:hidden;min-width:0"
+        )
         column = f"display:flex;flex-direction:column;gap:{0.3 + self.room * 0.7}em"
         return div(f"{column};{frame};{look};{style}", *children, kind="panel")

@@ -14,7 +14,9 @@ _FONTS = ["LiberationSans-", "DejaVuSans.", "tahoma", "roboto-latin-[47]", "open
 PACKAGE, MATERIAL, OUTPUT = map(Path, sys.argv[1:4])
 STRINGS = json.loads((MATERIAL / "strings.json").read_text())
 PICTURES = sorted((MATERIAL / "pictures").glob("*.png"))
-FONT_FILES = [f for f in sorted((MATERIAL / "fonts").iterdir()) if re.match("|".join(_FONTS), f.name)]
+FONT_FILES = [
+    f for f in sorted((MATERIAL / "fonts").iterdir()) if re.match("|".join(_FONTS), f.name)
+]
 
 
 class Truth:
@@ -27,7 +29,9 @@ class Truth:
         self.nodes.append([parent, kind, of])
         return len(self.nodes) - 1
 
-    def line(self, text, left, baseline, cap, width_of: Callable[[str], float], node, shows) -> None:
+    def line(
+        self, text, left, baseline, cap, width_of: Callable[[str], float], node, shows
+    ) -> None:
         """`shows` tells whether a point of this text can be seen."""
         for word in re.finditer(r"\S+", text):
             start, stop = (left + width_of(text[:edge]) for edge in word.span())

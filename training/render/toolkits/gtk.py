@@ -17,7 +17,13 @@ _FAMILIES = ["DejaVu Sans", "Liberation Sans", "Liberation Sans"]
 _CAP = 0.72  # of the font's size
 _LARGEST = 1400
 _PANELS = Gtk.Frame, Gtk.ScrolledWindow, Gtk.Notebook, Gtk.HeaderBar
-_KINDS = {Gtk.ComboBox: "value", Gtk.Entry: "value", Gtk.CheckButton: "", Gtk.Button: "button", _PANELS: "panel"}
+_KINDS = {
+    Gtk.ComboBox: "value",
+    Gtk.Entry: "value",
+    Gtk.CheckButton: "",
+    Gtk.Button: "button",
+    _PANELS: "panel",
+}
 GLib.log_set_writer_func(lambda *_: GLib.LogWriterOutput.HANDLED)
 
 
@@ -27,10 +33,18 @@ def _content(path: Path) -> Gtk.Widget:
         if element.tag == "object" and not hasattr(Gtk, element.get("class", "")[3:]):
             element.set("class", "GtkDrawingArea")
             element[:] = []
-        element[:] = [part for part in element if part.tag != "signal" and part.get("internal-child") != "accessible"]
+        element[:] = [
+            part
+            for part in element
+            if part.tag != "signal" and part.get("internal-child") != "accessible"
+        ]
     builder = Gtk.Builder()
     builder.add_from_string(ElementTree.tostring(root, "unicode"))
-    tops = [o for o in builder.get_objects() if isinstance(o, Gtk.Box | Gtk.Grid | Gtk.Window) and not o.get_parent()]
+    tops = [
+        o
+        for o in builder.get_objects()
+        if isinstance(o, Gtk.Box | Gtk.Grid | Gtk.Window) and not o.get_parent()
+    ]
     top = max(tops, key=lambda widget: len(list(_all_in(widget))))
     if not isinstance(top, Gtk.Window):
         return top
@@ -75,7 +89,9 @@ def _with_switches(content: Gtk.Widget, dice: Random) -> None:
         for child in grid.get_children():
             if isinstance(child, Gtk.Entry | Gtk.ComboBox) and dice.random() < 0.4:
                 place = grid.child_get(child, "left-attach", "top-attach")
-                switch = Gtk.Switch(visible=True, active=dice.random() < 0.5, halign=dice.choice([1, 2]), valign=3)
+                switch = Gtk.Switch(
+                    visible=True, active=dice.random() < 0.5, halign=dice.choice([1, 2]), valign=3
+                )
                 grid.remove(child)
                 grid.attach(switch, *place, 1, 1)
 
@@ -103,19 +119,32 @@ class _Structure:
                 (row,) = widget.child_get(child, "top-attach")
                 holder = rows[row] = rows.get(row) or self.truth.node(node, "row")
             self.add(child, holder, clip)
-        if isinstance(widget, Gtk.CheckButton | Gtk.Switch) and clip[1] < (box[1] + box[3]) / 2 < clip[3]:
+        if (
+            isinstance(widget, Gtk.CheckButton | Gtk.Switch)
+            and clip[1] < (box[1] + box[3]) / 2 < clip[3]
+        ):
             self._add_control(widget, box, node)
 
     def _add_control(self, widget: Gtk.Widget, box: tuple, node: int) -> None:
         label = None if isinstance(widget, Gtk.Switch) else widget.get_child()
         if isinstance(widget, Gtk.Switch) or widget.get_mode():
-            right = self._box(label)[0] - 1 if label and label.get_mapped() else min(box[2], box[0] + 80)
+            right = (
+                self._box(label)[0] - 1
+                if label and label.get_mapped()
+                else min(box[2], box[0] + 80)
+            )
             own = self.truth.node(node, "", node + 1 if label else -1)
-            self.truth.marks.append(["on" if widget.get_active() else "off", *box[:2], right, box[3], own])
+            self.truth.marks.append(
+                ["on" if widget.get_active() else "off", *box[:2], right, box[3], own]
+            )
 
     def _add_text(self, widget: Gtk.Widget, box: tuple, node: int, clip: tuple) -> None:
         if isinstance(widget, Gtk.Label | Gtk.Entry):
-            layout, (x, y), own = widget.get_layout(), widget.get_layout_offsets(), widget.get_allocation()
+            layout, (x, y), own = (
+                widget.get_layout(),
+                widget.get_layout_offsets(),
+                widget.get_allocation(),
+            )
             if isinstance(widget, Gtk.Label):
                 x, y = x - own.x, y - own.y
         elif isinstance(widget, Gtk.CellView) and (row := widget.get_displayed_row()):
@@ -123,7 +152,11 @@ class _Structure:
             x, y = 2, (box[3] - box[1] - layout.get_pixel_size()[1]) / 2
         else:
             return
-        data, lines, run = layout.get_text().encode(), layout.get_iter(), self.truth.node(node, "text")
+        data, lines, run = (
+            layout.get_text().encode(),
+            layout.get_iter(),
+            self.truth.node(node, "text"),
+        )
         for line in layout.get_lines_readonly():
             start = line.start_index
 
@@ -132,10 +165,15 @@ class _Structure:
 
             if start and data[start - 1 : start] == b"\n":
                 run = self.truth.node(node, "text")
-            left, baseline = lines.get_line_extents()[1].x / Pango.SCALE, lines.get_baseline() / Pango.SCALE
+            left, baseline = (
+                lines.get_line_extents()[1].x / Pango.SCALE,
+                lines.get_baseline() / Pango.SCALE,
+            )
             shows = lambda x, y: clip[0] < x < clip[2] and clip[1] < y < clip[3]  # noqa: E731
             text = data[start : start + line.length].decode()
-            self.truth.line(text, box[0] + x + left, box[1] + y + baseline, self._cap, width_of, run, shows)
+            self.truth.line(
+                text, box[0] + x + left, box[1] + y + baseline, self._cap, width_of, run, shows
+            )
             lines.next_line()
 
 

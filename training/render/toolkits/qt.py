@@ -26,7 +26,17 @@ from PyQt5.QtGui import (
 
 from training.render.toolkits.common import FONT_FILES, PICTURES, STRINGS, Truth, render_all, value
 
-_STYLES = ["Fusion", "Fusion", "Breeze", "Breeze", "Oxygen", "Windows", "cleanlooks", "plastique", "Adwaita"]
+_STYLES = [
+    "Fusion",
+    "Fusion",
+    "Breeze",
+    "Breeze",
+    "Oxygen",
+    "Windows",
+    "cleanlooks",
+    "plastique",
+    "Adwaita",
+]
 _FIELDS = w.QLineEdit, w.QComboBox, w.QAbstractSpinBox, w.QTextEdit, w.QPlainTextEdit
 _PANELS = w.QGroupBox, w.QAbstractItemView, w.QStackedWidget, w.QMenu, w.QToolBar, w.QScrollArea
 _LARGEST = 1100, 850
@@ -68,7 +78,9 @@ class _TextRecorder(QPaintDevice):
     def metric(self, which):
         like = self._like
         sizes = {self.PdmWidth: like.width(), self.PdmHeight: like.height(), self.PdmDepth: 32}
-        return (sizes | {self.PdmDevicePixelRatio: 1, self.PdmDevicePixelRatioScaled: 65536}).get(which, 96)
+        return (sizes | {self.PdmDevicePixelRatio: 1, self.PdmDevicePixelRatioScaled: 65536}).get(
+            which, 96
+        )
 
 
 def _loaded_form(path: Path) -> w.QWidget:
@@ -93,7 +105,11 @@ def _icon(dice: Random) -> QIcon:
 def _filled_view(view: w.QAbstractItemView, dice: Random) -> None:
     count = 1 if isinstance(view, w.QListView) else dice.randint(1, 5)
     columns = [STRINGS["names"], *dice.choices(STRINGS["columns"], k=count - 1)]
-    model, has_icons, has_checks = QStandardItemModel(view), dice.random() < 0.6, dice.random() < 0.2
+    model, has_icons, has_checks = (
+        QStandardItemModel(view),
+        dice.random() < 0.6,
+        dice.random() < 0.2,
+    )
     model.setHorizontalHeaderLabels(dice.choices(STRINGS["names"], k=count))
     parent = model
     for _ in range(dice.randint(2, 16)):
@@ -194,7 +210,9 @@ class _Structure:
         if isinstance(view, w.QHeaderView):
             if view.orientation() == Qt.Vertical:
                 return self._node(view, self.of_widget(view), "unknown"), widget
-            holder = self._cell(view.parentWidget(), "head", max(view.logicalIndexAt(own), 0), "head")
+            holder = self._cell(
+                view.parentWidget(), "head", max(view.logicalIndexAt(own), 0), "head"
+            )
         elif isinstance(view, w.QAbstractItemView) and (index := view.indexAt(own)).isValid():
             holder = self._cell(view, index.siblingAtColumn(0), index.column(), "cell")
         elif isinstance(widget, w.QTabBar):
@@ -203,24 +221,34 @@ class _Structure:
             holder = self.of_widget(widget)
         return self._node((holder, "text"), holder, "text"), widget
 
-    def _mark(self, widget: w.QWidget, box: QRect, is_on: bool, holder: int, has_text: bool) -> None:
+    def _mark(
+        self, widget: w.QWidget, box: QRect, is_on: bool, holder: int, has_text: bool
+    ) -> None:
         if widget.visibleRegion().contains(box.center()):
             corner = widget.mapTo(self._window, box.topLeft())
             label = self._node((holder, "text"), holder, "text") if has_text else -1
             edges = corner.x(), corner.y(), corner.x() + box.width(), corner.y() + box.height()
-            self._truth.marks.append(["on" if is_on else "off", *edges, self._truth.node(holder, "", label)])
+            self._truth.marks.append(
+                ["on" if is_on else "off", *edges, self._truth.node(holder, "", label)]
+            )
 
     def add_controls(self, widget: w.QWidget) -> None:
         style = widget.style()
         if isinstance(widget, w.QCheckBox | w.QRadioButton):
             (option := w.QStyleOptionButton()).initFrom(widget)
-            part = style.SE_CheckBoxIndicator if isinstance(widget, w.QCheckBox) else style.SE_RadioButtonIndicator
+            part = (
+                style.SE_CheckBoxIndicator
+                if isinstance(widget, w.QCheckBox)
+                else style.SE_RadioButtonIndicator
+            )
             box = style.subElementRect(part, option, widget)
             self._mark(widget, box, widget.isChecked(), self.of_widget(widget), bool(widget.text()))
         elif isinstance(widget, w.QGroupBox) and widget.isCheckable():
             (option := w.QStyleOptionGroupBox()).initFrom(widget)
             option.text, option.textAlignment = widget.title(), widget.alignment()
-            option.subControls = style.SC_GroupBoxCheckBox | style.SC_GroupBoxLabel | style.SC_GroupBoxFrame
+            option.subControls = (
+                style.SC_GroupBoxCheckBox | style.SC_GroupBoxLabel | style.SC_GroupBoxFrame
+            )
             box = style.subControlRect(style.CC_GroupBox, option, style.SC_GroupBoxCheckBox, widget)
             self._mark(widget, box, widget.isChecked(), self.of_widget(widget), True)
         elif isinstance(widget, w.QTreeView | w.QTableView | w.QListView) and widget.model():
@@ -234,7 +262,9 @@ class _Structure:
             (option := w.QStyleOptionViewItem()).initFrom(view)
             option.rect, option.features = view.visualRect(index), option.HasCheckIndicator
             box = view.style().subElementRect(w.QStyle.SE_ItemViewItemCheckIndicator, option, view)
-            self._mark(view.viewport(), box, state == Qt.Checked, self._cell(view, index, 0, "cell"), True)
+            self._mark(
+                view.viewport(), box, state == Qt.Checked, self._cell(view, index, 0, "cell"), True
+            )
 
 
 def _truth_of(window: w.QWidget, image: QImage, scale: float) -> Truth:
@@ -247,7 +277,9 @@ def _truth_of(window: w.QWidget, image: QImage, scale: float) -> Truth:
         metrics = QFontMetricsF(font)
         cap, place = metrics.capHeight(), (text, round(point.x() / 4), round(point.y() / 4))
         found = structure.text_at(QPoint(int(point.x() + 2), int(point.y() - cap / 2)))
-        if found and not any((text, place[1] + x, place[2] + y) in done for x in (-1, 0, 1) for y in (-1, 0, 1)):
+        if found and not any(
+            (text, place[1] + x, place[2] + y) in done for x in (-1, 0, 1) for y in (-1, 0, 1)
+        ):
             done.add(place)  # some styles draw a text twice, to etch it
             shows = lambda x, y, own=found[1]: window.childAt(int(x), int(y)) is own  # noqa: E731
             truth.line(text, point.x(), point.y(), cap, metrics.horizontalAdvance, found[0], shows)
@@ -259,9 +291,15 @@ def _truth_of(window: w.QWidget, image: QImage, scale: float) -> Truth:
 
 def _render(path: Path, dice: Random, picture: Path) -> Truth:
     app.setStyle(style := dice.choice(_STYLES))
-    grey = dice.randint(40, 66) if dice.random() < 0.22 and style != "Adwaita" else dice.randint(222, 246)
+    grey = (
+        dice.randint(40, 66)
+        if dice.random() < 0.22 and style != "Adwaita"
+        else dice.randint(222, 246)
+    )
     palette = QPalette(QColor(grey, grey, grey))
-    palette.setColor(QPalette.Highlight, QColor.fromHsl(dice.choice([205, 215, dice.randrange(360)]), 190, 125))
+    palette.setColor(
+        QPalette.Highlight, QColor.fromHsl(dice.choice([205, 215, dice.randrange(360)]), 190, 125)
+    )
     app.setPalette(palette)
     (font := QFont(dice.choice(FAMILIES))).setPixelSize(dice.randint(11, 15))
     app.setFont(font)
@@ -272,7 +310,10 @@ def _render(path: Path, dice: Random, picture: Path) -> Truth:
         window.show()
         inner = window.subWindowList()[0] if isinstance(window, w.QMdiArea) else window
         hint = inner.sizeHint()
-        size = [min(side + dice.randint(0, 160), most) for side, most in zip((hint.width(), hint.height()), _LARGEST, strict=True)]
+        size = [
+            min(side + dice.randint(0, 160), most)
+            for side, most in zip((hint.width(), hint.height()), _LARGEST, strict=True)
+        ]
         inner.resize(*size)
         window.resize(inner.width(), inner.height())
         app.processEvents()

@@ -1,66 +1,83 @@
-"""What layout produces, and what its steps ask of a span's text and style."""
+"""The values that layout builds, from a cell up to a block."""
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from statistics import median
+from functools import cached_property
 
 from describe_batch.document.model import Kind
+from describe_batch.reader.geometry import rows
+from describe_batch.reader.recognition.spelling import has_cjk
 from describe_batch.reader.shapes import Box, Span, Token
 
-Cell = tuple[Token, ...]
-Cells = tuple[Cell, ...]
-
-_FIGURE = re.compile(
-    r"[^\w\s]{0,2} ?\d[\d.,:]*(?: \d+)* ?(?:[^\W\d]|[%/€°*)+]){0,7}(?: ?\d+[a-z]{1,3})?"
-)
-_MOSTLY_MONOSPACED = 0.55
-_SHOWS_ITS_PITCH = 8  # characters
-_BOLDER = 1.22  # times the stroke
+Tokens = tuple[Token, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """One text, on however many lines."""
+
+    spans: tuple[Span, ...]
+    control: Span | None = None
+    """Whose label it is."""
+
+    @cached_property
+    def box(self) -> Box:
+        return Box.around(span.box for span in self.spans)
+
+    @property
+    def members(self) -> tuple[Span, ...]:
+        return (self.control, *self.spans) if self.control else self.spans
+
+    @property
+    def tokens(self) -> Tokens:
+        own = joined([span.tokens for line in rows(self.spans) for span in line])
+        return (*self.control.tokens, *own) if self.control else own
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """Cells that are written on one line, in that order."""
+
+    cells: tuple[Cell, ...]
+    is_labelled: bool = False
+    """Whether the first cell is the label of the second."""
+
+    @cached_property
+    def spans(self) -> tuple[Span, ...]:
+        return tuple(span for cell in self.cells for span in cell.spans)
+
+    @cached_property
+    def box(self) -> Box:
+        return Box.around(cell.box for cell in self.cells)
+
+    @property
+    def members(self) -> tuple[Span, ...]:
+        return tuple(span for cell in self.cells for span in cell.members)
+
+
+@dataclass(frozen=True, eq=False)
 class Block:
     kind: Kind
-    lines: tuple[Cells, ...]
+    lines: tuple[tuple[Tokens, ...], ...]
     spans: tuple[Span, ...]
     header_rows: int = 0
 
-    @property
+    @cached_property
     def box(self) -> Box:
         return Box.around(span.box for span in self.spans)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Panel:
-    """Text that is already laid out and stays together, such as a card or a sidebar."""
-
-    box: Box
-    blocks: tuple[Block, ...]
-
-
-Item = Span | Panel
-
-
-def spans_of(items: Iterable[Item]) -> list[Span]:
-    return [item for item in items if isinstance(item, Span)]
-
-
-def is_figure(span: Span) -> bool:
-    return bool(_FIGURE.fullmatch(span.text))
-
-
-def is_monospaced(spans: Sequence[Span]) -> bool:
-    """Short spans cannot show their pitch, so they do not count against it."""
-    fixed = sum(len(span.text) for span in spans if span.pitch)
-    telling = sum(len(s.text) for s in spans if len(s.text.replace(" ", "")) >= _SHOWS_ITS_PITCH)
-    return fixed > _MOSTLY_MONOSPACED * telling
-
-
-def is_bolder(spans: Sequence[Span], others: Sequence[Span]) -> bool:
-    return median(span.stroke for span in spans) > _BOLDER * median(span.stroke for span in others)
-
-
-def spaced(tokens: Sequence[Token], spaces: int) -> Cell:
+def spaced(tokens: Sequence[Token], spaces: int) -> Tokens:
     """With so many spaces before the first."""
     return (tokens[0]._replace(spaces=spaces), *tokens[1:]) if tokens else ()
+
+
+def joined(lines: Iterable[Tokens]) -> Tokens:
+    """Undo the wrapping of one paragraph."""
+    tokens: list[Token] = []
+    for line in filter(None, lines):
+        end = tokens[-1].text if tokens else ""
+        unbroken = re.search(r"\w-$", end) or (has_cjk(end[-2:]) and has_cjk(line[0].text[:1]))
+        tokens += spaced(line, 0 if unbroken else 1)
+    return tuple(tokens)

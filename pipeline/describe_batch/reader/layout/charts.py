@@ -1,199 +1,106 @@
-"""Bind each category of a bar chart to the values that are printed on its bars."""
+"""Write each category of a chart with the values that are printed for it."""
 
-import re
-from collections.abc import Iterator, Sequence
-from itertools import pairwise, takewhile
-from statistics import median, pstdev
-from typing import NamedTuple
+from collections import defaultdict
+from itertools import pairwise
+from statistics import median
 
-from describe_batch.reader.layout.blocks import Block, is_figure
-from describe_batch.reader.layout.flow import joined
-from describe_batch.reader.layout.geometry import ByHeight, are_aligned, overlap, rows, split_at
-from describe_batch.reader.shapes import Box, Span
+from describe_batch.reader.layout.blocks import Block, Cell, Row
+from describe_batch.reader.layout.links import Links, Role
+from describe_batch.reader.places import Places
 
-_ROUND_NUMBER = re.compile(r"\W?(\d{0,2}[05])[%KMB]?")
-_THICKEST_BAR = 6
-_NEXT_CATEGORY = 7  # the furthest that it may be
-_LABELS_ALIGNED = 0.8
-_WRAPPED_LABEL = 2  # the furthest that a line of it may be from the next
-_BARS_DIFFER = 0.5
-_TALLEST_CHART = 70
-_UNDER_ITS_BAR = 0.5
-_LABEL_TO_BAR = 9
-_BESIDE_TWO_LINES, _AXIS_TO_LABEL, _BAR_TO_VALUE = 1.5, 3, 2.5
-_SHARE_WITH_BARS = 0.5
+_LIKELY = 0.5
+_TALLEST_PLOT = 90  # cap heights
+_SAME_AXIS = 1.5  # cap heights, between the tops of two categories
+_OFF_CATEGORY = 0.5  # of the distance between categories
+_NEXT_BAR = 3.5  # cap heights, from a category's middle to a value of its group
 
 
-class _Fill(NamedTuple):
-    box: Box
+def upright_charts(cells: list[Cell], links: Links) -> tuple[list[Block], list[Cell]]:
+    """Those of columns or lines over an axis; and the cells that are in none."""
+    categories = Places(c for c in cells if links.chance(c.spans, Role.COLUMN_CATEGORY) > _LIKELY)
+    values = defaultdict[Cell, list[Cell]](list)
+    axes = {category: _axis_of(category, categories) for category in categories}
+    for cell in cells:
+        if links.chance(cell.spans, Role.COLUMN_VALUE) > _LIKELY and (
+            category := _category_under(cell, categories, axes)
+        ):
+            values[category].append(cell)
+    blocks, taken = [], set[Cell]()
+    for category in values:
+        if category not in taken:
+            axis = [own for own in axes[category] if own not in taken]
+            lines = [(own, *_in_series_order(values.get(own, []))) for own in axis]
+            taken.update(cell for line in lines for cell in line)
+            blocks.append(_block(lines))
+    return blocks, [cell for cell in cells if cell not in taken]
 
 
-class _Category(NamedTuple):
-    label: list[Span]
-    values: list[Span]
-
-    @property
-    def box(self) -> Box:
-        return Box.around(span.box for span in (*self.label, *self.values))
+def _axis_of(category: Cell, categories: Places[Cell]) -> list[Cell]:
+    cap = category.spans[0].box.height
+    near = categories.touching(category.box.grown(_TALLEST_PLOT * cap, cap))
+    level = (cell for cell in near if abs(cell.box.top - category.box.top) < _SAME_AXIS * cap)
+    return sorted(level, key=lambda cell: cell.box.left)
 
 
-def charts_in(spans: Sequence[Span], fills: Sequence[Box]) -> Iterator[Block]:
-    """Blocks may share spans; the first has the better claim."""
-    lines, by_height, bars = rows(spans), ByHeight(spans), ByHeight(map(_Fill, fills))
-    for stack in _stacks(lines):
-        if _has_bars_across(stack, bars) and not _is_a_scale(stack):
-            yield _block(_with_wrapped_labels(stack, by_height))
-    for line in reversed(lines):
-        if categories := _under_bars(line, by_height, bars):
-            yield _block(categories)
+def _category_under(
+    value: Cell, categories: Places[Cell], axes: dict[Cell, list[Cell]]
+) -> Cell | None:
+    """On the first axis below it. A value that stands between two categories has none."""
+    box, cap = value.box, value.spans[0].box.height
+    near = categories.touching(box.grown(_TALLEST_PLOT * cap / 6, _TALLEST_PLOT * cap))
+    if not (below := [cell for cell in near if cell.box.top > box.centre_y]):
+        return None
+    axis = axes[min(below, key=lambda cell: cell.box.top)]
+    nearest = min(axis, key=lambda cell: abs(cell.box.centre_x - box.centre_x))
+    steps = [b.box.centre_x - a.box.centre_x for a, b in pairwise(axis)]
+    reach = _OFF_CATEGORY * median(steps) if steps else nearest.box.width
+    return nearest if abs(nearest.box.centre_x - box.centre_x) < reach else None
 
 
-def _block(categories: list[_Category]) -> Block:
-    lines = tuple(
-        (joined([span.tokens for span in label]), *(value.tokens for value in values))
-        for label, values in categories
+def _in_series_order(values: list[Cell]) -> list[Cell]:
+    """Bars side by side go from left to right, and all else from the bottom up."""
+    across = sorted(values, key=lambda cell: cell.box.centre_x)
+    is_side_by_side = all(
+        b.box.centre_x - a.box.centre_x > 0.6 * a.box.width for a, b in pairwise(across)
     )
-    return Block("chart", lines, tuple(s for label, values in categories for s in label + values))
+    return across if is_side_by_side else sorted(values, key=lambda cell: -cell.box.centre_y)
 
 
-def _stacks(lines: list[list[Span]]) -> list[list[_Category]]:
-    """Runs of labels, one under the other, that each have only figures to their right."""
-    stacks: list[list[_Category]] = []
-    for line in lines:
-        starts = [n for n, span in enumerate(line) if n == 0 or not is_figure(span)]
-        for start in starts:
-            label, values = line[start], list(takewhile(is_figure, line[start + 1 :]))
-            above = (stack for stack in stacks[-8:] if _is_next(stack[-1].label[0].box, label.box))
-            if values and (stack := next(above, None)):
-                stack.append(_Category([label], values))
-            elif values:
-                stacks.append([_Category([label], values)])
-    return [stack for stack in stacks if len(stack) > 1]
+def lying_charts(rows: list[Row], links: Links) -> tuple[list[Block], list[Row]]:
+    """A block for each category whose bars lie; and the other rows."""
+
+    def count(row: Row, role: Role) -> int:
+        return sum(links.chance(cell.spans, role) > _LIKELY for cell in row.cells)
+
+    named = {row: list(row.cells) for row in rows if count(row, Role.ROW_CATEGORY)}
+    places, taken = Places(named), set[Row]()
+    for row in rows:
+        if row not in named and count(row, Role.ROW_VALUE) == len(row.cells):
+            cap = row.spans[0].box.height
+            near = places.touching(row.box.grown(_TALLEST_PLOT * cap, _NEXT_BAR * cap))
+            if before := [other for other in near if other.cells[0].box.right < row.box.left]:
+                nearest = min(before, key=lambda r: abs(r.cells[0].box.centre_y - row.box.centre_y))
+                _add_in_order(named[nearest], row)
+                taken.add(row)
+    charted = {row: cells for row, cells in named.items() if len(cells) > 1}
+    blocks = [_block([_category_first(cells, links)]) for cells in charted.values()]
+    return blocks, [row for row in rows if row not in taken and row not in charted]
 
 
-def _is_a_scale(stack: list[_Category]) -> bool:
-    """Round numbers that fall down the page are an axis, and the figures beside them a line's."""
-    ticks = [_ROUND_NUMBER.fullmatch(found.label[0].text) for found in stack]
-    numbers = [int(tick[1]) for tick in ticks if tick]
-    return len(numbers) > max(len(stack) / 2, 2) and numbers == sorted(numbers, reverse=True)
-
-
-def _is_next(above: Box, label: Box) -> bool:
-    is_near = 0 < label.top - above.bottom < _NEXT_CATEGORY * label.height
-    return is_near and (are_aligned(above, label, _LABELS_ALIGNED) or overlap(above, label) > 0)
-
-
-def _has_bars_across(stack: list[_Category], fills: ByHeight[_Fill]) -> bool:
-    """A table's cells are filled too, but all to the same length."""
-    ends = []
-    for (label,), values in stack:
-        size, middle = label.box.height, values[0].box.centre_y
-        bars = [
-            fill.box
-            for fill in fills.between(middle - size, middle + size)
-            if label.box.right - 1 < fill.box.left < values[-1].box.right + _LABEL_TO_BAR * size
-            and size <= fill.box.height < _THICKEST_BAR * size
-        ]
-        if bars:
-            first = min(bars, key=lambda bar: bar.left)
-            ends.append((first.left, first.right))
-    is_a_form = any(label.text.endswith(":") for (label,), _ in stack[1:])
-    if is_a_form or len(ends) < max(_SHARE_WITH_BARS * len(stack), 2):
-        return False
-    spread: float = max(map(pstdev, zip(*ends, strict=True)))
-    return spread > _BARS_DIFFER * stack[0].label[0].box.height
-
-
-def _with_wrapped_labels(stack: list[_Category], spans: ByHeight[Span]) -> list[_Category]:
-    """A label of two lines has its values beside either of them, or between the two."""
-    size, extent = stack[0].label[0].box.height, Box.around(found.box for found in stack)
-    labels = Box.around(found.label[0].box for found in stack)
-    taken = {span for label, values in stack for span in label + values}
-    reach = _NEXT_CATEGORY * size
-    near = [s for s in spans.between(extent.top - reach, extent.bottom + reach) if s not in taken]
-    loose = [s for s in near if s.box.right < labels.right + size and overlap(s.box, labels) > 0]
-    found = list(stack)
-    for values in rows(s for s in near if is_figure(s) and s.box.left > labels.right):
-        lines = [
-            s
-            for s in loose
-            if abs(s.box.centre_y - values[0].box.centre_y) < _BESIDE_TWO_LINES * size
-        ]
-        if len(lines) > 1 and len(values) <= max(len(other.values) for other in stack):
-            found.append(_Category(lines, values))
-            loose = [span for span in loose if span not in lines]
-    found.sort(key=lambda category: category.box.top)
-    pitch = min(b.values[0].box.top - a.values[0].box.top for a, b in pairwise(found))
-    for span in loose:
-        nearest = min(found, key=lambda other: abs(other.label[0].box.top - span.box.top))
-        distance = min(abs(line.box.top - span.box.top) for line in nearest.label)
-        if distance < min(_WRAPPED_LABEL * size, pitch / 2):
-            nearest.label.append(span)
-            nearest.label.sort(key=lambda line: line.box.top)
-    return found
-
-
-def _under_bars(
-    labels: list[Span], spans: ByHeight[Span], fills: ByHeight[_Fill]
-) -> list[_Category]:
-    """Labels in a row, with upright bars standing on them and figures centred on those bars."""
-    size, floor = labels[0].box.height, min(label.box.top for label in labels)
-    if len(labels) < 2:
-        return []
-    bars = [
-        fill.box
-        for fill in fills.between(floor - _TALLEST_CHART * size, floor)
-        if 0 <= floor - fill.box.bottom < _AXIS_TO_LABEL * size and fill.box.width > size
-    ]
-    pitch = median(b.box.centre_x - a.box.centre_x for a, b in pairwise(labels))
-    bars = [bar for bar in bars if bar.width < pitch]
-    stacks = [_stacked_on(bar, fills, size) for bar in bars]
-    if (
-        len(bars) < 2
-        or max(pstdev(box.top for box in boxes) for boxes in zip(*stacks, strict=False)) < size
-    ):
-        return []
-    bars = list(map(Box.around, stacks))
-    gap = Box(labels[0].box.left, max(bar.bottom for bar in bars), labels[-1].box.right, floor)
-    if spans.inside(gap):  # then these are not the labels' first lines
-        return []
-    values = [
-        value for bar in sorted(bars, key=lambda bar: bar.left) for value in _on(bar, spans, size)
-    ]
-    cuts = [(a.box.centre_x + b.box.centre_x) / 2 for a, b in pairwise(labels)]
-    found = [
-        _Category(_with_lines_below(label, spans, pitch), own)
-        for label, near in zip(labels, split_at(dict.fromkeys(values), cuts), strict=True)
-        if (own := [v for v in near if abs(v.box.centre_x - label.box.centre_x) < pitch / 2])
-    ]
-    # With more bars than labels, as on a time axis, a label is not its bars' category.
-    is_even = all(
-        abs(Box.around(v.box for v in own).centre_x - label[0].box.centre_x) < size
-        for label, own in found
+def _add_in_order(cells: list[Cell], row: Row) -> None:
+    """The bars of a group lie one under the other."""
+    cap = row.spans[0].box.height
+    cells[1:] = sorted(
+        [*cells[1:], *row.cells],
+        key=lambda c: (round((c.box.centre_y - row.box.centre_y) / cap), c.box.left),
     )
-    return found if len(found) > 1 and is_even else []
 
 
-def _stacked_on(bar: Box, fills: ByHeight[_Fill], size: float) -> list[Box]:
-    """The bar, and the pieces on top of it."""
-    stack = [bar]
-    for fill in reversed(fills.between(bar.top - _TALLEST_CHART * size, bar.top)):
-        is_in_line = max(abs(fill.box.left - bar.left), abs(fill.box.right - bar.right)) < size / 2
-        if is_in_line and abs(stack[-1].top - fill.box.bottom) < _BAR_TO_VALUE * size:
-            stack.append(fill.box)
-    return stack
+def _category_first(cells: list[Cell], links: Links) -> tuple[Cell, ...]:
+    first = next(cell for cell in cells if links.chance(cell.spans, Role.ROW_CATEGORY) > _LIKELY)
+    return first, *(cell for cell in cells if cell is not first)
 
 
-def _with_lines_below(label: Span, spans: ByHeight[Span], pitch: float) -> list[Span]:
-    lines, size = [label], label.box.height
-    for span in spans.between(label.box.bottom, label.box.bottom + _NEXT_CATEGORY * size):
-        is_centred = abs(span.box.centre_x - label.box.centre_x) < size and span.box.width < pitch
-        if is_centred and span.box.top - lines[-1].box.top < _WRAPPED_LABEL * size:
-            lines.append(span)
-    return lines
-
-
-def _on(bar: Box, spans: ByHeight[Span], size: float) -> list[Span]:
-    near = reversed(spans.between(bar.top - _BAR_TO_VALUE * size, bar.bottom))
-    slack = max(_UNDER_ITS_BAR * size, bar.width / 4)
-    return [s for s in near if is_figure(s) and abs(s.box.centre_x - bar.centre_x) < slack]
+def _block(lines: list[tuple[Cell, ...]]) -> Block:
+    spans = tuple(span for line in lines for cell in line for span in cell.spans)
+    return Block("chart", tuple(tuple(cell.tokens for cell in line) for line in lines), spans)

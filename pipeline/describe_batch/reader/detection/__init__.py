@@ -1,0 +1,1 @@
+"""From pixels to the places of text, controls and icons."""

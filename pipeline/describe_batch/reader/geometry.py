@@ -1,0 +1,110 @@
+"""Lines, bands and gaps. Here and in all of layout, distances are in heights of capital letters."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from statistics import median
+from typing import Generic, TypeVar
+
+from describe_batch.reader.places import Placed
+from describe_batch.reader.shapes import Box, Span
+
+_SHARED_HEIGHT = 0.25  # the least that two spans of one line have in common
+_BAND_OVERLAP = 0.2
+_MOST_BAND_OVERLAP = 3  # pixels
+_ALIGNED = 0.3
+_USUAL_HEIGHT = 10  # pixels
+
+
+_P = TypeVar("_P", bound=Placed)
+
+
+class ByHeight(Generic[_P]):
+    """Finds what lies at some height without a look at everything else."""
+
+    def __init__(self, items: Iterable[_P]) -> None:
+        self._items = sorted(items, key=lambda item: item.box.centre_y)
+        self._heights = [item.box.centre_y for item in self._items]
+
+    def __iter__(self) -> Iterator[_P]:
+        return iter(self._items)
+
+    def between(self, top: float, bottom: float) -> list[_P]:
+        """By their centres, from the top down."""
+        return self._items[bisect_left(self._heights, top) : bisect_right(self._heights, bottom)]
+
+    def inside(self, box: Box) -> list[_P]:
+        near = self.between(box.top, box.bottom)
+        return [item for item in near if box.left <= item.box.centre_x <= box.right]
+
+    def level_with(self, box: Box) -> list[_P]:
+        near = self.between(box.top - box.height, box.bottom + box.height)
+        return [item for item in near if same_line(box, item.box)]
+
+    def above(self, box: Box, reach: float) -> _P | None:
+        near = reversed(self.between(box.top - reach, box.top))
+        return next((item for item in near if overlap(item.box, box) > 0), None)
+
+
+def letter_height(items: Iterable[Placed]) -> float:
+    heights = [item.box.height for item in items if isinstance(item, Span)]
+    return max(median(heights), 1) if heights else _USUAL_HEIGHT
+
+
+def bands(items: Iterable[_P]) -> list[list[_P]]:
+    """Split wherever a level line can pass between the items."""
+    groups: list[list[_P]] = []
+    bottom = float("-inf")
+    for item in sorted(items, key=lambda item: item.box.top):
+        slack = min(_BAND_OVERLAP * item.box.height, _MOST_BAND_OVERLAP)
+        if item.box.top >= bottom - slack:
+            groups.append([])
+        groups[-1].append(item)
+        bottom = max(bottom, item.box.bottom)
+    return [sorted(group, key=lambda item: item.box.left) for group in groups]
+
+
+def rows(spans: Iterable[Span]) -> list[list[Span]]:
+    """Group spans that stand on one line, each line from left to right."""
+    groups: list[list[Span]] = []
+    for span in sorted(spans, key=lambda span: span.box.centre_y):
+        if not groups or not same_line(groups[-1][0].box, span.box):
+            groups.append([])
+        groups[-1].append(span)
+    return [sorted(group, key=lambda span: span.box.left) for group in groups]
+
+
+def same_line(a: Box, b: Box) -> bool:
+    return min(a.bottom, b.bottom) - max(a.top, b.top) > _SHARED_HEIGHT * min(a.height, b.height)
+
+
+def overlap(a: Box, b: Box) -> float:
+    """From side to side. It is negative for a gap."""
+    return min(a.right, b.right) - max(a.left, b.left)
+
+
+def are_aligned(a: Box, b: Box, slack: float = _ALIGNED) -> bool:
+    offsets = a.left - b.left, a.centre_x - b.centre_x, a.right - b.right
+    return min(map(abs, offsets)) < slack * a.height
+
+
+def gaps(items: Iterable[Placed], narrowest: float) -> list[tuple[float, float]]:
+    """The stretches of x between the items that none of them covers."""
+    covered: list[list[float]] = []
+    for box in sorted((item.box for item in items), key=lambda box: box.left):
+        if covered and box.left - covered[-1][1] < narrowest:
+            covered[-1][1] = max(covered[-1][1], box.right)
+        else:
+            covered.append([box.left, box.right])
+    return [(before[1], after[0]) for before, after in pairwise(covered)]
+
+
+def split_at(items: Iterable[_P], cuts: Sequence[float]) -> list[list[_P]]:
+    columns: list[list[_P]] = [[] for _ in range(len(cuts) + 1)]
+    for item in items:
+        columns[bisect_right(cuts, item.box.centre_x)].append(item)
+    return columns
+
+
+def baseline(row: Sequence[Span]) -> float:
+    return max(row, key=lambda span: len(span.text)).box.bottom

@@ -1,0 +1,75 @@
+"""From texts to cells: unwrap them, and give each control to its label."""
+
+from dataclasses import replace
+
+from describe_batch.document.model import Control
+from describe_batch.reader.layout.blocks import Cell
+from describe_batch.reader.layout.groups import chances_between, likeliest, matched, merged
+from describe_batch.reader.layout.links import Links, Relation, Role
+from describe_batch.reader.places import Places
+from describe_batch.reader.shapes import Mark, Span, Token
+
+_WRITTEN = {"on": "[x]", "off": "[ ]", "tick": "✓", "cross": "✗"}
+_STATES: dict[str, Control] = {"on": "on", "off": "off"}
+_SURE_OF_MARK = 0.97
+_SURE_AMONG_ITS_LIKE = 0.6
+_SIBLINGS_WITHIN = 12  # times its height
+_LIKELY_CELL = 0.5
+_LIKELY_CONTROL = 0.3
+
+
+def spans_of_marks(marks: list[Mark]) -> list[Span]:
+    """The controls and ticks that are likely enough to be written, if they find a place."""
+    own = [mark for mark in marks if mark.kind in _WRITTEN]
+    outer = Places(own)
+    own = [m for m in own if not any(_encloses(other, m) for other in outer.touching(m.box))]
+    sure = Places(mark for mark in own if mark.certainty > _SURE_OF_MARK)
+    return [
+        Span(m.box, m.box, _WRITTEN[m.kind], (_token(m),), mark=m)
+        for m in own
+        if m.certainty > _SURE_OF_MARK
+        or (m.certainty > _SURE_AMONG_ITS_LIKE and _has_sibling(m, sure))
+    ]
+
+
+def _token(mark: Mark) -> Token:
+    return Token(_WRITTEN[mark.kind], mark.box, control=_STATES.get(mark.kind))
+
+
+def _encloses(outer: Mark, inner: Mark) -> bool:
+    return outer.box.holds(inner.box) and outer.box.width > inner.box.width
+
+
+def _has_sibling(mark: Mark, sure: Places[Mark]) -> bool:
+    """Controls come in columns, each as large as the next."""
+    box, slack = mark.box, mark.box.height / 5
+    return any(
+        (other.kind in _STATES) == (mark.kind in _STATES)
+        and max(abs(other.box.left - box.left), abs(other.box.height - box.height)) < slack
+        for other in sure.touching(box.grown(0, _SIBLINGS_WITHIN * box.height))
+    )
+
+
+def cells_of(spans: list[Span], links: Links) -> list[Cell]:
+    """A mark with no label is a cell of its own."""
+
+    def may_be_one(a: Span, b: Span) -> bool:
+        return not (a.mark or b.mark or links.chance([a, b], Role.CODE) > 0.5)
+
+    chances = {(a, b): own[Relation.CELL] for a, b, own in links.both_ways() if may_be_one(a, b)}
+    cells = [Cell(tuple(own)) for own in merged(spans, likeliest(chances, _LIKELY_CELL))]
+    bonds = chances_between(cells, links.both_ways(), Relation.CONTROL, pool=max)
+    pairs = (pair for pair in likeliest(bonds, _LIKELY_CONTROL) if _is_a_binding(*pair))
+    changed: dict[Cell, Cell | None] = {}
+    for pair in matched(pairs):
+        control, label = sorted(pair, key=lambda cell: not cell.spans[0].mark)
+        changed |= {control: None, label: replace(label, control=control.spans[0])}
+    return [kept for cell in cells if (kept := changed.get(cell, cell))]
+
+
+def is_control(cell: Cell) -> bool:
+    return bool(cell.spans[0].tokens[0].control)
+
+
+def _is_a_binding(a: Cell, b: Cell) -> bool:
+    return (is_control(a) and not b.spans[0].mark) or (is_control(b) and not a.spans[0].mark)

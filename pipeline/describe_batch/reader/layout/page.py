@@ -1,0 +1,68 @@
+"""Lay out one page: ask the link model, and build cells, rows and blocks from what it says."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from cv2.typing import MatLike
+
+from describe_batch.reader.geometry import letter_height
+from describe_batch.reader.layout.blocks import Block, Row
+from describe_batch.reader.layout.cells import cells_of, is_control, spans_of_marks
+from describe_batch.reader.layout.charts import lying_charts, upright_charts
+from describe_batch.reader.layout.links import Links, Relation, links_of
+from describe_batch.reader.layout.order import in_reading_order
+from describe_batch.reader.layout.rows import rows_of
+from describe_batch.reader.layout.tables import tables_among
+from describe_batch.reader.layout.text import blocks_of
+from describe_batch.reader.runtime import InferenceSession
+from describe_batch.reader.shapes import Mark, Span
+
+Piece = Block | Row
+_NARROWEST_GUTTER = 0.8  # cap heights
+_SAME_PANEL = 0.5
+
+
+def lay_out(
+    network: InferenceSession, page: MatLike, texts: list[Span], marks: list[Mark]
+) -> list[Block]:
+    """Every text is in exactly one block. A mark is in one only if it has a label or a cell."""
+    if not (texts := [span for span in texts if span.tokens]):
+        return []
+    spans = texts + spans_of_marks(marks)
+    links = links_of(network, page, spans)
+    upright, cells = upright_charts(cells_of(spans, links), links)
+    lying, rows = lying_charts(rows_of(cells, links), links)
+    tables, rows = tables_among(rows, links)
+    pieces: list[Piece] = [
+        *upright,
+        *lying,
+        *tables,
+        *filter(None, map(_without_loose_marks, rows)),
+    ]
+    narrowest = _NARROWEST_GUTTER * letter_height(texts)
+    return blocks_of(list(in_reading_order(pieces, narrowest, _panel_ends(links))), links)
+
+
+def _without_loose_marks(row: Row) -> Row | None:
+    """Outside a table, a control that found no label takes the text after it, or says nothing."""
+    cells, loose = [], None
+    for cell in row.cells:
+        if not cell.spans[0].mark:
+            cells.append(replace(cell, control=loose) if loose and not cell.control else cell)
+        loose = cell.spans[0] if is_control(cell) else None
+    return Row(tuple(cells), row.is_labelled and len(cells) == len(row.cells)) if cells else None
+
+
+def _panel_ends(links: Links) -> Callable[[Sequence[Piece]], bool]:
+    below = defaultdict[Span, list[tuple[Span, float]]](list)
+    for first, second, chances in links.downwards:
+        below[first].append((second, chances[Relation.APART]))
+
+    def ends_panels(upper: Sequence[Piece]) -> bool:
+        """Whether no panel that these pieces are in goes on below them."""
+        own = {span for piece in upper for span in piece.spans}
+        chances = [chance for span in own for other, chance in below[span] if other not in own]
+        return bool(chances) and min(chances) > _SAME_PANEL
+
+    return ends_panels

@@ -1,0 +1,1 @@
+"""From the place of a line to its words, each with its doubt."""

@@ -1,0 +1,149 @@
+"""Score each stage of the reader alone, on rendered sources that training never saw.
+
+A stage is given the truth in place of what the stages before it would find.
+"""
+
+import argparse
+import json
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from random import Random
+from statistics import fmean
+from typing import get_args
+
+import cv2
+import numpy as np
+
+from describe_batch.document.model import text_of
+from describe_batch.reader.detection import symbols
+from describe_batch.reader.detection.crops import cut_out
+from describe_batch.reader.detection.detect import Streak
+from describe_batch.reader.detection.sheet import Sheet
+from describe_batch.reader.layout.cells import spans_of_marks
+from describe_batch.reader.layout.links import Relation
+from describe_batch.reader.layout.neighbours import neighbours_of
+from describe_batch.reader.lines import LineReader, PageText
+from describe_batch.reader.networks import OWN_WEIGHTS, Networks
+from describe_batch.reader.places import Places
+from describe_batch.reader.recognition.recognise import Recogniser
+from describe_batch.reader.shapes import Mark, Span, Token
+from describe_batch.reader.transcript import transcribe
+from training.relations import Item, Tree, items_of
+from training.render.catalogue import Split
+from training.truth import Screen, load, paths_of, worn
+
+Outcomes = Iterator[tuple[str, bool]]
+"""Each is a measure's name, and whether one case of it went well."""
+
+_CONTROLS = "on", "off"
+_CORE = 0.7  # of a line's cap height
+
+
+def _detection(networks: Networks, screen: Screen) -> Outcomes:
+    spans = LineReader(networks, 0).read(screen.pixels, None, lambda: None).spans
+    found, words = Places(spans), Places(screen.words)
+    for word in screen.words:
+        yield "words found", any(s.ink.holds(word.box) for s in found.touching(word.box))
+    for span in spans:
+        yield "lines that are text", bool(words.touching(span.box))
+
+
+def _controls(networks: Networks, screen: Screen) -> Outcomes:
+    sheet, truth = Sheet(screen.pixels), Places(screen.marks)
+    marks = symbols.find_marks(networks.symbols, sheet, sheet.faint_edges)
+    written = Places(span for span in spans_of_marks(marks) if span.tokens[0].control)
+    for kind, box, _ in screen.marks:
+        if kind in _CONTROLS:
+            states = [span.mark.kind for span in written.touching(box) if box.holds(span.box)]
+            yield "controls found", kind in states
+    for span in written:
+        kinds = {mark.text for mark in truth.touching(span.box)}
+        if "unknown" not in kinds:
+            yield "controls that are right", span.mark.kind in kinds
+
+
+def _recognition(networks: Networks, screen: Screen) -> Outcomes:
+    recogniser = Recogniser(networks, 0)
+    for text, box, *_ in filter(lambda item: item.text, items_of(screen, Random(0))):
+        streak = Streak(box.centre_x, box.centre_y, box.width, _CORE * box.height, 0)
+        spans = [recogniser.read(crop, screen.pixels) for crop in cut_out(screen.pixels, streak, 0.3)]
+        read = {token.text for span in spans for token in span.tokens}
+        yield from (("words read", word in read) for word in text.split())
+
+
+def _layout(networks: Networks, screen: Screen) -> Outcomes:
+    items = items_of(screen, Random(0))
+    spans = [Span(b, b, t, tuple(Token(w, b) for w in t.split())) for t, b, *_ in items if t]
+    marks = [Mark(kind, box, 1) for kind, box, _ in screen.marks if kind != "unknown"]
+    page = PageText(spans, marks, screen.pixels, screen.pixels.shape[1::-1])
+    text, expected = text_of(transcribe([(1, page)], networks.links).pages), expectations(screen)
+    for row in expected["rows"]:
+        yield "rows", bool(re.search(r"[ |:]+".join(map(re.escape, row)), text))
+    for a, b in expected["apart"]:
+        yield "apart", not any(a in line and b in line for line in text.split("\n"))
+    for tick in expected["ticks"]:
+        yield "ticks", f"[{'x' if tick['on'] else ' '}] {tick['label']}" in text
+
+
+def expectations(screen: Screen) -> dict:
+    """As the lists of real screenshots have them. It names only texts that stand once, unwrapped."""
+    items = items_of(screen, Random(0))
+    states = {mark.box: mark.text for mark in screen.marks}
+    found = {"rows": [], "apart": [], "ticks": []}
+    if sum(bool(item.text) for item in items) > 1:
+        pairs = list(_related(screen, items))
+        wrapped = {item for a, b, _, relation in pairs if relation == Relation.CELL for item in (a, b)}
+        whole = " ".join(item.text for item in items)
+        plain = {i for i in items if len(i.text) > 1 and whole.count(i.text) == 1} - wrapped
+        for a, b, is_below, relation in pairs:
+            control, label = sorted([a, b], key=lambda item: item.text)
+            is_level = not is_below and abs(a.box.bottom - b.box.bottom) < a.box.height / 2
+            if relation == Relation.CONTROL and label in plain and states[control.box] in _CONTROLS:
+                found["ticks"].append({"label": label.text, "on": states[control.box] == "on"})
+            elif {a, b} <= plain and (relation == Relation.LABEL or (is_level and relation == Relation.NEXT)):
+                found["rows"].append([a.text.rstrip(":"), b.text])
+            elif {a, b} <= plain and is_level and relation == Relation.APART:
+                found["apart"].append([a.text, b.text])
+    return found | {"controls": sum(mark.text in _CONTROLS for mark in screen.marks)}
+
+
+def _related(screen: Screen, items: list[Item]) -> Iterator[tuple[Item, Item, bool, int]]:
+    boxes = np.array([item.box.edges for item in items], np.float32)
+    neighbours = neighbours_of(boxes, np.array([not item.text for item in items]), float(np.median(boxes[:, 3] - boxes[:, 1])))
+    for a, b, is_below, relation in zip(*neighbours[:3], Tree(screen, items).relations(neighbours), strict=True):
+        yield items[a], items[b], is_below, relation
+
+
+STAGES: dict[str, Callable[[Networks, Screen], Outcomes]] = {
+    "detection": _detection,
+    "controls": _controls,
+    "recognition": _recognition,
+    "layout": _layout,
+}
+
+
+def scores(stage: str, weights: Path, split: Split, pictures: int) -> dict[str, float]:
+    cv2.setNumThreads(1)
+    networks, outcomes = Networks(weights=weights), defaultdict(list)
+    paths = paths_of(split)
+    for path in Random(0).sample(paths, min(pictures, len(paths))):
+        for measure, is_good in STAGES[stage](networks, worn(load(path), Random(path.stem))):
+            outcomes[measure].append(is_good)
+    return {measure: round(fmean(own), 4) for measure, own in sorted(outcomes.items())}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("stages", nargs="*", default=list(STAGES), help=", ".join(STAGES))
+    parser.add_argument("--split", choices=get_args(Split), default="test")
+    parser.add_argument("--pictures", type=int, default=150)
+    parser.add_argument("--weights", type=Path, default=OWN_WEIGHTS)
+    given = parser.parse_args()
+    for stage in given.stages:
+        print(stage, json.dumps(scores(stage, given.weights, given.split, given.pictures)), flush=True)
+
+
+if __name__ == "__main__":
+    main()

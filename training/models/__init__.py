@@ -1,0 +1,1 @@
+"""The networks, each with the command that trains it."""

@@ -1,0 +1,80 @@
+"""Train our own recogniser of screen text."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from describe_batch.reader.recognition.signs import STYLES
+from describe_batch.reader.recognition.strips import HEIGHT, STEP
+from training.alphabet import ALPHABET
+from training.batches import Batch, batches
+from training.fit import Network, fit, layer
+
+STEPS = 30_000
+ROWS = 6
+_TRUNK = 160
+_DILATIONS = 1, 1, 2, 1, 2, 1
+_USUAL_LOSS = 12  # of a line; far above it, the truth is likelier wrong than the network
+
+
+class Recogniser(Network):
+    """For every second column of a strip: scores of the blank, the alphabet and `STYLES`."""
+
+    name = "recogniser"
+    alphabet = ALPHABET
+
+    def example(self) -> dict:
+        return {"x": (torch.zeros(1, HEIGHT, 64, 3), {2: "width"})}
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stem = nn.Sequential(
+            layer(3, 32, 4, 2, 1),
+            layer(32, 48, (4, 3), (2, 1), 1),
+            layer(48, 80, 4, 2, 1),
+            layer(80, _TRUNK, 3, 1, (0, 1)),
+        )
+        self.blocks = nn.ModuleList(
+            nn.Sequential(
+                nn.Conv2d(_TRUNK, _TRUNK, (1, 7), 1, (0, 3 * n), (1, n), _TRUNK, bias=False),
+                layer(_TRUNK, 2 * _TRUNK, 1, 1, 0),
+                nn.Conv2d(2 * _TRUNK, _TRUNK, 1, bias=False),
+                nn.BatchNorm2d(_TRUNK),
+            )
+            for n in _DILATIONS
+        )
+        for block in self.blocks:
+            nn.init.constant_(block[-1].weight, 0.3)
+        self.outputs = 1 + len(ALPHABET) + len(STYLES)
+        self.head = nn.Linear(_TRUNK, 2 * self.outputs)
+
+    def forward(self, x: Tensor, inside: Tensor | None = None) -> Tensor:
+        """In training many lines lie end to end, and `inside` keeps each from seeing the next."""
+        x = self.stem(x.permute(0, 3, 1, 2))
+        for block in self.blocks:
+            x = x + block(x if inside is None else x * inside.to(x.dtype))
+        return self.head(x.permute(0, 2, 3, 1)).reshape(-1, self.outputs)
+
+    def loss(self, batch: Batch, device: str) -> Tensor:
+        pixels, truth = (part.to(device, non_blocking=True).float() for part in batch[:2])
+        scores = self(pixels, truth[:, None, None, :: 2 * STEP, 0]).float()
+        characters, styles = scores.split([1 + len(ALPHABET), len(STYLES)], 1)
+        truth = truth[:, ::STEP].flatten(0, 1)
+        styled = functional.binary_cross_entropy_with_logits(styles, truth[:, 2:], reduction="none")
+        styled = ((0.6 * styled[:, 0] + 0.05 * styled[:, 1:].sum(1)) * truth[:, 1]).mean()
+        spelt = 0
+        for places, targets, *lengths in batch.spellings:
+            taken = characters.index_select(0, places.ravel().to(device)).view(*places.shape, -1)
+            losses = functional.ctc_loss(
+                taken.log_softmax(2),
+                targets.to(device),
+                *lengths,
+                reduction="none",
+                zero_infinity=True,
+            )
+            spelt += _USUAL_LOSS * (losses / _USUAL_LOSS).log1p().sum()
+        return styled + spelt / sum(len(spelling.targets) for spelling in batch.spellings)
+
+
+if __name__ == "__main__":
+    fit(Recogniser, batches, STEPS, ROWS)

@@ -1,0 +1,1 @@
+"""Real screenshots from other projects' manuals: model-labelled lists, and where to get them."""

@@ -1,0 +1,43 @@
+"""Fetch the screenshots into training/material/real, as a corpus for `make bench`. It needs git."""
+
+import csv
+import subprocess
+import tempfile
+from itertools import groupby
+from pathlib import Path
+
+from training.gather import MATERIAL
+
+CORPUS = MATERIAL / "real"
+_HERE = Path(__file__).parent
+
+
+def main() -> None:
+    (images := CORPUS / "images").mkdir(parents=True, exist_ok=True)
+    lists = (path.read_text("utf-8") for path in sorted(_HERE.glob("*/expected.jsonl")))
+    (CORPUS / "expected.jsonl").write_text("".join(lists), "utf-8")
+    rows = [
+        row
+        for path in _HERE.glob("*/SOURCES.tsv")
+        for row in csv.DictReader(path.read_text("utf-8").splitlines(), delimiter="\t")
+        if not (images / row["file"]).exists()
+    ]
+    for (repository, commit), own in groupby(sorted(rows, key=_origin), _origin):
+        with tempfile.TemporaryDirectory() as folder:
+            _git(folder, "init", "--bare")
+            _git(folder, "remote", "add", "origin", f"https://github.com/{repository}")
+            _git(folder, "fetch", "--depth=1", "--filter=blob:none", "origin", commit)
+            for row in own:
+                (images / row["file"]).write_bytes(_git(folder, "show", f"{commit}:{row['path']}"))
+
+
+def _origin(row: dict[str, str]) -> tuple[str, str]:
+    return row["repo"], row["commit"]
+
+
+def _git(folder: str, *arguments: str) -> bytes:
+    return subprocess.run(["git", *arguments], cwd=folder, check=True, capture_output=True).stdout
+
+
+if __name__ == "__main__":
+    main()

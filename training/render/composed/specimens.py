@@ -1,0 +1,66 @@
+"""Pages that are dense with hard text: small, in any font, and full of signs and identifiers."""
+
+import string
+
+from training.render.browser import families
+from training.render.composed.markup import Html, div, grid, h
+from training.render.composed.theme import Theme
+from training.texts import Texts
+
+_HEXADECIMAL = "0123456789abcdef"
+
+
+def specimen(t: Theme, width: float) -> list[Html]:
+    columns = t.dice.one(2, 3)
+    return [grid(columns, 2.2, [_column(t) for _ in range(columns)], style="padding:.6em")]
+
+
+def _column(t: Theme) -> Html:
+    return div("", [_lines(t) for _ in range(9)], kind="panel")
+
+
+def _lines(t: Theme) -> Html:
+    dice = t.dice
+    texts, group = Texts(dice), dice.weighted({"sans": 6.5, "mono": 3, "serif": 1})
+    family = t.font if group == "sans" and dice.chance(0.4) else dice.choice(families(group))
+    look = f"font-family:'{family}';font-size:{dice.uniform(0.72, 1.15):.2f}em;line-height:{dice.uniform(1.15, 1.7):.2f};"
+    look += dice.weighted({"": 7, "font-weight:700;": 2, "font-weight:300;": 0.6, "font-style:italic;": 0.6})
+    look += dice.weighted({"": 6, f"color:{t.soft};": 2, f"color:{t.colour()};": 1.2, f"background:{t.accent};color:#fff;": 0.8})
+    makers = {texts.prose: 2, texts.code: 3, t.say.prose: 1.5, lambda: _values(t, texts): 5, lambda: _confusable(t): 5}
+    lines = [div("", _styled(t, dice.weighted(makers)())) for _ in range(dice.randint(2, 5))]
+    return div(f"{look}overflow-wrap:anywhere", lines, kind="code" if group == "mono" else "")
+
+
+def _styled(t: Theme, text: str) -> list:
+    looks = {"": 30, "text-decoration:underline": 1.5, f"color:{t.accent}": 1, "background:#8884": 0.6}
+    return [[h("span", look, word) if (look := t.dice.weighted(looks)) else word, " "] for word in text.split()]
+
+
+def _values(t: Theme, texts: Texts) -> str:
+    makers = texts.value, texts.value, texts.label, t.say.value, t.say.name
+    parts = (t.dice.choice(makers)() for _ in range(t.dice.randint(1, 4)))
+    return t.dice.one(" ", " ", " / ", " - ", ", ", ": ", " | ", " = ").join(parts)
+
+
+def _confusable(t: Theme) -> str:
+    """Where `0` and `O`, `l` and `I`, `$` and `S`, or one bracket and another really stand."""
+    dice, say = t.dice, t.say
+
+    def of(characters: str, least: int, most: int) -> str:
+        return "".join(dice.choices(characters, k=dice.randint(least, most)))
+
+    def one() -> str:
+        a, b, small = say.word(), say.word(), dice.one(0, 0, 0, 1, 10, dice.randrange(100))
+        capitals = dice.one("IO", "ISO", "API", "KPI", "CPU", "ID", "IP", "OS", "URL", of(string.ascii_uppercase, 2, 4))
+        return dice.one(
+            f"{small} {a.lower()}s,", f"({small})", f'"{small}"', f"{a}: {small}", f"{small}",
+            f"{capitals}{small}", f"{a}{capitals}s", f"{a}{b}", f"{a.lower()}{small}",
+            f"0x{of(_HEXADECIMAL, 2, 8).upper()}", of(_HEXADECIMAL, 7, 14),
+            f"${{{a.upper()}_{b.upper()}}}", f"${a.upper()}", f"~/{a.lower()}$", "$", f"{{{a.lower()}}}",
+            f"[{a.lower()}, {small}]", f"<{a}>", f"{a.lower()}_{b.lower()}_{small}", f"{a}.{b}",
+            f"{a.lower()}=={small}.{dice.randrange(9)}.*", f"--{a.lower()}={dice.one('+', '-')}{small}",
+            f"{small}.{dice.randrange(99)}{dice.one('G', 'M', 'K', 'B', ' B/s', ' KiB', ' GiB', 's')}",
+            f"{dice.one('+', '-')} {a.lower()}:", f"{dice.one(*string.ascii_uppercase)} {a}",
+        )  # fmt: skip
+
+    return " ".join(one() for _ in range(dice.randint(1, 4)))
