@@ -68,19 +68,18 @@ TRAIN := OMP_NUM_THREADS=1 MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHO
 material: training/material/index.json ## Render the training material; run again, it goes on
 	$(TRAIN).render
 	$(TRAIN).dataset
+	$(TRAIN).real.lines
 
 weights: material ## Train the reader's own models into training/checkpoint; run again, it goes on
-	$(TRAIN).models.symbols
-	$(TRAIN).models.links
-	$(TRAIN).models.ink
+	$(TRAIN).models.detector
 	$(TRAIN).models.recogniser
+	$(TRAIN).models.links
 
-ship: material ## Ship the trained models that are better, then fit the judge to them
+ship: material ## Ship the trained models that are better
 	$(TRAIN).ship
 	$(TRAIN).words
-	$(TRAIN).judge
 
-score: material ## Score the reader's stages alone (STAGES='detection controls recognition layout')
+score: material ## Score the reader's stages alone (STAGES='detection recognition layout')
 	$(TRAIN).evaluate $(STAGES)
 
 real: .venv-train/.installed ## Fetch the labelled real screenshots into training/material/real

@@ -182,8 +182,12 @@ class Nightly(RuleBasedStateMachine):
     @rule(hides=st.booleans(), masks=st.booleans())
     def give_flags_that_later_runs_forget(self, hides, masks):
         self.edit("in/2.png")
-        self.hidden = {hashlib.sha256(Path("in/2.png").read_bytes()).hexdigest()} if hides else set()
-        Path("fixes.jsonl").write_text("".join(json.dumps({"sha256": s, "hide": True}) for s in self.hidden))
+        self.hidden = (
+            {hashlib.sha256(Path("in/2.png").read_bytes()).hexdigest()} if hides else set()
+        )
+        Path("fixes.jsonl").write_text(
+            "".join(json.dumps({"sha256": s, "hide": True}) for s in self.hidden)
+        )
         self.masks_mail |= masks
         self.serve(self.answer)
         flags = {"corrections": "fixes.jsonl", "mask": ("email",) if masks else None}

@@ -177,12 +177,19 @@ def test_a_batch_that_has_succeeded_is_polled_until_it_names_its_results(vendor)
     night(vendor, "gemini")
     vendor.end()
     stats = {"requestCount": "2", "successfulRequestCount": "2"}
-    early = {"name": "batches/b3", "metadata": {"state": "BATCH_STATE_SUCCEEDED", "batchStats": stats}}
-    vendor.provider.script = lambda seen: Raw(200, early) if "/batches/" in seen.path else vendor(seen)
+    early = {
+        "name": "batches/b3",
+        "metadata": {"state": "BATCH_STATE_SUCCEEDED", "batchStats": stats},
+    }
+    vendor.provider.script = lambda seen: (
+        Raw(200, early) if "/batches/" in seen.path else vendor(seen)
+    )
     assert night(vendor, "gemini").requests_out == 2
     vendor.provider.script = vendor
     assert night(vendor, "gemini").ok == len(vendor.submitted) == 2
-    assert any(seen.method == "DELETE" and "/batches/" in seen.path for seen in vendor.provider.seen)
+    assert any(
+        seen.method == "DELETE" and "/batches/" in seen.path for seen in vendor.provider.seen
+    )
 
 
 @pytest.mark.parametrize("format", FORMATS if os.environ.get("HISTORIES") else FORMATS[:1])

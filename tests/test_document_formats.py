@@ -40,7 +40,9 @@ def test_html_is_read_in_the_charset_that_it_declares(found):
     assert found() == [("a.png", "ok")] and table()[0]["nearby_text"] == "Ошибка входа"
 
 
-@pytest.mark.parametrize(("data", "code"), [(b"", "empty_file"), (bytes(range(8)) * 50, "corrupt_document")])
+@pytest.mark.parametrize(
+    ("data", "code"), [(b"", "empty_file"), (bytes(range(8)) * 50, "corrupt_document")]
+)
 def test_a_page_that_is_cut_to_nothing_or_garbage_fails_and_keeps_its_pictures(found, data, code):
     beside(".img/a.png")
     write("a.md", "![](.img/a.png)")
@@ -134,7 +136,9 @@ def test_an_attachment_whose_id_starts_anothers_is_read_too(found):
 
 
 def test_a_forwarded_mail_is_one_whatever_it_is_called(found):
-    (outer := mail("See below")).add_attachment(mail("Hello", shot=png("One")), filename="Fwd: help")
+    (outer := mail("See below")).add_attachment(
+        mail("Hello", shot=png("One")), filename="Fwd: help"
+    )
     write("a.eml", bytes(outer))
     assert found() == [("Fwd: help.eml#shot.png", "ok")]
 
@@ -154,7 +158,9 @@ def run_with(number, properties="", attribute="embed"):
 def test_a_run_that_a_style_hides_is_left_out():
     styles = """<styles><style styleId="Gone"><rPr><vanish/></rPr></style>
         <style styleId="Own"><basedOn val="Gone"/></style></styles>"""
-    members = word(run_with(0, '<rStyle val="Own"/>') + run_with(1), "a.png", "b.png", styles=styles)
+    members = word(
+        run_with(0, '<rStyle val="Own"/>') + run_with(1), "a.png", "b.png", styles=styles
+    )
     write("a.docx", packed(members | {"a.png": png("Hidden"), "b.png": png("Shown")}))
     run(documents=True)
     assert texts() == ["Shown"]
@@ -168,8 +174,12 @@ def test_parts_match_in_any_case_or_escaping_and_a_missing_one_fails(found):
 
 def test_a_picture_that_word_only_links_to_is_followed(found):
     beside(".img/a.png")
-    members = word(run_with(0, attribute="link") + run_with(1, attribute="link"), ".img/a.png", "b.png")
-    members["_rels/d.xml.rels"] = members["_rels/d.xml.rels"].replace("/>", ' TargetMode="External"/>')
+    members = word(
+        run_with(0, attribute="link") + run_with(1, attribute="link"), ".img/a.png", "b.png"
+    )
+    members["_rels/d.xml.rels"] = members["_rels/d.xml.rels"].replace(
+        "/>", ' TargetMode="External"/>'
+    )
     write("a.docx", packed(members))
     assert [status for _, status in found()] == ["ok", "file_not_found"]
     assert "link in the document" in table()[1]["note"]
@@ -177,15 +187,22 @@ def test_a_picture_that_word_only_links_to_is_followed(found):
 
 def test_a_body_that_is_imported_html_is_read_and_a_comment_is_counted(found):
     page = f'<img src="data:image/png;base64,{base64.b64encode(png("One")).decode()}">'
-    members = word('<altChunk r:id="r0"/>', "chunk.html", comments=f"<comments {R}>{run_with(0)}</comments>")
+    members = word(
+        '<altChunk r:id="r0"/>', "chunk.html", comments=f"<comments {R}>{run_with(0)}</comments>"
+    )
     write("a.docx", packed(members | {"chunk.html": page}))
     assert [status for _, status in found()] == ["ok"]
     assert found.summary.skipped == {"in a comment": 1}
 
 
 def test_a_tables_preview_in_a_presentation_is_no_picture(found):
-    frame = '<frame width="9cm" height="4cm"><table/><image href="Pictures/TablePreview1.svm"/></frame>'
-    content = f"<document-content><body><presentation><page>{frame}</page></presentation></body></document-content>"
+    frame = (
+        '<frame width="9cm" height="4cm"><table/><image href="Pictures/TablePreview1.svm"/></frame>'
+    )
+    content = (
+        "<document-content><body><presentation><page>"
+        f"{frame}</page></presentation></body></document-content>"
+    )
     parts = {"mimetype": "", "META-INF/manifest.xml": "<m/>", "content.xml": content}
     write("a.odp", packed(parts | {"Pictures/TablePreview1.svm": b"VCLMTF"}))
     assert found() == []
@@ -211,7 +228,10 @@ def pdf(content, page=b"", catalog=b"", resources=b"", others=()):
         b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R"
         b"/Resources<</XObject<</I 5 0 R>>%s%s>>%s>>" % (font, resources, page),
         stream(b"", content),
-        stream(b"/Subtype/Image/Width 320/Height 80/ColorSpace/DeviceGray/BitsPerComponent 8", image.tobytes()),
+        stream(
+            b"/Subtype/Image/Width 320/Height 80/ColorSpace/DeviceGray/BitsPerComponent 8",
+            image.tobytes(),
+        ),
         *others,
     ]
     body = b"".join(b"%d 0 obj\n%s\nendobj\n" % pair for pair in enumerate(objects, 1))
@@ -232,7 +252,12 @@ ATTACHED = b"<</Type/Filespec/F(shot.png)/EF<</F 6 0 R>>>>"
         {
             "content": b"/Pattern cs /P scn 0 80 320 80 re f",
             "resources": b"/Pattern<</P 6 0 R>>",
-            "others": [stream(b"/PatternType 1/PaintType 1/TilingType 1/XStep 320/YStep 80" + SHOWS_IT[0], SHOWS_IT[1])],
+            "others": [
+                stream(
+                    b"/PatternType 1/PaintType 1/TilingType 1/XStep 320/YStep 80" + SHOWS_IT[0],
+                    SHOWS_IT[1],
+                )
+            ],
         },
         {
             "catalog": b"/Names<</EmbeddedFiles<</Names[(shot.png)%s]>>>>" % ATTACHED,

@@ -15,7 +15,19 @@ from describe_batch.children import Children
 from describe_batch.errors import TransientError
 from describe_batch.runs import reading
 from describe_batch.store.file import uri_of
-from helpers import COMMAND, cli, describe, drawn, many, only_row, python, run, save, table, wait_until
+from helpers import (
+    COMMAND,
+    cli,
+    describe,
+    drawn,
+    many,
+    only_row,
+    python,
+    run,
+    save,
+    table,
+    wait_until,
+)
 
 
 def in_a_child(function, *arguments):
@@ -29,7 +41,9 @@ def in_a_child(function, *arguments):
     return anyio.run(call)
 
 
-def test_a_fault_of_the_reader_fails_one_image_once_and_is_never_paid_for(provider, monkeypatch, caplog):
+def test_a_fault_of_the_reader_fails_one_image_once_and_is_never_paid_for(
+    provider, monkeypatch, caplog
+):
     save("in/a.png", "The upload failed.")
     with monkeypatch.context() as patch, caplog.at_level("INFO", "describe_batch"):
         patch.setattr(reading, "_reader", lambda *_: [][1])
@@ -47,14 +61,16 @@ def test_a_child_does_not_get_a_path_that_another_thread_has_added(monkeypatch):
 
 
 def test_the_last_words_of_a_child_that_dies_are_its_cause():
-    with pytest.raises(TransientError, match="exit code 3. No such model"):
+    with pytest.raises(TransientError, match=r"exit code 3\. No such model"):
         in_a_child(exec, "import os; os.write(2, b'No such model'); os._exit(3)")
 
 
 def test_a_busy_child_ends_with_its_parent():
     busy = "import os; open('pid', 'w').write(str(os.getpid()))\nwhile True: pass"
     script = f"from test_faults import in_a_child; in_a_child(exec, {busy!r})"
-    parent = subprocess.Popen([sys.executable, "-c", script], env=os.environ | {"PYTHONPATH": str(Path(__file__).parent)})
+    parent = subprocess.Popen(
+        [sys.executable, "-c", script], env=os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
+    )
     wait_until(lambda: Path("pid").exists() and Path("pid").read_text())
     parent.kill()
     parent.wait()
@@ -122,7 +138,10 @@ def test_a_very_long_strip_is_read_in_bounded_memory():
 
 
 def test_the_state_on_a_windows_share_has_no_host_in_its_address():
-    assert uri_of(PureWindowsPath(r"\\server\share\out\state.db")) == "file:////server/share/out/state.db"
+    assert (
+        uri_of(PureWindowsPath(r"\\server\share\out\state.db"))
+        == "file:////server/share/out/state.db"
+    )
 
 
 def test_captions_are_off_whatever_is_installed(monkeypatch):
@@ -132,4 +151,7 @@ def test_captions_are_off_whatever_is_installed(monkeypatch):
     Path("in").mkdir()
     drawn(paper="teal").save("in/a.png")
     run(output="plain")
-    assert cli("in", "-o", "plain", env=os.environ | {"PYTHONPATH": "site"}).stdout.count("1 reused") == 1
+    assert (
+        cli("in", "-o", "plain", env=os.environ | {"PYTHONPATH": "site"}).stdout.count("1 reused")
+        == 1
+    )

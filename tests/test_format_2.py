@@ -1,4 +1,4 @@
-"""A folder of release 7a62822: paid answers, a batch that is out, documents, corrections, secrets."""
+"""A folder of format 2: paid answers, a batch that is out, documents, corrections, secrets."""
 
 import json
 import shutil
@@ -24,7 +24,9 @@ def vendor(provider):
     shutil.copytree(FIXTURE, ".", dirs_exist_ok=True)
     batch, vendor = RECORDED["batch"], Batches(provider)
     with closing(sqlite3.connect("out/state.db")) as state, state:
-        state.execute("UPDATE batches SET backend = replace(backend, ?, ?)", (batch["server"], provider.url))
+        state.execute(
+            "UPDATE batches SET backend = replace(backend, ?, ?)", (batch["server"], provider.url)
+        )
     requests = {
         id: Seen("POST", "/v1/chat/completions", {}, json.dumps(body).encode(), 0)
         for id, body in batch["requests"].items()
@@ -35,7 +37,11 @@ def vendor(provider):
 
 def run_each_input(vendor, **settings):
     paid = vendor.provider.options() | {"price_in": 1, "price_out": 5} | settings
-    return [run("local", **settings), run("tickets.csv", **paid), run("wiki", documents=True, **paid)]
+    return [
+        run("local", **settings),
+        run("tickets.csv", **paid),
+        run("wiki", documents=True, **paid),
+    ]
 
 
 def texts(output="out"):
@@ -44,7 +50,10 @@ def texts(output="out"):
 
 def test_it_is_read_as_it_stands():
     before, status = Path("out/state.db").read_bytes(), describe_batch.status("out")
-    assert (status.total_cost_usd, status.unused_answers) == (RECORDED["total_cost_usd"], RECORDED["unused"])
+    assert (status.total_cost_usd, status.unused_answers) == (
+        RECORDED["total_cost_usd"],
+        RECORDED["unused"],
+    )
     for since, changes in RECORDED["feed"].items():
         assert list(describe_batch.changes(int(since), "out")) == changes
     assert "Heron" in describe_batch.report("out").read_text("utf-8")
@@ -72,7 +81,9 @@ def test_its_secrets_leave_every_view_at_once_and_come_back_until_they_are_erase
     shutil.copytree("out", "views", ignore=shutil.ignore_patterns("state.db*"))
     assert not leaks("views") and index == chunks_by_id()
     assert not any(describe_batch.search(word, "out") for word in (PASSWORD, BODY))
-    assert all("--secrets mask erases" in " ".join(s.notes) for s in (first, *run_each_input(vendor)))
+    assert all(
+        "--secrets mask erases" in " ".join(s.notes) for s in (first, *run_each_input(vendor))
+    )
 
     run_each_input(vendor, secrets="warn")
     assert texts() == texts(FIXTURE / "out")

@@ -180,7 +180,11 @@ def test_a_data_frames_float_ids_and_gaps_are_whole_numbers_and_empty(provider):
     import pyarrow.parquet
 
     gap = float("nan")
-    columns = {"path": [f"{many(2)}/00000.png", "in/00001.png"], "id": [1041.0, gap], "context": [gap, gap]}
+    columns = {
+        "path": [f"{many(2)}/00000.png", "in/00001.png"],
+        "id": [1041.0, gap],
+        "context": [gap, gap],
+    }
     pyarrow.parquet.write_table(pyarrow.table(columns), "m.parquet")
     describe(provider, "m.parquet")
     assert [row["id"] for row in table()] == ["1041", "in/00001.png"]

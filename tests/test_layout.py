@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 import pytest
+from describe_batch.reader.controls import with_marks
 
 from describe_batch.document.description import description_of
 from describe_batch.document.model import text_of
-from describe_batch.reader.controls import with_marks
 from describe_batch.reader.lines import PageText
 from describe_batch.reader.shapes import Box, Mark, Ruling, Span, Token
 from describe_batch.reader.transcript import transcribe

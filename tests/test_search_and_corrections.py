@@ -8,7 +8,18 @@ import pytest
 
 import describe_batch
 from describe_batch import SetupError
-from helpers import chunks_by_id, cli, describe, drawn, everything_stored, followed, many, run, save, table
+from helpers import (
+    chunks_by_id,
+    cli,
+    describe,
+    drawn,
+    everything_stored,
+    followed,
+    many,
+    run,
+    save,
+    table,
+)
 from provider import Say
 
 SAID = [
@@ -123,7 +134,13 @@ def test_a_file_as_a_spreadsheet_saves_it(provider, encoding, mark):
 
 
 @pytest.mark.parametrize(
-    "row", [{"find": "a", "replace": "b"}, {"source": "a", "find": "a"}, {"source": "a"}, {"source": "a", "description": "b", "hidden": True}]
+    "row",
+    [
+        {"find": "a", "replace": "b"},
+        {"source": "a", "find": "a"},
+        {"source": "a"},
+        {"source": "a", "description": "b", "hidden": True},
+    ],
 )
 def test_a_row_that_is_not_understood_stops_the_run_first(row):
     with pytest.raises(SetupError, match="row 1 has"):
@@ -151,10 +168,19 @@ def test_a_correction_changes_only_whole_words(provider, find, replace, wanted):
 def test_a_box_singles_out_one_place_and_the_last_fix_wins():
     save("in/a.png", "Gate 7 is open.", "Bay 7 is shut.")
     run()
-    words = [w for b in describe_batch.reading("in/a.png", "out")[0].blocks for x in b.lines for w in x.words]
+    words = [
+        w
+        for b in describe_batch.reading("in/a.png", "out")[0].blocks
+        for x in b.lines
+        for w in x.words
+    ]
     fix = {"source": "in/a.png", "find": "7"}
     second = {"page": 1, "box": [word.box for word in words if word.text == "7"][1]}
-    run(**corrections(fix | {"replace": "8"}, fix | {"replace": "9"}, fix | second | {"replace": "1"}))
+    run(
+        **corrections(
+            fix | {"replace": "8"}, fix | {"replace": "9"}, fix | second | {"replace": "1"}
+        )
+    )
     assert table()[0]["ocr_text"].split() == "Gate 9 is open. Bay 1 is shut.".split()
 
 
@@ -171,4 +197,7 @@ def test_a_find_that_does_not_match_is_never_repeated():
     fixes = corrections({"source": "in/00000.png", "find": "hunter2000", "replace": "x"})
     done = cli(many(1), "-o", "out", "--corrections", fixes["corrections"], "--verbose")
     said = done.stdout + done.stderr + describe_batch.report("out").read_text()
-    assert "row 1 does not match" in said and "hunter2000" not in said + Path("out/run.json").read_text()
+    assert (
+        "row 1 does not match" in said
+        and "hunter2000" not in said + Path("out/run.json").read_text()
+    )

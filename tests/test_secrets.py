@@ -7,7 +7,17 @@ import pytest
 
 import describe_batch
 from describe_batch.privacy.masking import SECRETS
-from helpers import chunks_by_id, cli, describe, everything_stored, followed, only_row, run, save, table
+from helpers import (
+    chunks_by_id,
+    cli,
+    describe,
+    everything_stored,
+    followed,
+    only_row,
+    run,
+    save,
+    table,
+)
 from provider import Say, error
 
 # Put together here, so that no scanner takes this file for a leak.
@@ -149,13 +159,21 @@ def test_addresses_phones_and_own_shapes_are_masked_when_asked_and_remembered(pr
     save("in/b.png", "Again", *lines, size=(700, 210))
     describe(provider, mode="both")
     Path("sent.png").write_bytes(provider.seen[-1].image_bytes)
-    said = everything_stored().decode("latin-1") + describe_batch.extract_text("sent.png")["result"]["text"]
+    said = (
+        everything_stored().decode("latin-1")
+        + describe_batch.extract_text("sent.png")["result"]["text"]
+    )
     assert not any(part in said for part in ("ann@", "7946", "10.2.3.4", "204518"))
     run(mask=("none",))
-    assert "ann@example.org" in table()[0]["ocr_text"] and "[SECRET:customer]" in table()[0]["ocr_text"]
+    assert (
+        "ann@example.org" in table()[0]["ocr_text"]
+        and "[SECRET:customer]" in table()[0]["ocr_text"]
+    )
 
 
-@pytest.mark.parametrize("given", [{"mask": ("names",)}, {"mask_pattern": ("CU-1",)}, {"mask_pattern": ("a=(",)}])
+@pytest.mark.parametrize(
+    "given", [{"mask": ("names",)}, {"mask_pattern": ("CU-1",)}, {"mask_pattern": ("a=(",)}]
+)
 def test_a_mask_that_is_not_understood_is_refused(given):
     with pytest.raises(describe_batch.SetupError, match="--mask"):
         run(**given)
@@ -203,7 +221,11 @@ def test_leaving_the_flag_out_changes_nothing(provider):
     save("in/c.png", *LINES, size=(900, 240))
     describe(provider, mode="both")
     assert not leaks() and PASSWORD not in "".join(seen.prompt for seen in provider.seen)
-    assert all(seen.image_bytes != path.read_bytes() for seen in provider.seen for path in Path("in").iterdir())
+    assert all(
+        seen.image_bytes != path.read_bytes()
+        for seen in provider.seen
+        for path in Path("in").iterdir()
+    )
 
 
 def test_warn_brings_back_what_the_local_reader_masked_at_no_cost(provider):

@@ -5,7 +5,7 @@ from random import Random
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageChops, ImageDraw
+from PIL import Image, ImageDraw
 
 from training import typeset
 from training.alphabet import RAISED
@@ -36,18 +36,14 @@ class TrueLine(NamedTuple):
     angle: float
     """Degrees clockwise."""
     label: str
-    struck: tuple[float, float]
+    struck: tuple[float, float] = (0, 0)
     """As shares of its length."""
-    is_mono: bool
-    is_bold: bool
 
 
 class Canvas:
     def __init__(self, dice: Random, size: tuple[int, int], paper: Colour) -> None:
         self.dice, self.image = dice, Image.new("RGB", size, paper)
         self.pen = ImageDraw.Draw(self.image)
-        self.ink = Image.new("RGB", size)
-        """Red for letters, and green for the lines that strike them out."""
         self.lines: list[TrueLine] = []
         self.marks: list[tuple[str, Area]] = []
         """Controls, ticks, crosses and icons."""
@@ -99,8 +95,7 @@ class Canvas:
             label = " ".join("".join(map(_label, pieces)).split())
             shares = tuple((edge - start) / length for edge in struck) if any(struck) else struck
             middle = start + length / 2, baseline - cap / 2
-            style = face.is_mono, face.style == "bold"
-            self.lines.append(TrueLine(*middle, length, cap, 0, label, shares, *style))
+            self.lines.append(TrueLine(*middle, length, cap, 0, label, shares))
         return end
 
     def write_turned(
@@ -130,10 +125,7 @@ class Canvas:
         ):
             self._paint(turned, piece.colour, left, top)
             centre = left + turned.width / 2, top + turned.height / 2
-            style = face.is_mono, face.style == "bold"
-            self.lines.append(
-                TrueLine(*centre, mask.width, cap, angle, _label(piece), (0, 0), *style)
-            )
+            self.lines.append(TrueLine(*centre, mask.width, cap, angle, _label(piece)))
 
     def box(
         self, area: Area, fill: Colour | None, rim: Colour | None = None, radius: float = 0
@@ -142,8 +134,6 @@ class Canvas:
         if right > left and bottom > top:
             radius = min(radius, (min(right - left, bottom - top) - 2) // 2)
             self.pen.rounded_rectangle((left, top, right, bottom), max(radius, 0), fill, rim)
-            if fill:
-                self.ink.paste(0, (left + 1, top + 1, right, bottom))
 
     def button(self, area: Area, fill: Colour, rim: Colour | None, radius: float) -> None:
         """It may be shaded, bevelled or ringed."""
@@ -190,14 +180,10 @@ class Canvas:
             )
             stroke = left, y, max(right - 1, left), y + thickness - 1
             self.pen.rectangle(stroke, piece.colour)
-            if piece.effect == "struck":
-                ImageDraw.Draw(self.ink).rectangle(stroke, (0, 255, 0))
 
     def _paint(self, mask: Image.Image, colour: Colour, left: int, top: int) -> None:
         mask = Image.fromarray(self._weight[np.asarray(mask)])
         area = left, top, left + mask.width, top + mask.height
-        letters, *others = self.ink.crop(area).split()
-        self.ink.paste(Image.merge("RGB", (ImageChops.lighter(letters, mask), *others)), area)
         if not self._has_fringes:
             self.image.paste(colour, (left, top), mask)
             return

@@ -1,7 +1,6 @@
 """Cut the rendered screens into what each model learns from. Run again, it goes on."""
 
 import argparse
-import math
 import pickle
 import re
 from collections.abc import Iterator
@@ -15,8 +14,6 @@ import cv2
 import numpy as np
 
 from describe_batch.cores import usable_cores
-from describe_batch.reader.detection import symbols
-from describe_batch.reader.detection.sheet import Sheet
 from describe_batch.reader.layout.features import graph_of
 from describe_batch.reader.places import Places
 from describe_batch.reader.shapes import Box
@@ -25,25 +22,21 @@ from training.pages import LabelledPage
 from training.relations import Item, Tree, items_of
 from training.render.catalogue import Split
 from training.samples import drawn_page, samples_of, samples_on
-from training.truth import Node, Placed, Screen, load, paths_of, worn
+from training.scenes import scene_of_page, scene_of_screen
+from training.truth import Node, Screen, load, paths_of, worn
 
 SHARDS = MATERIAL / "shards"
 _TO_A_SHARD = 100  # pictures
 _WEARINGS = 2  # of each picture
-_WHOLE_CONTROL = 0.55  # the overlap, over the union, of a shape that is one
-_LETTERS_KEPT = 8  # of a picture
-_ICONS_KEPT = 11
-_CONTROLS_KEPT = 7
-_LINES_KEPT = {"": 22, "specimen": 90, "terminal": 40}  # of a picture, by its source
-_DRAWN_PAGES = 1600
+_LINES_KEPT = {
+    "": 18,
+    "specimen": 110,
+    "terminal": 36,
+    "document": 30,
+}  # of a picture, by its source
+_DRAWN_PAGES = 2400
 _SMALLEST_CAP = 5.4  # pixels, for the recogniser
 _LOST = 0.015  # of the texts
-
-
-class Shapes(NamedTuple):
-    patches: np.ndarray
-    sizes: np.ndarray
-    labels: np.ndarray
 
 
 class LabelledGraph(NamedTuple):
@@ -59,82 +52,31 @@ def examples(model: str, split: Split) -> Iterator[tuple]:
         yield from pickle.loads(path.read_bytes())
 
 
-def label_of(box: Box, marks: Places, words: Places) -> int | None:
-    """0 for letters, else 1 and up for `symbols.KINDS`. None if it is not known."""
-    for mark in marks.touching(box):
-        shared = _shared_area(mark.box, box)
-        if mark.text == "unknown" and shared > _area(box) / 2:
-            return None
-        if (
-            shared > _WHOLE_CONTROL * (_area(box) + _area(mark.box) - shared)
-            and mark.text != "unknown"
-        ):
-            return 1 + symbols.KINDS.index(mark.text)
-        if shared > _area(box) / 2 or shared > 0.9 * _area(mark.box):
-            return None  # a part of a control, or a control with whatever touches it
-    is_lettered = any(
-        _shared_area(word.box.grown(0, word.box.height / 4), box)
-        > 0.3 * min(_area(box), _area(word.box))
-        for word in words.touching(box)
-    )
-    return 0 if is_lettered else 1 + symbols.KINDS.index("icon")
-
-
-def _area(box: Box) -> float:
-    return box.width * box.height
-
-
-def _shared_area(a: Box, b: Box) -> float:
-    width, height = (
-        min(a.right, b.right) - max(a.left, b.left),
-        min(a.bottom, b.bottom) - max(a.top, b.top),
-    )
-    return max(width, 0) * max(height, 0)
-
-
-def _shapes_of(screen: Screen, dice: Random) -> Shapes | None:
-    sheet, marks, words = Sheet(screen.pixels), Places(screen.marks), Places(screen.words)
-    boxes = symbols.shapes_on(sheet, sheet.faint_edges)
-    dice.shuffle(boxes)
-    # Letters pass for controls and icons if they are round or square, and most of all if alone.
-    alone = Places(word for word in screen.words if len(word.text) < 3)
-    boxes.sort(key=lambda box: dice.random() + abs(np.log(box.width / box.height)) / 2 - bool(alone.touching(box)) / 2)
-    room, kept = {0: _LETTERS_KEPT, 1: _ICONS_KEPT}, []
-    for box in boxes:
-        label = label_of(box, marks, words)
-        if label is not None and room.setdefault(label, _CONTROLS_KEPT):
-            room[label] -= 1
-            kept.append((box, label))
-    if not kept:
-        return None
-    boxes, labels = zip(*kept, strict=True)
-    patches = np.stack([symbols.patches_of(screen.pixels, box) for box in boxes])
-    return Shapes(patches, symbols.sizes_of(boxes, sheet.glyph_height), np.array(labels))
-
-
 def _as_read(item: Item, dice: Random, is_chinese: bool) -> Item:
     """With the reader's own inexactness."""
     if not item.text:
         return item
     box, text = item.box, item.text
-    cap = box.height * dice.gauss(1.04, 0.05) * (1.2 if dice.random() < 0.04 else 1)
-    baseline = (
-        box.bottom + dice.gauss(0, 0.25) + (0.25 * box.height if dice.random() < 0.015 else 0)
-    )
-    left, right = box.left + dice.uniform(0, 0.14) * cap, box.right - dice.uniform(0, 0.1) * cap
+    cap = box.height * dice.gauss(1, dice.choice([0.03, 0.03, 0.03, 0.07]))
+    baseline = box.centre_y + cap * dice.gauss(0.5, 0.025)
+    left, right = (edge + dice.gauss(0, 0.07) * cap for edge in (box.left, box.right))
     if is_chinese:
         text = re.sub(r"[A-Za-z][A-Za-z ]+", lambda word: "字" * -(-len(word[0]) // 2), text)
-    return item._replace(text=text, box=Box(*map(round, (left, baseline - cap, right, baseline))))
+    return item._replace(text=text, box=Box(left, baseline - cap, max(right, left + 1), baseline))
 
 
 def _with_scraps(screen: Screen, items: list[Item], dice: Random) -> tuple[Screen, list[Item]]:
     """The reader takes some icons and dashes for a sign or two. Nothing is known of those."""
     node, scraps, taken = len(screen.nodes), [], Places(items)
-    for item in dice.choices(items, k=dice.choice([0, 0, 0, 1, 2, 5])):
+    for item in dice.choices(items, k=dice.choice([0, 0, 0, 0, 1, 3])):
         cap = item.box.height
-        left = dice.choice([item.box.left - dice.uniform(2.5, 5) * cap, item.box.right + dice.uniform(2, 20) * cap])
+        left = dice.choice(
+            [item.box.left - dice.uniform(2.5, 5) * cap, item.box.right + dice.uniform(2, 20) * cap]
+        )
         top = item.box.top + dice.gauss(0, 0.4) * cap
-        box = Box(left, top, left + dice.uniform(0.3, 1.4) * cap, top + dice.uniform(0.7, 1.4) * cap)
+        box = Box(
+            left, top, left + dice.uniform(0.3, 1.4) * cap, top + dice.uniform(0.7, 1.4) * cap
+        )
         if not taken.touching(box):
             scraps.append(Item(dice.choice("1 I Q X v > O @ e - + 8".split()), box, node, node))
     return replace(screen, nodes=[*screen.nodes, Node(-1, "unknown", -1)]), items + scraps
@@ -153,35 +95,21 @@ def _graph_of(screen: Screen, dice: Random) -> LabelledGraph | None:
     return LabelledGraph(nodes.astype(np.float16), edges.astype(np.float16), ends, *labels)
 
 
-def _as_screen(page: LabelledPage) -> Screen:
-    """A drawn page has no tree, but it has other scripts, turned text and rare signs."""
-    words = []
-    for line in page.lines:
-        turn = math.radians(line.angle)
-        across, down = abs(math.cos(turn)), abs(math.sin(turn))
-        reach = across * line.length + down * line.cap, down * line.length + across * line.cap
-        words.append(Placed(line.label, Box(line.x, line.y, line.x, line.y).grown(*(r / 2 for r in reach)), 0))
-    marks = [Placed(kind, Box(*box), 0) for kind, box in page.marks if kind != "icon"]
-    return Screen(page.pixels, [], words, marks, True)
-
-
 def _of_screen(model: str, screen: Screen, name: str) -> Iterator[tuple | None]:
     source = name.partition(" ")[0]
     for number in range(_WEARINGS):
         dice = Random(f"{name} {number}")
         if model == "links" and source != "specimen":
             yield _graph_of(worn(screen, dice), dice)
-        elif model == "symbols" and (not number or any(m.text == "on" for m in screen.marks)):
-            yield _shapes_of(worn(screen, dice), dice)
+        elif model == "detector" and not number:
+            yield scene_of_screen(worn(screen, dice), dice)
         elif model == "recogniser" and (not number or source == "specimen"):
             most = _LINES_KEPT.get(source, _LINES_KEPT[""])
             yield from samples_on(worn(screen, dice, _SMALLEST_CAP), dice, most)
 
 
 def _of_drawn(model: str, page: LabelledPage, dice: Random) -> list[tuple | None]:
-    if model == "symbols":
-        return [_shapes_of(_as_screen(page), dice)]
-    return samples_of(page, dice) if model == "recogniser" else []
+    return [scene_of_page(page)] if model == "detector" else samples_of(page, dice)
 
 
 def _cut(order: tuple[dict[str, Path], list[Path] | range]) -> None:
@@ -214,7 +142,7 @@ def _sources_by_shard(split: Split) -> dict[str, list[Path] | range]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="*", default=["links", "symbols", "recogniser"])
+    parser.add_argument("models", nargs="*", default=["detector", "recogniser", "links"])
     parser.add_argument("--workers", type=int, default=usable_cores())
     given, orders = parser.parse_args(), []
     for split in get_args(Split):

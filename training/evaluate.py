@@ -17,18 +17,16 @@ import cv2
 import numpy as np
 
 from describe_batch.document.model import text_of
-from describe_batch.reader.detection import symbols
-from describe_batch.reader.detection.crops import cut_out
-from describe_batch.reader.detection.detect import Streak
+from describe_batch.reader.detection import screens
 from describe_batch.reader.detection.sheet import Sheet
 from describe_batch.reader.layout.cells import spans_of_marks
 from describe_batch.reader.layout.links import Relation
 from describe_batch.reader.layout.neighbours import neighbours_of
-from describe_batch.reader.lines import LineReader, PageText
+from describe_batch.reader.lines import PageText
 from describe_batch.reader.networks import OWN_WEIGHTS, Networks
 from describe_batch.reader.places import Places
 from describe_batch.reader.recognition.recognise import Recogniser
-from describe_batch.reader.shapes import Mark, Span, Token
+from describe_batch.reader.shapes import Mark, Span, TextBox, Token
 from describe_batch.reader.transcript import transcribe
 from training.relations import Item, Tree, items_of
 from training.render.catalogue import Split
@@ -38,21 +36,15 @@ Outcomes = Iterator[tuple[str, bool]]
 """Each is a measure's name, and whether one case of it went well."""
 
 _CONTROLS = "on", "off"
-_CORE = 0.7  # of a line's cap height
 
 
 def _detection(networks: Networks, screen: Screen) -> Outcomes:
-    spans = LineReader(networks, 0).read(screen.pixels, None, lambda: None).spans
-    found, words = Places(spans), Places(screen.words)
+    texts, marks = screens.detect(networks.detector, Sheet(screen.pixels))
+    found, words, truth = Places(texts), Places(screen.words), Places(screen.marks)
     for word in screen.words:
-        yield "words found", any(s.ink.holds(word.box) for s in found.touching(word.box))
-    for span in spans:
-        yield "lines that are text", bool(words.touching(span.box))
-
-
-def _controls(networks: Networks, screen: Screen) -> Outcomes:
-    sheet, truth = Sheet(screen.pixels), Places(screen.marks)
-    marks = symbols.find_marks(networks.symbols, sheet, sheet.faint_edges)
+        yield "words found", any(t.with_tails.box.holds(word.box) for t in found.touching(word.box))
+    for text in texts:
+        yield "lines that are text", bool(words.touching(text.box))
     written = Places(span for span in spans_of_marks(marks) if span.tokens[0].control)
     for kind, box, _ in screen.marks:
         if kind in _CONTROLS:
@@ -67,15 +59,14 @@ def _controls(networks: Networks, screen: Screen) -> Outcomes:
 def _recognition(networks: Networks, screen: Screen) -> Outcomes:
     recogniser = Recogniser(networks, 0)
     for text, box, *_ in filter(lambda item: item.text, items_of(screen, Random(0))):
-        streak = Streak(box.centre_x, box.centre_y, box.width, _CORE * box.height, 0)
-        spans = [recogniser.read(crop, screen.pixels) for crop in cut_out(screen.pixels, streak, 0.3)]
-        read = {token.text for span in spans for token in span.tokens}
+        line = TextBox(box.centre_x, box.centre_y, box.width, box.height)
+        read = {word.text for word in recogniser.read(screen.pixels, line, False).words}
         yield from (("words read", word in read) for word in text.split())
 
 
 def _layout(networks: Networks, screen: Screen) -> Outcomes:
     items = items_of(screen, Random(0))
-    spans = [Span(b, b, t, tuple(Token(w, b) for w in t.split())) for t, b, *_ in items if t]
+    spans = [Span(b, tuple(Token(w, b) for w in t.split())) for t, b, *_ in items if t]
     marks = [Mark(kind, box, 1) for kind, box, _ in screen.marks if kind != "unknown"]
     page = PageText(spans, marks, screen.pixels, screen.pixels.shape[1::-1])
     text, expected = text_of(transcribe([(1, page)], networks.links).pages), expectations(screen)
@@ -88,13 +79,15 @@ def _layout(networks: Networks, screen: Screen) -> Outcomes:
 
 
 def expectations(screen: Screen) -> dict:
-    """As the lists of real screenshots have them. It names only texts that stand once, unwrapped."""
+    """As the lists of real screenshots have them. It names only unique, unwrapped texts."""
     items = items_of(screen, Random(0))
     states = {mark.box: mark.text for mark in screen.marks}
     found = {"rows": [], "apart": [], "ticks": []}
     if sum(bool(item.text) for item in items) > 1:
         pairs = list(_related(screen, items))
-        wrapped = {item for a, b, _, relation in pairs if relation == Relation.CELL for item in (a, b)}
+        wrapped = {
+            item for a, b, _, relation in pairs if relation == Relation.CELL for item in (a, b)
+        }
         whole = " ".join(item.text for item in items)
         plain = {i for i in items if len(i.text) > 1 and whole.count(i.text) == 1} - wrapped
         for a, b, is_below, relation in pairs:
@@ -102,7 +95,9 @@ def expectations(screen: Screen) -> dict:
             is_level = not is_below and abs(a.box.bottom - b.box.bottom) < a.box.height / 2
             if relation == Relation.CONTROL and label in plain and states[control.box] in _CONTROLS:
                 found["ticks"].append({"label": label.text, "on": states[control.box] == "on"})
-            elif {a, b} <= plain and (relation == Relation.LABEL or (is_level and relation == Relation.NEXT)):
+            elif {a, b} <= plain and (
+                relation == Relation.LABEL or (is_level and relation == Relation.NEXT)
+            ):
                 found["rows"].append([a.text.rstrip(":"), b.text])
             elif {a, b} <= plain and is_level and relation == Relation.APART:
                 found["apart"].append([a.text, b.text])
@@ -111,14 +106,19 @@ def expectations(screen: Screen) -> dict:
 
 def _related(screen: Screen, items: list[Item]) -> Iterator[tuple[Item, Item, bool, int]]:
     boxes = np.array([item.box.edges for item in items], np.float32)
-    neighbours = neighbours_of(boxes, np.array([not item.text for item in items]), float(np.median(boxes[:, 3] - boxes[:, 1])))
-    for a, b, is_below, relation in zip(*neighbours[:3], Tree(screen, items).relations(neighbours), strict=True):
+    neighbours = neighbours_of(
+        boxes,
+        np.array([not item.text for item in items]),
+        float(np.median(boxes[:, 3] - boxes[:, 1])),
+    )
+    for a, b, is_below, relation in zip(
+        *neighbours[:3], Tree(screen, items).relations(neighbours), strict=True
+    ):
         yield items[a], items[b], is_below, relation
 
 
 STAGES: dict[str, Callable[[Networks, Screen], Outcomes]] = {
     "detection": _detection,
-    "controls": _controls,
     "recognition": _recognition,
     "layout": _layout,
 }
@@ -142,7 +142,9 @@ def main() -> None:
     parser.add_argument("--weights", type=Path, default=OWN_WEIGHTS)
     given = parser.parse_args()
     for stage in given.stages:
-        print(stage, json.dumps(scores(stage, given.weights, given.split, given.pictures)), flush=True)
+        print(
+            stage, json.dumps(scores(stage, given.weights, given.split, given.pictures)), flush=True
+        )
 
 
 if __name__ == "__main__":

@@ -17,9 +17,6 @@ import onnx
 import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
-from torch.utils.data import DataLoader, IterableDataset
-
-from describe_batch.cores import usable_cores
 
 SEED = 1
 CHECKPOINTS = Path(__file__).with_name("checkpoint")
@@ -98,12 +95,6 @@ def fit(make: type[Network], batches: Batches, steps: int, size: int) -> None:
             )
             draft.replace(saved)
             _export(frozen.cpu())
-
-
-def of_drawn_pages(dataset: Callable[[int, int], IterableDataset]) -> Batches:
-    """Beside a GPU, the other cores draw. Validation has a seed that training never gets."""
-    workers = usable_cores() - 1 if torch.cuda.is_available() else 0
-    return lambda seed, size, _: DataLoader(dataset(seed, size), None, num_workers=workers)
 
 
 def _has_bfloat16(device: str) -> bool:

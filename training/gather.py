@@ -32,6 +32,7 @@ FAMILIES = {
         pt-mono""",
     "display": """comic-neue lobster anton dancing-script vt323 dotgothic16 share-tech-mono
         abril-fatface patrick-hand orbitron special-elite comfortaa""",
+    "segments": "dseg7-classic dseg7-modern dseg14-classic",
     "foreign": """noto-sans-arabic noto-naskh-arabic noto-sans-hebrew noto-sans-thai sarabun
         noto-sans-devanagari noto-sans-bengali noto-sans-tamil noto-sans-georgian
         noto-sans-armenian noto-sans-kr noto-serif-kr noto-sans-sc noto-serif-sc noto-sans-jp

@@ -8,7 +8,7 @@ from random import Random
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageFilter
+from PIL import Image, ImageChops, ImageDraw, ImageFilter
 
 from training import typeset
 from training.canvas import Area, Canvas, Panel, TrueLine
@@ -27,8 +27,6 @@ FILLINGS = {
 
 class LabelledPage(NamedTuple):
     pixels: np.ndarray
-    ink: np.ndarray
-    """How much of each pixel is letter, and how much is a line that strikes letters out."""
     lines: list[TrueLine]
     marks: list[tuple[str, Area]]
     """Controls, ticks, crosses and icons."""
@@ -61,10 +59,11 @@ def _drawn(dice: Random, fillings: Mapping[str, float]) -> LabelledPage:
             Figures(canvas, Panel(inner, own, face if dice.random() < 0.4 else _face(dice, zoom))),
             filling,
         )()
+    if dice.random() < 0.05:
+        _stamp(canvas)
     image = canvas.image.resize(
         (WIDTH, HEIGHT), dice.choice([1, 2, 3, 4, 4] if zoom > 1 else [2, 3])
     )
-    ink = canvas.ink.resize((WIDTH, HEIGHT), Image.Resampling.BOX if zoom > 1 else 2)
     lines = [
         line._replace(
             x=line.x / zoom, y=line.y / zoom, length=line.length / zoom, cap=line.cap / zoom
@@ -74,8 +73,8 @@ def _drawn(dice: Random, fillings: Mapping[str, float]) -> LabelledPage:
     marks = [(kind, tuple(edge / zoom for edge in area)) for kind, area in canvas.marks]
     if dice.random() < 0.07:
         angle = dice.choice([dice.gauss(0, 1), dice.gauss(0, 6), 180, dice.gauss(0, 1)])
-        (image, ink), lines, marks = _tilted([image, ink], lines, marks, angle)
-    return LabelledPage(np.asarray(_worn(dice, image)), np.asarray(ink)[..., :2], lines, marks)
+        image, lines, marks = _tilted(image, lines, marks, angle)
+    return LabelledPage(np.asarray(_worn(dice, image)), lines, marks)
 
 
 def _face(dice: Random, zoom: float) -> Face:
@@ -117,7 +116,20 @@ def _watermark(canvas: Canvas, colour: tuple[int, int, int]) -> None:
     canvas.image.paste(colour, (dice.randrange(200), dice.randrange(-100, 100)), mask)
 
 
-def _tilted(images: list[Image.Image], lines: list[TrueLine], marks: list, angle: float) -> tuple:
+def _stamp(canvas: Canvas) -> None:
+    """Its ink lets the text beneath it show."""
+    dice = canvas.dice
+    face = Face(dice.choice(typeset.families("sans")), "bold", dice.choice([32, 48, 64]))
+    mask = typeset.set_run(typeset.settable(Texts(dice).word().upper(), face), face).mask
+    ImageDraw.Draw(mask).rectangle((0, 0, mask.width - 1, mask.height - 1), outline=255, width=3)
+    mask = mask.rotate(dice.choice([1, -1]) * dice.uniform(10, 30), 2, True)
+    ink = Image.new("RGB", canvas.image.size, "white")
+    colour = dice.choice([(220, 70, 70), (90, 110, 220), (150, 90, 190)])
+    ink.paste(colour, (dice.randrange(400), dice.randrange(250)), mask)
+    canvas.image.paste(ImageChops.multiply(canvas.image, ink))
+
+
+def _tilted(image: Image.Image, lines: list[TrueLine], marks: list, angle: float) -> tuple:
     """It shrinks as it turns, so that nothing is cut off."""
     cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
     scale = 1 / (abs(cos) + abs(sin) * WIDTH / HEIGHT)
@@ -128,12 +140,8 @@ def _tilted(images: list[Image.Image], lines: list[TrueLine], marks: list, angle
 
     a, b = cos / scale, sin / scale
     back = a, b, (WIDTH - a * WIDTH - b * HEIGHT) / 2, -b, a, (HEIGHT + b * WIDTH - a * HEIGHT) / 2
-    images = [
-        image.transform(
-            image.size, Image.Transform.AFFINE, back, 3, fillcolor=image.getpixel((0, 0))
-        )
-        for image in images
-    ]
+    paper = image.getpixel((0, 0))
+    image = image.transform(image.size, Image.Transform.AFFINE, back, 3, fillcolor=paper)
     lines = [
         TrueLine(
             *moved(*line[:2]), line.length * scale, line.cap * scale, line.angle + angle, *line[5:]
@@ -146,7 +154,7 @@ def _tilted(images: list[Image.Image], lines: list[TrueLine], marks: list, angle
     ]
     # Turned over, a switch would show its other state.
     return (
-        images,
+        image,
         lines,
         [
             ("icon" if angle == 180 else kind, (x - w, y - h, x + w, y + h))
@@ -175,6 +183,15 @@ def _worn(dice: Random, image: Image.Image) -> Image.Image:
         image = image.filter(ImageFilter.UnsharpMask(1, dice.randint(40, 120), 0))
     elif roll < 0.25:
         image = image.quantize(dice.choice([32, 64, 128]), Image.Quantize.FASTOCTREE).convert("RGB")
+    elif roll < 0.28:  # the moire in a photograph of a screen
+        y, x = np.indices(image.size[::-1])
+        wave = (
+            dice.uniform(0.1, 2.4) * x
+            + dice.uniform(-0.6, 0.6) * y
+            + x * y / dice.uniform(500, 4000)
+        )
+        bands = 1 - dice.uniform(0.04, 0.14) * (1 + np.sin(wave[..., None] + np.array([0, 2, 4])))
+        image = Image.fromarray((np.asarray(image) * bands).astype(np.uint8))
     if dice.random() < 0.25:
         image.save(
             file := io.BytesIO(),

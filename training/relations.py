@@ -19,6 +19,8 @@ UNKNOWN = -100
 
 _WIDE_GAP = 1.6  # cap heights, at which the reader parts a line
 _NARROW_GAP = 0.4  # cap heights; from here on, a frame between two words parts them
+_OWN_GAP = 0.9  # cap heights; from here on, the words of two elements are two texts
+_SAME_PITCH = 0.12  # of a character's width
 _TOUCHING = 0.08  # cap heights, as two pieces of one word are
 _ONE_LINE = 1.7  # heights of its tallest text
 _WALL_CONTRAST = 8  # shades
@@ -74,18 +76,25 @@ def _joined(line: list[Item], screen: Screen, dice: Random) -> list[Item]:
     joined = line[:1]
     for item in line[1:]:
         last, cap = joined[-1], max(item.box.height, joined[-1].box.height)
-        gap = (item.box.left - last.box.right) / cap + 0.15  # ink is narrower than its advance
-        if -0.5 < gap < _WIDE_GAP * dice.uniform(0.92, 1.08) and (
-            gap < _NARROW_GAP
-            or last.last == item.first
-            or not _has_wall(screen, last.box, item.box)
-        ):
+        if _is_one_text(screen, last, item, dice):
             is_touching = item.box.left - last.box.right < _TOUCHING * cap
             text = f"{last.text}{'' if is_touching else ' '}{item.text}"
             joined[-1] = Item(text, Box.around([last.box, item.box]), last.first, item.last)
         else:
             joined.append(item)
     return joined
+
+
+def _is_one_text(screen: Screen, a: Item, b: Item, dice: Random) -> bool:
+    blank, cap = b.box.left - a.box.right, max(a.box.height, b.box.height)
+    gap = blank / cap + 0.15  # ink is narrower than its advance
+    if not -0.5 < gap < _WIDE_GAP * dice.uniform(0.92, 1.08):
+        return False
+    if gap < _NARROW_GAP or a.last == b.first:
+        return True
+    pitches = (item.box.width / len(item.text) for item in (a, b))
+    is_a_fixed_space = all(abs(blank - pitch) < _SAME_PITCH * pitch for pitch in pitches)
+    return (gap < _OWN_GAP or is_a_fixed_space) and not _has_wall(screen, a.box, b.box)
 
 
 def _has_wall(screen: Screen, a: Box, b: Box) -> bool:
@@ -189,9 +198,11 @@ class Tree:
         )
         if own & {"panel", "table", "chart"} or not (left and right):
             return Relation.APART
-        if not self._is_exact and is_level and "label" in self._kinds(left) and a.text:
-            if "value" in self._kinds(right) or (not b.text and self._owner(b.first) < 0):
-                return Relation.LABEL if b.text else Relation.CONTROL
+        is_label = not self._is_exact and is_level and "label" in self._kinds(left) and a.text
+        if is_label and (
+            "value" in self._kinds(right) or (not b.text and self._owner(b.first) < 0)
+        ):
+            return Relation.LABEL if b.text else Relation.CONTROL
         common = self._nodes[shared[0]].kind if shared else ""
         if common == "row" or (common in ("cell", "head") and is_level):
             return Relation.NEXT

@@ -14,7 +14,11 @@ from training.evaluate import scores
 
 CHECKPOINTS = Path(__file__).with_name("checkpoint")
 MANIFEST = OWN_WEIGHTS / "manifest.json"
-_STAGE_OF = {"ink": "detection", "symbols": "controls", "recogniser": "recognition", "links": "layout"}
+_STAGE_OF = {
+    "detector": "detection",
+    "recogniser": "recognition",
+    "links": "layout",
+}
 _PICTURES = 300
 
 
@@ -32,7 +36,10 @@ def ship(name: str) -> str:
         return f"Kept {name}: {old}, against {new}"
     shutil.copy(trained, shipped)
     manifest = json.loads(MANIFEST.read_text()) if MANIFEST.exists() else {}
-    manifest[shipped.name] = {"sha256": hashlib.sha256(shipped.read_bytes()).hexdigest(), "validation": new}
+    manifest[shipped.name] = {
+        "sha256": hashlib.sha256(shipped.read_bytes()).hexdigest(),
+        "validation": new,
+    }
     MANIFEST.write_text(json.dumps(manifest, indent=2, sort_keys=True) + "\n")
     return f"Shipped {name}: {new}, against {old}"
 

@@ -9,6 +9,8 @@ from training.colours import Colour, any_colour, any_theme, legible_on, mixed
 from training.texts import Texts
 from training.typeset import Face
 
+_COMMON_SCRIPTS = ["noto-sans-sc", "noto-sans-jp", "noto-sans-kr"] * 3
+
 
 class Widgets:
     def __init__(self, canvas: Canvas, panel: Panel) -> None:
@@ -16,7 +18,9 @@ class Widgets:
         (self.left, self.top, self.right, self.bottom), self.theme, self.face = panel
         self.em, self.cap = self.face.size, typeset.cap_height(self.face)
         self.script = (
-            self.dice.choice(typeset.families("foreign")) if self.dice.random() < 0.07 else None
+            self.dice.choice([*typeset.families("foreign"), *_COMMON_SCRIPTS])
+            if self.dice.random() < 0.12
+            else None
         )
 
     def baselines(self, pitch: float) -> Iterator[float]:
@@ -44,7 +48,7 @@ class Widgets:
         stop = dice.choice([start + 1, dice.randint(start + 1, len(words))])
         before, after = " ".join([*words[:start], ""]), " ".join(["", *words[stop:]])
         chosen = whole._replace(text=" ".join(words[start:stop]))
-        if roll < 0.025 and not face.is_mono:
+        if roll < 0.04 and not face.is_mono:
             note = str(
                 dice.choice([dice.randrange(10), dice.randrange(10), dice.randrange(-9, 40)])
             )
@@ -54,7 +58,7 @@ class Widgets:
             )
             changed = [base, Piece(note, small, whole.colour, "raised")]
         elif roll < 0.15:
-            effect = dice.choice(["struck", "underlined", "underlined", "marked", "mnemonic"])
+            effect = dice.choice(["struck", "struck", "underlined", "marked", "mnemonic"])
             changed = [
                 chosen._replace(
                     effect=effect, colour=dice.choice([whole.colour, self.theme.accent])

@@ -43,6 +43,12 @@ def findings(expected, text):
     for cells in expected.get("rows", []):
         pattern = r"[ \t|:]+".join(re.escape(_plain(cell)) for cell in cells)
         yield "rows", cells, bool(re.search(rf"(?<!\w){pattern}(?!\w)", text))
+    for pair in expected.get("apart", []):
+        lines = map(_plain, text.split("\n"))
+        yield "apart", pair, not any(all(_plain(side) in line for side in pair) for line in lines)
+    if "controls" in expected:
+        written = len(re.findall(r"\[[x ]\]", text))
+        yield "no phantom", expected["controls"], written <= expected["controls"]
     for tick in expected.get("ticks", []):
         right, wrong = (
             bool(re.search(rf"\[{state}\] {re.escape(_plain(tick['label']))}(?!\w)", one_line))

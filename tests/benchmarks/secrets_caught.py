@@ -1,4 +1,4 @@
-"""How many secrets are masked whole: `secrets_caught.py FONTS [CORPUS...]`, with SEED=N for other ones.
+"""How many secrets are masked whole: `secrets_caught.py FONTS [CORPUS...]`. SEED=N draws others.
 
 It draws screenshots in the fonts under FONTS. Each CORPUS has none, so its warnings are false.
 """
@@ -115,7 +115,9 @@ def main(fonts, corpora, seed):
     caught = {}
     for (kind, secret), row in zip(cases, rows, strict=True):
         said = f"{row['text']} {row['warnings']}"
-        leaked = SequenceMatcher(None, secret, said, False).find_longest_match().size >= min(LEAK, len(secret))
+        leaked = SequenceMatcher(None, secret, said, False).find_longest_match().size >= min(
+            LEAK, len(secret)
+        )
         is_caught = "[SECRET:" in said and not leaked
         caught.setdefault(kind, []).append(is_caught)
         if not is_caught:

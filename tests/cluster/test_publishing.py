@@ -223,7 +223,9 @@ def test_a_policy_that_grants_only_what_is_in_a_folder(bucket, provider, interfe
 def test_a_state_that_has_not_changed_is_not_uploaded_again(bucket, provider, monkeypatch):
     uploads, upload = [], objects.upload
     monkeypatch.setattr(mirror, "_PUBLISH_SECONDS", 0.1)
-    monkeypatch.setattr(objects, "upload", lambda *given: uploads.append((given[0], given[2])) or upload(*given))
+    monkeypatch.setattr(
+        objects, "upload", lambda *given: uploads.append((given[0], given[2])) or upload(*given)
+    )
     provider.script = lambda seen: Say(delay=2)
     describe(provider, many(1), output=f"{bucket.url}/out")
     states = [checksum for address, checksum in uploads if address.endswith("state.db")]

@@ -182,7 +182,9 @@ def test_a_fix_is_previewed_refused_narrowed_and_replaced(opened):
     expect(page.locator("#verdict")).to_contain_text("does not have")
     for right in "2", "3":
         fix(page, "1", right)
-        expect(page.locator("#preview li")).to_contain_text([f"Step 1{right} took", f"Bay 1{right} has"])
+        expect(page.locator("#preview li")).to_contain_text(
+            [f"Step 1{right} took", f"Bay 1{right} has"]
+        )
         page.locator("#preview input").first.uncheck()
         page.click("[name=mend]")
     expect(page.locator("#made li")).to_have_count(1)
@@ -199,7 +201,9 @@ def test_the_preview_finds_the_places_that_a_run_changes(opened, provider):
     for find in "v1", "api", "old", "10", "1", ".", "执行", "Größe 10", "röß", "x-v1":
         fix(page, find, "@")
         count = page.locator("#preview li").count()
-        Path("fixes.jsonl").write_text(json.dumps({"source": "in/00000.png", "find": find, "replace": "@"}))
+        Path("fixes.jsonl").write_text(
+            json.dumps({"source": "in/00000.png", "find": find, "replace": "@"})
+        )
         describe(provider, corrections="fixes.jsonl")
         assert only_row()["description"].count("@") == count, find
 

@@ -4,7 +4,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from describe_batch.reader.recognition.signs import STYLES
 from describe_batch.reader.recognition.strips import HEIGHT, STEP
 from training.alphabet import ALPHABET
 from training.batches import Batch, batches
@@ -18,7 +17,7 @@ _USUAL_LOSS = 12  # of a line; far above it, the truth is likelier wrong than th
 
 
 class Recogniser(Network):
-    """For every second column of a strip: scores of the blank, the alphabet and `STYLES`."""
+    """For each step: scores of the blank and the alphabet, then of being struck."""
 
     name = "recogniser"
     alphabet = ALPHABET
@@ -45,7 +44,7 @@ class Recogniser(Network):
         )
         for block in self.blocks:
             nn.init.constant_(block[-1].weight, 0.3)
-        self.outputs = 1 + len(ALPHABET) + len(STYLES)
+        self.outputs = len(ALPHABET) + 2
         self.head = nn.Linear(_TRUNK, 2 * self.outputs)
 
     def forward(self, x: Tensor, inside: Tensor | None = None) -> Tensor:
@@ -58,22 +57,22 @@ class Recogniser(Network):
     def loss(self, batch: Batch, device: str) -> Tensor:
         pixels, truth = (part.to(device, non_blocking=True).float() for part in batch[:2])
         scores = self(pixels, truth[:, None, None, :: 2 * STEP, 0]).float()
-        characters, styles = scores.split([1 + len(ALPHABET), len(STYLES)], 1)
-        truth = truth[:, ::STEP].flatten(0, 1)
-        styled = functional.binary_cross_entropy_with_logits(styles, truth[:, 2:], reduction="none")
-        styled = ((0.6 * styled[:, 0] + 0.05 * styled[:, 1:].sum(1)) * truth[:, 1]).mean()
+        characters, truth = scores[:, :-1].log_softmax(1), truth[:, ::STEP].flatten(0, 1)
+        struck = functional.binary_cross_entropy_with_logits(
+            scores[:, -1], truth[:, 2], truth[:, 1]
+        )
         spelt = 0
-        for places, targets, *lengths in batch.spellings:
-            taken = characters.index_select(0, places.ravel().to(device)).view(*places.shape, -1)
+        for places, classes, targets, *lengths in batch.spellings:
+            # The loss takes time by the number of classes, so those that no line has go together.
+            own = characters.index_select(1, classes.to(device))
+            own = own.index_select(0, places.ravel().to(device)).view(*places.shape, -1)
+            others = (1 - own.exp().sum(2, keepdim=True)).clamp(min=1e-6).log()
+            chances = torch.cat([own, others], 2).log_softmax(2)
             losses = functional.ctc_loss(
-                taken.log_softmax(2),
-                targets.to(device),
-                *lengths,
-                reduction="none",
-                zero_infinity=True,
+                chances, targets.to(device), *lengths, reduction="none", zero_infinity=True
             )
             spelt += _USUAL_LOSS * (losses / _USUAL_LOSS).log1p().sum()
-        return styled + spelt / sum(len(spelling.targets) for spelling in batch.spellings)
+        return struck + spelt / sum(len(spelling.targets) for spelling in batch.spellings)
 
 
 if __name__ == "__main__":

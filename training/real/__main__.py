@@ -1,12 +1,11 @@
 """Fetch the screenshots into training/material/real, as a corpus for `make bench`. It needs git."""
 
 import csv
-import subprocess
-import tempfile
 from itertools import groupby
 from pathlib import Path
 
 from training.gather import MATERIAL
+from training.real.git import fetched
 
 CORPUS = MATERIAL / "real"
 _HERE = Path(__file__).parent
@@ -23,20 +22,13 @@ def main() -> None:
         if not (images / row["file"]).exists()
     ]
     for (repository, commit), own in groupby(sorted(rows, key=_origin), _origin):
-        with tempfile.TemporaryDirectory() as folder:
-            _git(folder, "init", "--bare")
-            _git(folder, "remote", "add", "origin", f"https://github.com/{repository}")
-            _git(folder, "fetch", "--depth=1", "--filter=blob:none", "origin", commit)
+        with fetched(repository, commit, "--filter=blob:none") as git:
             for row in own:
-                (images / row["file"]).write_bytes(_git(folder, "show", f"{commit}:{row['path']}"))
+                (images / row["file"]).write_bytes(git("show", f"{commit}:{row['path']}"))
 
 
 def _origin(row: dict[str, str]) -> tuple[str, str]:
     return row["repo"], row["commit"]
-
-
-def _git(folder: str, *arguments: str) -> bytes:
-    return subprocess.run(["git", *arguments], cwd=folder, check=True, capture_output=True).stdout
 
 
 if __name__ == "__main__":

@@ -32,7 +32,8 @@ STILL = "*,*::before,*::after{transition:none!important;animation:none!important
 STILL += "*{pointer-events:auto!important;caret-color:transparent!important}"
 _LOADED = """async () => {
     document.body.offsetHeight;
-    await Promise.all([document.fonts.ready, ...[...document.images].map((i) => i.decode().catch(() => 0))]);
+    const images = [...document.images].map((image) => image.decode().catch(() => 0));
+    await Promise.all([document.fonts.ready, ...images]);
 }"""
 
 

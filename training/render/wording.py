@@ -15,7 +15,8 @@ STRINGS = MATERIAL / "strings.json"
 _IN_A_FORM = re.compile(r"<string>([^<]+)<|translatable=\"yes\"[^>]*>([^<]+)<")
 _PLAIN = re.compile(r"[A-Z][A-Za-z\d ,.'()/?-]+")
 _STATES = """Active Running Enabled Disabled Pending Failed OK Healthy Stopped Ready Yes No None
-    Default true false Completed Error Warning Online admin N/A - Never Unknown Open Closed""".split()
+    Default true false Completed Error Warning Online admin N/A -
+    Never Unknown Open Closed""".split()
 _UNITS = ["%", "%", " ms", " GiB", " MB", " s", "", "", "", "", " days", "K", " req/s", " °C"]
 
 

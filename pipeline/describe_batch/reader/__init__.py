@@ -1,4 +1,4 @@
-"""The local reader: find the letters, recognise them, lay them out."""
+"""The local reader: detect texts and controls, recognise the words, lay them out."""
 
-REVISION = "3"
+REVISION = "4"
 """Raise it when a change to the reader is worth redoing stored transcriptions for."""

@@ -15,7 +15,7 @@ from describe_batch.reader.lines import LineReader, PageText
 from describe_batch.reader.networks import Networks
 from describe_batch.settings import ImageLimits
 
-_MARKS = {"on": "green", "off": "red", "tick": "teal", "cross": "purple", "icon": "orange"}
+_MARKS = {"on": "green", "off": "red", "tick": "teal", "cross": "purple"}
 _RELATIONS = {
     Relation.NEXT: "blue",
     Relation.CELL: "green",
@@ -44,11 +44,10 @@ def _faded(page: PageText, strength: float) -> tuple[Image.Image, ImageDraw.Imag
 def _detection(page: PageText) -> Image.Image:
     image, pen = _faded(page, 0.6)
     for span in page.spans:
-        pen.rectangle(span.ink.edges, outline="blue")
+        pen.rectangle(span.box.edges, outline="blue")
     for kind, box, certainty in page.marks:
         pen.rectangle(box.edges, outline=_MARKS[kind], width=2)
-        if kind != "icon":
-            pen.text((box.left, box.bottom), f"{kind} {certainty:.2f}", _MARKS[kind])
+        pen.text((box.left, box.bottom), f"{kind} {certainty:.2f}", _MARKS[kind])
     return image
 
 

@@ -1,10 +1,10 @@
 """Lines, bands and gaps. Here and in all of layout, distances are in heights of capital letters."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from statistics import median
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from describe_batch.reader.places import Placed
 from describe_batch.reader.shapes import Box, Span
@@ -12,38 +12,10 @@ from describe_batch.reader.shapes import Box, Span
 _SHARED_HEIGHT = 0.25  # the least that two spans of one line have in common
 _BAND_OVERLAP = 0.2
 _MOST_BAND_OVERLAP = 3  # pixels
-_ALIGNED = 0.3
 _USUAL_HEIGHT = 10  # pixels
 
 
 _P = TypeVar("_P", bound=Placed)
-
-
-class ByHeight(Generic[_P]):
-    """Finds what lies at some height without a look at everything else."""
-
-    def __init__(self, items: Iterable[_P]) -> None:
-        self._items = sorted(items, key=lambda item: item.box.centre_y)
-        self._heights = [item.box.centre_y for item in self._items]
-
-    def __iter__(self) -> Iterator[_P]:
-        return iter(self._items)
-
-    def between(self, top: float, bottom: float) -> list[_P]:
-        """By their centres, from the top down."""
-        return self._items[bisect_left(self._heights, top) : bisect_right(self._heights, bottom)]
-
-    def inside(self, box: Box) -> list[_P]:
-        near = self.between(box.top, box.bottom)
-        return [item for item in near if box.left <= item.box.centre_x <= box.right]
-
-    def level_with(self, box: Box) -> list[_P]:
-        near = self.between(box.top - box.height, box.bottom + box.height)
-        return [item for item in near if same_line(box, item.box)]
-
-    def above(self, box: Box, reach: float) -> _P | None:
-        near = reversed(self.between(box.top - reach, box.top))
-        return next((item for item in near if overlap(item.box, box) > 0), None)
 
 
 def letter_height(items: Iterable[Placed]) -> float:
@@ -81,11 +53,6 @@ def same_line(a: Box, b: Box) -> bool:
 def overlap(a: Box, b: Box) -> float:
     """From side to side. It is negative for a gap."""
     return min(a.right, b.right) - max(a.left, b.left)
-
-
-def are_aligned(a: Box, b: Box, slack: float = _ALIGNED) -> bool:
-    offsets = a.left - b.left, a.centre_x - b.centre_x, a.right - b.right
-    return min(map(abs, offsets)) < slack * a.height
 
 
 def gaps(items: Iterable[Placed], narrowest: float) -> list[tuple[float, float]]:

@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from cv2.typing import MatLike, Rect
+from cv2.typing import MatLike
 from numpy.typing import NDArray
 
 _MOST_IN_16_BITS = 2**16 - 1
@@ -16,12 +16,6 @@ def runs(flags: NDArray[np.bool_] | np.bool_, bridge: float = 0) -> list[tuple[i
     is_break = on[1:] - on[:-1] > bridge + 1
     starts, ends = on[1:][is_break].tolist(), (on[:-1][is_break] + 1).tolist()
     return list(zip([int(on[0]), *starts], [*ends, int(on[-1]) + 1], strict=True))
-
-
-def outlines(mask: MatLike) -> list[Rect]:
-    """In a mask that is nearly empty, tracing is ten times as fast as labelling."""
-    contours = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    return [cv2.boundingRect(contour) for contour in reversed(contours)]
 
 
 def set_in(mask: MatLike) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

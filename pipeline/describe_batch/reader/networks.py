@@ -8,10 +8,16 @@ import cv2
 
 from describe_batch.errors import SetupError
 from describe_batch.reader import derived
-from describe_batch.reader.runtime import CPU, InferenceSession, get_available_providers, one_core
+from describe_batch.reader.runtime import (
+    CPU,
+    InferenceSession,
+    get_available_providers,
+    one_core,
+    preload_dlls,
+)
 
 OWN_WEIGHTS = Path(__file__).with_name("weights")
-OWN_NETWORKS = "ink", "symbols", "recogniser", "links"
+OWN_NETWORKS = "detector", "recogniser", "links"
 _AVX2 = 11  # OpenCV's CV_CPU_AVX2, which its Python module has no name for
 _GPU_PROVIDERS = [f"{name}ExecutionProvider" for name in ("CUDA", "MIGraphX", "Dml", "CoreML")]
 
@@ -21,31 +27,26 @@ class Networks:
 
     def __init__(self, gpu: bool = False, weights: Path = OWN_WEIGHTS) -> None:
         self._providers = [_gpu_provider(), CPU] if gpu else [CPU]
-        self.ink, self.symbols, self.own, self.links = (
+        self.detector, self.recogniser, self.links = (
             self._session(weights / f"{name}.onnx") for name in OWN_NETWORKS
         )
-        self._is_quick_exact = gpu or not _gains_from_8_bits()
+        self._in_8_bits = not gpu and _gains_from_8_bits()
 
     # These take long to load, and many a page needs none of them.
     @cached_property
-    def detector(self) -> InferenceSession:
+    def ppocr_detector(self) -> InferenceSession:
         return self._session(derived.detector(_model_file("det")))
 
     @cached_property
-    def exact(self) -> InferenceSession:
-        return self._session(derived.recogniser(_model_file("rec"), in_8_bits=False))
+    def ppocr_recogniser(self) -> InferenceSession:
+        return self._session(derived.recogniser(_model_file("rec"), self._in_8_bits))
 
     @cached_property
-    def quick(self) -> InferenceSession:
-        if self._is_quick_exact:
-            return self.exact
-        return self._session(derived.recogniser(_model_file("rec"), in_8_bits=True))
-
-    @cached_property
-    def western(self) -> InferenceSession:
-        """As `quick`, without Chinese and Japanese."""
-        in_8_bits = not self._is_quick_exact
-        return self._session(derived.recogniser(_model_file("rec"), in_8_bits, with_cjk=False))
+    def ppocr_western(self) -> InferenceSession:
+        """Without Chinese and Japanese."""
+        return self._session(
+            derived.recogniser(_model_file("rec"), self._in_8_bits, with_cjk=False)
+        )
 
     def _session(self, model: derived.Model) -> InferenceSession:
         options = one_core()
@@ -77,5 +78,9 @@ def _gains_from_8_bits() -> bool:
 def _gpu_provider() -> str:
     for provider in _GPU_PROVIDERS:
         if provider in get_available_providers():
+            preload_dlls()  # NVIDIA's libraries, where pip has put them
             return provider
-    raise SetupError("--gpu needs a GPU build of ONNX Runtime, such as onnxruntime-gpu.")
+    raise SetupError(
+        "--gpu needs a GPU build of ONNX Runtime in place of the usual one. For NVIDIA, run: "
+        "pip uninstall --yes onnxruntime && pip install 'onnxruntime-gpu[cuda,cudnn]<1.33'"
+    )

@@ -10,6 +10,7 @@ from onnxruntime import (
     InferenceSession,
     SessionOptions,
     get_available_providers,
+    preload_dlls,
 )
 from onnxruntime import __version__ as ort_version
 from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument
@@ -21,6 +22,7 @@ __all__ = [
     "SessionOptions",
     "get_available_providers",
     "ort_version",
+    "preload_dlls",
 ]
 
 CPU = "CPUExecutionProvider"

@@ -10,6 +10,8 @@ from typing import IO, Literal
 
 from describe_batch.storage.bucket import Bucket, Head, Listed
 
+_EXTRAS = {"s3": ("s3", "botocore"), "gs": ("gcs", "google-cloud-storage")}
+
 
 def is_object(address: str) -> bool:
     return address.startswith(("s3://", "gs://"))
@@ -91,10 +93,14 @@ def _locate(address: str) -> tuple[Bucket, str]:
 
 @cache
 def _bucket(scheme: str, name: str) -> Bucket:
-    if scheme == "gs":
-        from describe_batch.storage.gcs import GoogleBucket
+    try:
+        if scheme == "gs":
+            from describe_batch.storage.gcs import GoogleBucket
 
-        return GoogleBucket(name)
-    from describe_batch.storage.s3 import S3Bucket
+            return GoogleBucket(name)
+        from describe_batch.storage.s3 import S3Bucket
 
-    return S3Bucket(name)
+        return S3Bucket(name)
+    except ModuleNotFoundError:
+        extra, package = _EXTRAS[scheme]
+        raise OSError(f"{scheme}:// needs the {extra} extra: pip install {package}") from None

@@ -223,7 +223,10 @@ def upright(t: Theme, width: float, has_values: bool = True) -> Html:
                 f'<circle cx="{x}" cy="{y}" r=".25" fill="{colour}"/>' for x, y in points
             )
             path = " ".join(f"{x},{y}" for x, y in points)
-            line = f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="{dice.uniform(0.08, 0.28)}"/>'
+            line = (
+                f'<polyline points="{path}" fill="none" stroke="{colour}" '
+                f'stroke-width="{dice.uniform(0.08, 0.28)}"/>'
+            )
             parts.insert(0, _drawing(width, height, line + (dots if share > 0.65 else "")))
             if has_values and series > 1 and share < 0.7:
                 parts.append(
@@ -253,7 +256,10 @@ def pie(t: Theme, width: float) -> Html:
         stops.append(f"{t.colour()} {angle}turn {angle + share}turn")
         middle, reach = (angle + share / 2) * math.tau, radius * (0.58 if share > 0.17 else 1.25)
         label = div("", t.say.name(), kind="label")
-        own = f"width:6em;text-align:center;line-height:1.1;font-weight:700;{'color:#fff' if share > 0.17 else ''}"
+        own = (
+            "width:6em;text-align:center;line-height:1.1;"
+            f"font-weight:700;{'color:#fff' if share > 0.17 else ''}"
+        )
         figure = div("font-weight:400", f"{share:.0%}", kind="value", of=label)
         parts.append(
             _at(
@@ -266,7 +272,10 @@ def pie(t: Theme, width: float) -> Html:
             )
         )
         angle += share
-    disc = f"width:{2 * radius}em;height:{2 * radius}em;border-radius:50%;background:conic-gradient({','.join(stops)})"
+    disc = (
+        f"width:{2 * radius}em;height:{2 * radius}em;border-radius:50%;"
+        f"background:conic-gradient({','.join(stops)})"
+    )
     return div(
         f"position:relative;flex:none;height:{2 * radius + 5}em", _at(*centre, style=disc), parts
     )

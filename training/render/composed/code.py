@@ -124,7 +124,9 @@ def dashboard(t: Theme, width: float) -> Html:
     def block(room: float) -> Html:
         lines = dice.weighted({_columns: 4, _settings: 5})(t, room)
         bar = f"background:{t.ink};color:{t.paper}" if dice.chance(0.3) else "font-weight:700"
-        return div("overflow:hidden;min-width:0", _listing(t, div(bar, lines[0]), lines[1:]), kind="panel")
+        return div(
+            "overflow:hidden;min-width:0", _listing(t, div(bar, lines[0]), lines[1:]), kind="panel"
+        )
 
     def band() -> Html:
         shares = dice.one([1], [1], [1, 1], [1, 3], [1, 1, 1], [2, 1, 1])

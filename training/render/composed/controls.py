@@ -83,20 +83,35 @@ def _switch(dice: Dice, size: float, accent: str, is_dark: bool) -> Drawer:
 
     def switch(is_on: bool) -> str:
         x, colour = (length - 8, accent) if is_on else (8, grey)
-        bar = f'<rect width="{length}" height="16" rx="{3 if look == "square" else 8}" fill="{colour}"/>'
+        bar = (
+            f'<rect width="{length}" height="16" '
+            f'rx="{3 if look == "square" else 8}" fill="{colour}"/>'
+        )
         thumb = f'<circle cx="{x}" cy="8" r="{knob}" fill="#fff"/>'
         if look == "thin":
-            bar = f'<rect x="2" y="{8 - track / 2}" width="{length - 4}" height="{track}" rx="{track / 2}" fill="{colour}" opacity="{0.5 if is_on else 1}"/>'
+            bar = (
+                f'<rect x="2" y="{8 - track / 2}" width="{length - 4}" height="{track}" '
+                f'rx="{track / 2}" fill="{colour}" opacity="{0.5 if is_on else 1}"/>'
+            )
             shade = accent if is_on else "#bbb" if is_dark else "#f4f4f4"
-            thumb = f'<circle cx="{x}" cy="8" r="8" fill="{shade}" style="filter:drop-shadow(0 .7px .7px #0007)"/>'
+            thumb = (
+                f'<circle cx="{x}" cy="8" r="8" fill="{shade}" '
+                'style="filter:drop-shadow(0 .7px .7px #0007)"/>'
+            )
         elif look == "outlined" and not is_on:
-            bar = f'<rect x=".5" y=".5" width="{length - 1}" height="15" rx="7.5" fill="none" stroke="#888"/>'
+            bar = (
+                f'<rect x=".5" y=".5" width="{length - 1}" '
+                'height="15" rx="7.5" fill="none" stroke="#888"/>'
+            )
             thumb = f'<circle cx="{x}" cy="8" r="{knob - 1.5}" fill="#888"/>'
         elif look == "square":
             thumb = f'<rect x="{x - 7}" y="1" width="14" height="14" rx="2" fill="#fff"/>'
         elif look == "signed":
             sign = "M-3 0-1 2.5 3-2.5" if is_on else "M-2.5-2.5 2.5 2.5M2.5-2.5-2.5 2.5"
-            thumb += f'<path transform="translate({length - x} 8)" d="{sign}" fill="none" stroke="#fff" stroke-width="1.5"/>'
+            thumb += (
+                f'<path transform="translate({length - x} 8)" d="{sign}" '
+                'fill="none" stroke="#fff" stroke-width="1.5"/>'
+            )
         return _svg(height * length / 16, height, f"{length} 16", bar + thumb)
 
     return switch

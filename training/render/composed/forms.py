@@ -49,7 +49,10 @@ def form(t: Theme, width: float) -> Html:
         if dice.chance(0.08):
             return down(0.3, label, across(1, t.control("switch", label)))
         if side == "floating":
-            lift = f"position:absolute;top:-.75em;left:.5em;font-size:.78em;padding:0 .3em;background:{t.paper}"
+            lift = (
+                "position:absolute;top:-.75em;left:.5em;"
+                f"font-size:.78em;padding:0 .3em;background:{t.paper}"
+            )
             label = t.name(lift)
             frame = (
                 f"border:1px solid {t.soft};border-radius:4px;padding:.8em;overflow:hidden;{NOWRAP}"
@@ -110,7 +113,10 @@ def options(t: Theme, width: float) -> Html:
             state = dice.chance(0.1) and div("", dice.one("On", "Off"))
             return across(1, has_icons and t.icon(), text, SPRING, state, control, style=rule)
         tail = dice.weighted({str: 12, lambda: t.field(None, "width:7em;"): 1, t.icon: 1})()
-        style = f"align-items:{'flex-start' if notes else 'center'};margin-left:{dice.one(0, 0, 0, 0, 1.5)}em"
+        style = (
+            f"align-items:{'flex-start' if notes else 'center'};"
+            f"margin-left:{dice.one(0, 0, 0, 0, 1.5)}em"
+        )
         return across(0.2 + t.room * 0.5, control, has_icons and t.icon(), text, tail, style=style)
 
     columns = 2 if width > 44 and dice.chance(0.25) else 1

@@ -7,7 +7,8 @@ from training.render.composed.theme import Theme
 def _shape(path: str, colour: str = "currentColor", fill: str = "none", size: float = 0.85) -> Html:
     style = f"width:{size}em;height:{size}em;flex:none;overflow:visible"
     return Html(
-        f'<svg viewBox="0 0 12 12" style="{style}"><path d="{path}" fill="{fill}" stroke="{colour}"/></svg>'
+        f'<svg viewBox="0 0 12 12" style="{style}"><path '
+        f'd="{path}" fill="{fill}" stroke="{colour}"/></svg>'
     )
 
 
@@ -110,7 +111,10 @@ def tabs(t: Theme, width: float = 0) -> Html:
             if is_boxed
             else f"border-bottom:2px solid {t.accent};color:{t.accent}"
         )
-        frame = f"padding:{t.room * 0.5}em {0.5 + t.room * 0.7}em;{edge}{look if number == chosen else ''}"
+        frame = (
+            f"padding:{t.room * 0.5}em {0.5 + t.room * 0.7}em;"
+            f"{edge}{look if number == chosen else ''}"
+        )
         return across(
             0.4,
             has_icons and t.icon(),
@@ -158,7 +162,10 @@ def side_panel(t: Theme, width: float) -> Html:
             if number == chosen
             else ""
         )
-        frame = f"padding:{t.room * (0.25 if is_tree else 0.75)}em .8em;padding-left:{0.8 + depth * 1.2}em;{look}"
+        frame = (
+            f"padding:{t.room * (0.25 if is_tree else 0.75)}em "
+            f".8em;padding-left:{0.8 + depth * 1.2}em;{look}"
+        )
         if not is_tree and dice.chance(0.1):
             items.append(
                 div(
@@ -223,7 +230,10 @@ def dialog(t: Theme, width: float, content: list[Html]) -> Html:
         if is_dimmed
         else title_bar(t)
     )
-    frame = f"width:{width}em;max-height:92%;overflow:hidden;background:{t.paper};border-radius:{t.radius}px;box-shadow:0 2px 14px #0007"
+    frame = (
+        f"width:{width}em;max-height:92%;overflow:hidden;background:{t.paper};"
+        f"border-radius:{t.radius}px;box-shadow:0 2px 14px #0007"
+    )
     window = div(frame, top, down(0.4 + t.room, content, style="padding:1em"), kind="panel")
     veil = f"background:rgba(0,0,0,{dice.uniform(0.25, 0.65)});" if is_dimmed else ""
     return div(

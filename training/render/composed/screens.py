@@ -5,7 +5,16 @@ from typing import NamedTuple
 
 from training.render.browser import STILL, Camera, families, font_faces
 from training.render.catalogue import Source
-from training.render.composed import charts, code, forms, frames, panels, settings, specimens, tables
+from training.render.composed import (
+    charts,
+    code,
+    forms,
+    frames,
+    panels,
+    settings,
+    specimens,
+    tables,
+)
 from training.render.composed.kits import KITS, Kit
 from training.render.composed.markup import SPRING, Html, across, div, down, grid
 from training.render.composed.theme import Theme
@@ -14,7 +23,8 @@ from training.render.wording import Dice
 
 Widget = Callable[[Theme, float], Html]
 _PICTURES_TO_A_SHEET = 16
-_BASE = f"""{STILL} div,img{{box-sizing:border-box}} i[data-glyph]::before{{content:attr(data-glyph)}}
+_BASE = f"""{STILL} div,img{{box-sizing:border-box}}
+i[data-glyph]::before{{content:attr(data-glyph)}}
     html,body{{margin:0!important;padding:0!important;overflow:hidden}}"""
 _SETTINGS = {
     forms.form: 7,
@@ -225,7 +235,13 @@ def _document(t: Theme, width: float) -> list[Html]:
 
 
 def _settings(t: Theme, width: float) -> list[Html]:
-    widgets = {settings.tall_fields: 5, settings.switch_rows: 6, settings.colours: 0.8, forms.options: 3, forms.details: 2}
+    widgets = {
+        settings.tall_fields: 5,
+        settings.switch_rows: 6,
+        settings.colours: 0.8,
+        forms.options: 3,
+        forms.details: 2,
+    }
     t.room, t.leading = t.dice.uniform(0.4, 1.7), t.dice.uniform(1.2, 1.7)
     body = _with_sides(t, width, lambda room: _widgets(t, room, widgets, 4), 0.4)
     return [t.dice.chance(0.4) and frames.bar(t), body, *_overlays(t, width)]
@@ -233,8 +249,12 @@ def _settings(t: Theme, width: float) -> list[Html]:
 
 def _board(t: Theme, width: float) -> list[Html]:
     def content(room: float) -> list[Html]:
-        widgets = dice.one({panels.statistics: 7, panels.plots: 2}, {panels.cards: 4, panels.statistics: 2})
-        return [[dice.chance(0.15) and t.heading(), dice.weighted(widgets)(t, room)] for _ in range(6)]
+        widgets = dice.one(
+            {panels.statistics: 7, panels.plots: 2}, {panels.cards: 4, panels.statistics: 2}
+        )
+        return [
+            [dice.chance(0.15) and t.heading(), dice.weighted(widgets)(t, room)] for _ in range(6)
+        ]
 
     dice = t.dice
     t.backdrop, t.room = dice.one(t.backdrop, "#111217" if t.is_dark else "#f4f5f5"), t.room * 0.7
@@ -242,7 +262,10 @@ def _board(t: Theme, width: float) -> list[Html]:
 
 
 def _monitor(t: Theme, width: float) -> list[Html]:
-    return [t.dice.chance(0.3) and frames.title_bar(t), div("padding:.5em", code.dashboard(t, width))]
+    return [
+        t.dice.chance(0.3) and frames.title_bar(t),
+        div("padding:.5em", code.dashboard(t, width)),
+    ]
 
 
 GENRES = {
@@ -275,7 +298,8 @@ def pictures(camera: Camera, source: Source, numbers: list[int]) -> Iterator[tup
             link = f'<link rel=stylesheet href="{sheet.absolute().as_uri()}">' if sheet else ""
             page = PACKAGES / f"{source.name}-{numbers[0]}.html"
             page.write_text(
-                f"<!doctype html><meta charset=utf-8>{link}<style>{_BASE}{font_faces()}</style><html data-theme=light><body class=light>"
+                f"<!doctype html><meta charset=utf-8>{link}<style>"
+                f"{_BASE}{font_faces()}</style><html data-theme=light><body class=light>"
             )
             camera.page.goto(page.absolute().as_uri())
             page.unlink()
@@ -291,7 +315,10 @@ def _picture(camera: Camera, genre: Genre, kit: Kit | None, dice: Dice) -> tuple
     )
     t = Theme(dice, kit, size, is_dark=not kit and dice.chance(genre.dark))
     parts = genre.compose(t, width)
-    look = f"font:{size}px/{t.leading} '{t.font}';color-scheme:{'dark' if t.is_dark else 'light'};accent-color:{t.accent};"
+    look = (
+        f"font:{size}px/{t.leading} '{t.font}';"
+        f"color-scheme:{'dark' if t.is_dark else 'light'};accent-color:{t.accent};"
+    )
     look += "" if kit and "btn-sm" in kit.button else f"color:{t.ink};background:{t.backdrop};"
     scale = (
         dice.one(1.5, 2, 2.5)

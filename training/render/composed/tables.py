@@ -3,6 +3,8 @@
 from training.render.composed.markup import NOWRAP, SPRING, Html, across, div, down, grid, h
 from training.render.composed.theme import Theme
 
+_ROOM_IN_A_GAUGE = 11  # ems of its height, for a figure at full size
+
 
 def table(t: Theme, width: float) -> Html:
     dice = t.dice
@@ -55,7 +57,10 @@ def table(t: Theme, width: float) -> Html:
     heads = [h("th", own + side + head + centred, title(n)) for n, side in enumerate(sides)]
     rows = [row(number) for number in range(dice.one(1, 2, 3, 4, 5, 6, 8, 10, 14))]
     top = (dice.chance(0.88) or len(rows) < 3) and h("thead", "", h("tr", "", heads))
-    style = f"border-collapse:collapse;font-size:inherit;color:inherit;width:{dice.one('100%', '100%', 'auto')}"
+    style = (
+        "border-collapse:collapse;font-size:inherit;"
+        f"color:inherit;width:{dice.one('100%', '100%', 'auto')}"
+    )
     return div(
         "overflow:hidden;flex:none",
         h("table", style, top, h("tbody", "", rows), class_=is_styled and t.kit.table),
@@ -139,8 +144,11 @@ def gauge(t: Theme, figure: Html, height: float) -> Html:
     arc = 'd="M18 78A42 42 0 1 1 82 78" fill="none" pathLength="100"'
     thickness, share = t.dice.randint(5, 14), t.dice.randint(3, 100)
     drawing = Html(
-        f'<svg viewBox="0 0 100 90" style="height:100%;position:absolute" stroke-width="{thickness}">'
-        f'<path {arc} stroke="{t.line}"/><path {arc} stroke="{t.colour()}" stroke-dasharray="{share} 100"/></svg>'
+        '<svg viewBox="0 0 100 90" style="height:100%;'
+        f'position:absolute" stroke-width="{thickness}">'
+        f'<path {arc} stroke="{t.line}"/><path {arc} '
+        f'stroke="{t.colour()}" stroke-dasharray="{share} 100"/></svg>'
     )
     frame = f"position:relative;height:{height}em;display:grid;place-items:center"
-    return div(frame, drawing, div("position:relative;padding-top:1em", figure))
+    fitted = min(height / _ROOM_IN_A_GAUGE, 1)
+    return div(frame, drawing, div(f"position:relative;padding-top:1em;zoom:{fitted:.2f}", figure))

@@ -28,7 +28,8 @@ _GLYPHS = {
     "radio off": r"radiobox-blank|checkbox-blank-circle-outline",
     "switch on": r"toggle-on|toggle-switch|toggle2-on",
     "switch off": r"toggle-off|toggle-switch-off(-outline)?|toggle2-off",
-    "frame": r"window-.*|content-copy|copy|folder.*|file(-outline)?|(plus|minus|dash)-(box|square).*"
+    "frame": r"window-.*|content-copy|copy|folder.*|file(-outline)?"
+    r"|(plus|minus|dash)-(box|square).*"
     r"|information.*|info-circle.*|help-circle.*|question-circle|cog.*|gear|clock(-outline)?"
     r"|magnify|search|calendar(-blank)?(-outline)?|eye(-outline)?|monitor|tablet|circle-(info|question)",
 }
@@ -65,7 +66,10 @@ class Theme:
             shade(dice.randint(38, 58)),
             shade(dice.randint(66, 92)),
         )
-        self.accent = f"hsl({hue} {dice.randint(45, 95)}% {dice.randint(50, 68) if is_dark else dice.randint(35, 55)}%)"
+        self.accent = (
+            f"hsl({hue} {dice.randint(45, 95)}% "
+            f"{dice.randint(50, 68) if is_dark else dice.randint(35, 55)}%)"
+        )
         self.font = dice.choice(_USUAL_FONTS if dice.chance(0.6) else families("sans"))
         self.mono = dice.choice(families("mono"))
         self.radius, self.room = dice.one(0, 2, 4, 4, 8), dice.uniform(0.25, 1.1)
@@ -88,7 +92,10 @@ class Theme:
         self._controls = dice.weighted({"drawn": 7, "native": 1.5, "glyphs": 1.5})
 
     def colour(self) -> str:
-        return f"hsl({self.dice.randrange(360)} {self.dice.randint(35, 85)}% {self.dice.randint(38, 62)}%)"
+        return (
+            f"hsl({self.dice.randrange(360)} "
+            f"{self.dice.randint(35, 85)}% {self.dice.randint(38, 62)}%)"
+        )
 
     def glyph(
         self, name: str = "", style: str = "", mark: str = "", dice: Dice | None = None
@@ -125,7 +132,10 @@ class Theme:
         """`sort` is check, radio or switch."""
         is_on = self.dice.chance(0.5) if is_on is None else is_on
         faded = f"opacity:{self.dice.uniform(0.4, 0.7)};" if self.dice.chance(0.08) else ""
-        style = f"display:inline-flex;flex:none;align-items:center;position:relative;padding:1px;{faded}"
+        style = (
+            "display:inline-flex;flex:none;align-items:center;"
+            f"position:relative;padding:1px;{faded}"
+        )
         return h(
             "span", style, Html(self._drawn(sort, is_on)), of=of, data_mark="on" if is_on else "off"
         )
@@ -153,14 +163,21 @@ class Theme:
                 "input", own, type="text", value=text, class_=self.kit.field, kind="value", of=of
             )
         looks = {
-            "framed": f"border:1px solid {self.line};border-radius:{self.radius}px;background:{self.paper}",
+            "framed": (
+                f"border:1px solid {self.line};"
+                f"border-radius:{self.radius}px;background:{self.paper}"
+            ),
             "underlined": f"border-bottom:1px solid {self.soft};padding-left:0",
             "filled": f"background:{self.stripe};border-radius:{self.radius}px",
         }
-        frame = f"padding:{self.room * 0.5}em .55em;overflow:hidden;min-width:3em;{NOWRAP}{looks[self._field]};{style}"
+        frame = (
+            f"padding:{self.room * 0.5}em .55em;overflow:hidden;"
+            f"min-width:3em;{NOWRAP}{looks[self._field]};{style}"
+        )
         arrow = Html(
             '<svg viewBox="0 0 10 6" style="width:.7em;margin-left:auto;flex:none">'
-            f'<path d="M1 1 5 5 9 1" stroke="{self.ink}" fill="{dice.one("none", self.ink)}"/></svg>'
+            f'<path d="M1 1 5 5 9 1" stroke="{self.ink}" '
+            f'fill="{dice.one("none", self.ink)}"/></svg>'
         )
         content = div(f"min-height:{self.leading}em", text)
         return across(1, content, dice.chance(0.3) and arrow, style=frame, kind="value", of=of)
@@ -177,7 +194,10 @@ class Theme:
             f"border:1px solid {self.line};background:{self.stripe}",
             f"color:{self.accent}",
         )
-        frame = f"padding:{self.room * 0.45}em 1em;border-radius:{self.radius}px;flex:none;{NOWRAP}{look}"
+        frame = (
+            f"padding:{self.room * 0.45}em 1em;"
+            f"border-radius:{self.radius}px;flex:none;{NOWRAP}{look}"
+        )
         return across(
             0.4, dice.chance(0.2) and self.icon(), div("", text), style=frame, kind="button"
         )

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from dataclasses import astuple
 from itertools import pairwise
 
 import cv2
@@ -10,7 +9,6 @@ import numpy as np
 from cv2.typing import MatLike
 
 from describe_batch.document.model import Sight
-from describe_batch.reader.detection.scene import Scene
 from describe_batch.reader.detection.sheet import Sheet
 from describe_batch.reader.masks import components
 from describe_batch.reader.places import Places
@@ -25,13 +23,14 @@ _FEW_LETTERS, _CURVES_TO_A_LETTER, _LISTED = 200, 0.05, 0.55
 _PATCH, _SAMPLED = (9, 9), 4000
 
 
-def sights_of(scene: Scene, spans: list[Span]) -> set[Sight]:
-    sheet, letters = scene.sheet, sum(len(span.text) for span in spans)
+def sights_of(sheet: Sheet, spans: list[Span]) -> set[Sight]:
+    spans = [span for span in spans if span.text]
+    letters = sum(len(span.text) for span in spans)
     size, step = sheet.glyph_height, max(round(sheet.glyph_height / 3), 1)
     small = np.ascontiguousarray(sheet.page[::step, ::step])
     is_text = np.zeros(small.shape[:2], np.uint8)
     for box in (span.ink for span in spans):
-        is_text[Box(*(edge / step for edge in astuple(box))).grown(1, 1).pixels] = 1
+        is_text[Box(*(edge / step for edge in box.edges)).grown(1, 1).pixels] = 1
     change = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
     change = cv2.cvtColor(change, cv2.COLOR_RGB2GRAY)
     texture = _texture(change, is_text)
@@ -42,7 +41,7 @@ def sights_of(scene: Scene, spans: list[Span]) -> set[Sight]:
         "picture": texture > _MUCH_TEXTURE and not is_a_scan,
         "plot": _has_axis(spans, size),
         "legend": _has_legend(sheet, spans, small[(change < _TEXTURED) & (is_text == 0)]),
-        "drawing": _curves(scene) > _CURVES_TO_A_LETTER * letters
+        "drawing": _curves(sheet, spans) > _CURVES_TO_A_LETTER * letters
         or shapes > _MANY_SHAPES
         or is_scattered,
     }
@@ -55,12 +54,20 @@ def _texture(change: MatLike, is_text: MatLike) -> float:
     return float((is_rough & (cv2.blur(change, _PATCH) > _TEXTURED)).mean())
 
 
-def _curves(scene: Scene) -> float:
+def _curves(sheet: Sheet, spans: list[Span]) -> float:
     """The length of large strokes that are neither letters nor rules, in glyph heights."""
-    if scene.sheet.is_photo:
+    if sheet.is_photo:
         return 0
-    size = scene.sheet.glyph_height
-    width, height, _ = components(scene.unexplained)[1][:, 2:].T
+    size, strokes = sheet.glyph_height, sheet.edges.copy()
+    length = round(_LARGER_THAN_AN_ICON * size) | 1
+    across, down = (
+        cv2.morphologyEx(strokes, cv2.MORPH_OPEN, np.ones(shape, np.uint8))
+        for shape in ((1, length), (length, 1))
+    )
+    strokes = cv2.subtract(strokes, cv2.dilate(across | down, np.ones((3, 3), np.uint8)))
+    for span in spans:
+        strokes[sheet.region(span.ink)] = 0
+    width, height, _ = components(strokes)[1][:, 2:].T
     is_large = (np.maximum(width, height) > _LARGER_THAN_AN_ICON * size) & (
         np.minimum(width, height) > _THINNEST_SHAPE * size
     )
@@ -105,13 +112,13 @@ def _has_axis(spans: list[Span], size: float) -> bool:
 
 def _has_legend(sheet: Sheet, spans: list[Span], flat: MatLike) -> bool:
     """Small patches of two or more colours, beside labels, whose colours large areas have too."""
-    stats, size = sheet.shapes[1][:, :4], sheet.glyph_height
+    stats, size = sheet.shapes[:, :4], sheet.glyph_height
     width, height = stats[:, 2:].T
     is_patch = (height > _SWATCH[0] * size) & (height < _SWATCH[1] * size) & (height > 4)
     is_patch &= (width > 0.7 * height) & (width < 3 * height)
     sample, colours = flat[:: len(flat) // _SAMPLED + 1].astype(np.int16), set()
     labels = Places(span for span in spans if sum(map(str.isalpha, span.text)) > 2)
-    for box in sheet.boxes(stats[is_patch].tolist()):
+    for box in map(sheet.box_of, stats[is_patch].tolist()):
         inside = sheet.page[box.grown(-box.width / 4, -box.height / 4).pixels]
         colour, beside = inside[0, 0], Box(box.right, box.top, box.right + 2 * size, box.bottom)
         is_flat = len(sample) and np.ptp(inside[..., 1]) <= _SAME_COLOUR

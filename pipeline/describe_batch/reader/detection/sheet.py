@@ -1,149 +1,138 @@
-"""A page prepared for analysis: squeezed, with its ink, rules and letter size measured."""
+"""A page prepared for detection: its empty stretches squeezed out, and its letters measured."""
 
+import math
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import pairwise, product
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from cv2.typing import MatLike, Rect
+from cv2.typing import MatLike
 from numpy.typing import NDArray
 
 from describe_batch.reader.masks import components
-from describe_batch.reader.shapes import Box
+from describe_batch.reader.shapes import Box, TextBox
 
+# In shades:
 _SAME_SHADE = 4
-_FAINT_CONTRAST, _INK_CONTRAST = 12, 24
+_INK_CONTRAST = 24
+_PHOTO_CONTRAST = 32
+# In pixels:
 _KEPT_GAP = 64
 _USUAL_GLYPH_HEIGHT = 10
+_SHORTEST_LETTER = 5
 _BAND = 512
-# In glyph heights:
-_SHORTEST_RULE = 4.5
-# Shares of a shape's box, or of the page:
-_INKED_LETTER = 0.15
-_NOISY_PAGE = 0.6
+_MOST_SHOWN = 16e6
+# Times a shape's height:
+_NARROWEST_LETTER = 0.3
+_LONGEST_WORD = 12
+
+_INKED_LETTER = 0.15  # of its box
+_NOISY_PAGE = 0.6  # of its pixels
 _SMALL_LETTERS = 0.4  # the quantile of all letters that stands for them
-_NARROWEST_LETTER, _LONGEST_WORD = 0.3, 12  # times its height
-_SHORTEST_LETTER = 5  # pixels
-_PHOTO_CONTRAST, _PHOTO_GAIN = 32, 0.6
+_MOST_ENLARGED = 1.5
+_NEARLY_THE_SAME = 0.08  # of a scale; resizing by less would only blur
 _SHADE_OF_COLOUR = np.array([[0.3, 0.45, 0.25]])  # by brightness alone, blue on black is lost
 
 _Place = tuple[slice, slice]
 
 
+class View(NamedTuple):
+    """A sheet as a detector is shown it."""
+
+    pixels: MatLike
+    rows: NDArray[np.intp]
+    columns: NDArray[np.intp]
+    """Those of the page that it has."""
+
+    @property
+    def scale(self) -> float:
+        return int(max(self.pixels.shape[:2])) / max(len(self.rows), len(self.columns))
+
+    def shrunk(self, scale: float) -> "View":
+        return self._replace(pixels=_resized(self.pixels, scale))
+
+    def on_page(self, box: TextBox) -> TextBox:
+        height, width = self.pixels.shape[:2]
+        (left, top), (right, bottom) = (
+            (_on_page(x / width, self.columns), _on_page(y / height, self.rows))
+            for x, y in (box.point(-box.length / 2), box.point(box.length / 2))
+        )
+        length = math.hypot(right - left, bottom - top)
+        return TextBox(
+            (left + right) / 2, (top + bottom) / 2, length, box.cap / self.scale, box.angle
+        )
+
+
 class Sheet:
-    """A page with its long empty stretches squeezed out, and the way back to the full page."""
-
-    def __init__(self, page: MatLike) -> None:
+    def __init__(self, page: MatLike, is_photo: bool | None = None) -> None:
         self.page = page
-        grey = page if page.ndim == 2 else cv2.transform(page, _SHADE_OF_COLOUR)
-        self.rows = near(_changes_down(grey), _KEPT_GAP)
-        self.columns = near(_changes_across(grey), _KEPT_GAP)
-        self.grey = self.squeezed(grey)
-        self.contrast = cv2.morphologyEx(self.grey, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
-        # JPEG leaves ripples around letters, which are faint beside the letters' own edges.
-        ripple = cv2.dilate(self.contrast, np.ones((9, 9), np.uint8)) >> 2
-        self.faint_edges = _above(self.contrast, _FAINT_CONTRAST) & (self.contrast > ripple).view(
-            np.uint8
-        )
-        self.edges = _above(self.contrast, _INK_CONTRAST) & self.faint_edges
-
-    @cached_property
-    def is_photo(self) -> bool:
+        grey = cv2.transform(page, _SHADE_OF_COLOUR)
+        self._rows = _near(_changes_down(grey))
+        self._columns = _near(_changes_across(grey))
+        grey = _kept(grey, self._rows, self._columns)
+        contrast = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
+        is_noisy = cv2.countNonZero(contrast) > _NOISY_PAGE * contrast.size
+        self.is_photo = is_noisy if is_photo is None else is_photo
         """A camera or scanner leaves noise everywhere; rendered pages are mostly flat."""
-        return bool(cv2.countNonZero(self.contrast) > _NOISY_PAGE * self.contrast.size)
+        # JPEG leaves ripples around letters, which are faint beside the letters' own edges.
+        ripple = cv2.dilate(contrast, np.ones((9, 9), np.uint8)) >> 2
+        least = _PHOTO_CONTRAST if self.is_photo else _INK_CONTRAST
+        self.edges = (contrast > cv2.max(ripple, least)).view(np.uint8)
+        self.shapes = components(self.edges)[1][1:]
+        """The left, top, width, height and area of each connected outline."""
+        self.glyph_height = _glyph_height(self.shapes)
+        """Of the smaller letters on the page."""
 
-    @cached_property
-    def glyph_height(self) -> float:
-        """The height of the smaller letters on the page."""
-        edges = _above(self.contrast, _PHOTO_CONTRAST) if self.is_photo else self.edges
-        width, height, area = components(edges)[1][1:, 2:].T
-        lettered = (height >= _SHORTEST_LETTER) & (width < _LONGEST_WORD * height)
-        lettered &= area > _INKED_LETTER * width * height
-        if not lettered.any():
-            return _USUAL_GLYPH_HEIGHT
-        letters = np.clip(width / height, _NARROWEST_LETTER, None)[lettered]
-        return float(
-            np.quantile(height[lettered], _SMALL_LETTERS, weights=letters, method="inverted_cdf")
-        )
+    def view(self, glyph_height: float) -> View:
+        """With letters of about this height."""
+        pixels = _kept(self.page, self._rows, self._columns)
+        most = min(math.sqrt(_MOST_SHOWN / len(pixels) / pixels.shape[1]), _MOST_ENLARGED)
+        scale = min(glyph_height / self.glyph_height, max(most, 1))
+        view = View(pixels, self._rows, self._columns)
+        return view.shrunk(scale) if abs(scale - 1) > _NEARLY_THE_SAME else view
 
-    @cached_property
-    def shapes(self) -> tuple[MatLike, MatLike]:
-        """Of the faint edges: each pixel's label, and each label's box and area."""
-        return components(self.faint_edges)
-
-    @property
-    def faintest_edges(self) -> MatLike:
-        return _above(self.contrast, _SAME_SHADE)
-
-    @cached_property
-    def lines_down(self) -> MatLike:
-        length = round(_SHORTEST_RULE * self.glyph_height) | 1
-        return _opened(_above(self.contrast, _SAME_SHADE) & self._still(0), (length, 1))
-
-    @cached_property
-    def lines_across(self) -> MatLike:
-        length = round(_SHORTEST_RULE * self.glyph_height) | 1
-        return _opened(_above(self.contrast, _SAME_SHADE) & self._still(1), (1, length))
-
-    @cached_property
-    def ink(self) -> MatLike:
-        """The outlines of everything but long straight lines."""
-        return cv2.subtract(self.edges, self._near_lines)
-
-    @property
-    def marked(self) -> MatLike:
-        """The same, however faint."""
-        return cv2.subtract(_above(self.contrast, 2 * _SAME_SHADE), self._near_lines)
-
-    @cached_property
-    def _near_lines(self) -> MatLike:
-        return cv2.dilate(self.lines_across | self.lines_down, np.ones((3, 3), np.uint8))
-
-    @cached_property
-    def evenly_lit(self) -> MatLike:
-        """The page with its shadows levelled out, so that paper is one shade as a screen is."""
-        shrink = max(round(self.glyph_height / 2), 1)
-        height, width = self.page.shape[:2]
-        size = max(width // shrink, 1), max(height // shrink, 1)
-        light = cv2.medianBlur(cv2.resize(self.page, size, interpolation=cv2.INTER_AREA), 15)
-        light = cv2.resize(light, (width, height))
-        return cv2.addWeighted(self.page, _PHOTO_GAIN, light, -_PHOTO_GAIN, 128)
-
-    def squeezed(self, pixels: MatLike) -> MatLike:
-        """What lies on the sheet, of pixels that cover the page."""
-        return _kept(pixels, self.rows, self.columns)
-
-    def spread(self, mask: MatLike) -> MatLike:
-        """The way back, with zeros in the stretches that were squeezed out."""
-        whole = np.zeros(self.page.shape[:2], np.uint8)
-        for on_page, on_sheet in _blocks(self.rows, self.columns):
-            whole[on_page] = mask[on_sheet]
-        return whole
-
-    def region(self, box: Box) -> tuple[slice, slice]:
+    def region(self, box: Box) -> _Place:
         """Where a box of the page lies on the sheet, with room for its outline."""
-        top, bottom = np.searchsorted(self.rows, [box.top - 2, box.bottom + 2])
-        left, right = np.searchsorted(self.columns, [box.left - 2, box.right + 2])
+        top, bottom = np.searchsorted(self._rows, [box.top - 2, box.bottom + 2])
+        left, right = np.searchsorted(self._columns, [box.left - 2, box.right + 2])
         return np.s_[top:bottom, left:right]
 
-    def _still(self, axis: int) -> MatLike:
-        """Where the shade stays the same along an axis, as it does in a line but not in text."""
-        kernel = np.ones((2, 1) if axis == 0 else (1, 2), np.uint8)
-        return 1 - _above(cv2.morphologyEx(self.grey, cv2.MORPH_GRADIENT, kernel), 3 * _SAME_SHADE)
-
-    def boxes(self, rectangles: list[Rect]) -> tuple[Box, ...]:
-        x, y = self.columns, self.rows
-        return tuple(
-            Box(int(x[left]), int(y[top]), int(x[left + width - 1]), int(y[top + height - 1]))
-            for left, top, width, height in rectangles
-        )
+    def box_of(self, shape: list[int]) -> Box:
+        """The way back to the page."""
+        left, top, width, height = shape
+        x, y = self._columns, self._rows
+        return Box(int(x[left]), int(y[top]), int(x[left + width - 1]), int(y[top + height - 1]))
 
 
-def near(flags: NDArray[np.bool_], longest_gap: int) -> NDArray[np.intp]:
-    """The indexes within half of `longest_gap` of a set flag."""
+def _glyph_height(shapes: NDArray[np.intp]) -> float:
+    width, height, area = shapes[:, 2:].T
+    lettered = (height >= _SHORTEST_LETTER) & (width < _LONGEST_WORD * height)
+    lettered &= area > _INKED_LETTER * width * height
+    if not lettered.any():
+        return _USUAL_GLYPH_HEIGHT
+    letters = np.clip(width / height, _NARROWEST_LETTER, None)[lettered]
+    return float(
+        np.quantile(height[lettered], _SMALL_LETTERS, weights=letters, method="inverted_cdf")
+    )
+
+
+def _resized(pixels: MatLike, scale: float) -> MatLike:
+    height, width = (max(round(side * scale), 1) for side in pixels.shape[:2])
+    how = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+    return cv2.resize(pixels, (width, height), interpolation=how)
+
+
+def _on_page(share: float, kept: NDArray[np.intp]) -> float:
+    place = share * len(kept)
+    nearest = min(max(int(place), 0), len(kept) - 1)
+    return int(kept[nearest]) + place - nearest
+
+
+def _near(flags: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """The indexes within half of the kept gap of a set flag."""
     column = flags.astype(np.uint8)[:, None]
-    return np.flatnonzero(cv2.dilate(column, np.ones((longest_gap | 1, 1), np.uint8)))
+    return np.flatnonzero(cv2.dilate(column, np.ones((_KEPT_GAP | 1, 1), np.uint8)))
 
 
 def _changes_down(grey: MatLike) -> NDArray[np.bool_]:
@@ -180,14 +169,3 @@ def _kept(pixels: MatLike, rows: MatLike, columns: MatLike) -> MatLike:
     for source, target in _blocks(rows, columns):
         kept[target] = pixels[source]
     return kept
-
-
-def _above(values: MatLike, threshold: int) -> MatLike:
-    return cv2.threshold(values, threshold, 1, cv2.THRESH_BINARY)[1]
-
-
-def _opened(mask: MatLike, shape: tuple[int, int]) -> MatLike:
-    kernel = np.ones(shape, np.uint8)
-    return cv2.morphologyEx(
-        mask, cv2.MORPH_OPEN, kernel, borderType=cv2.BORDER_CONSTANT, borderValue=0
-    )

@@ -1,7 +1,9 @@
 """Run a network over only the busy parts of a page, and in tiles that leave no seam."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Iterator
+from itertools import pairwise, product
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,7 +12,14 @@ from cv2.typing import MatLike
 from describe_batch.reader.masks import runs
 
 Patch = tuple[slice, slice]
-_CELL, _DEEPEST = 4, 8
+_CELL = 4  # pixels, at whose multiples every patch and tile starts
+_DEEPEST = 8  # cuts
+
+
+class Tile(NamedTuple):
+    shown: Patch
+    kept: Patch
+    """Without the margins that it shares with other tiles."""
 
 
 def patches_of(mask: MatLike, down: float, across: float, call: float) -> list[Patch]:
@@ -45,23 +54,23 @@ def patches_of(mask: MatLike, down: float, across: float, call: float) -> list[P
     ]
 
 
-def in_tiles(
-    work: Callable[[MatLike], MatLike], pixels: MatLike, side: int, margin: int
-) -> MatLike:
-    """`work` gives a result for each pixel of a tile, and may give more below and to the right."""
-    height, width = pixels.shape[:2]
-    # Tiles of like size leave no sliver that is mostly margin.
-    tall, wide = (math.ceil(length / math.ceil(length / side)) for length in (height, width))
+def tiles_of(patch: Patch, side: int, margin: int) -> Iterator[Tile]:
+    """Of like size, so that none is a sliver that is mostly margin."""
 
-    def done(top: int, left: int) -> MatLike:
-        above, beside = min(top, margin), min(left, margin)
-        whole = work(
-            pixels[top - above : top + tall + margin, left - beside : left + wide + margin]
-        )
-        return whole[above:, beside:][: min(tall, height - top), : min(wide, width - left)]
+    def parts(whole: slice) -> Iterator[tuple[slice, slice]]:
+        length = whole.stop - whole.start
+        step = math.ceil(length / math.ceil(length / side) / _CELL) * _CELL
+        for start, stop in pairwise([*range(whole.start, whole.stop, step), whole.stop]):
+            shown = slice(max(start - margin, whole.start), min(stop + margin, whole.stop))
+            yield shown, slice(start, stop)
 
-    rows = (
-        np.hstack([done(top, left) for left in range(0, width, wide)])
-        for top in range(0, height, tall)
-    )
-    return np.vstack(list(rows))
+    for rows, columns in product(*map(parts, patch)):
+        yield Tile((rows[0], columns[0]), (rows[1], columns[1]))
+
+
+def paste(tile: Tile, result: MatLike, whole: MatLike, step: int = 1) -> None:
+    """Both have a cell for every `step` pixels."""
+    rows, columns = (slice(side.start // step, -(-side.stop // step)) for side in tile.kept)
+    top, left = (side.start // step for side in tile.shown)
+    target = whole[rows, columns]
+    target[:] = result[rows.start - top :, columns.start - left :][: len(target), : target.shape[1]]

@@ -11,7 +11,7 @@ from describe_batch.reader.shapes import Mark, Span, Token
 
 _WRITTEN = {"on": "[x]", "off": "[ ]", "tick": "✓", "cross": "✗"}
 _STATES: dict[str, Control] = {"on": "on", "off": "off"}
-_SURE_OF_MARK = 0.97
+_SURE_OF_MARK = 0.9
 _SURE_AMONG_ITS_LIKE = 0.6
 _SIBLINGS_WITHIN = 12  # times its height
 _LIKELY_CELL = 0.5
@@ -20,12 +20,11 @@ _LIKELY_CONTROL = 0.3
 
 def spans_of_marks(marks: list[Mark]) -> list[Span]:
     """The controls and ticks that are likely enough to be written, if they find a place."""
-    own = [mark for mark in marks if mark.kind in _WRITTEN]
-    outer = Places(own)
-    own = [m for m in own if not any(_encloses(other, m) for other in outer.touching(m.box))]
+    outer = Places(marks)
+    own = [m for m in marks if not any(_encloses(other, m) for other in outer.touching(m.box))]
     sure = Places(mark for mark in own if mark.certainty > _SURE_OF_MARK)
     return [
-        Span(m.box, m.box, _WRITTEN[m.kind], (_token(m),), mark=m)
+        Span(m.box, (_token(m),), mark=m)
         for m in own
         if m.certainty > _SURE_OF_MARK
         or (m.certainty > _SURE_AMONG_ITS_LIKE and _has_sibling(m, sure))

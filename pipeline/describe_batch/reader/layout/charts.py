@@ -1,18 +1,39 @@
 """Write each category of a chart with the values that are printed for it."""
 
 from collections import defaultdict
+from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
+from describe_batch.reader.geometry import letter_height
 from describe_batch.reader.layout.blocks import Block, Cell, Row
 from describe_batch.reader.layout.links import Links, Role
 from describe_batch.reader.places import Places
+from describe_batch.reader.shapes import Box, Span
 
 _LIKELY = 0.5
 _TALLEST_PLOT = 90  # cap heights
 _SAME_AXIS = 1.5  # cap heights, between the tops of two categories
 _OFF_CATEGORY = 0.5  # of the distance between categories
 _NEXT_BAR = 3.5  # cap heights, from a category's middle to a value of its group
+_TURNED = 1.6  # cap heights: how tall a turned label is, and how near its neighbours' top
+_LABELS_OF_AN_AXIS = 3
+
+
+def hung(spans: list[Span]) -> list[Span]:
+    """Turned labels that hang from one axis take the places that level ones would have."""
+    cap = letter_height(span for span in spans if not span.angle)
+    turned = [span for span in spans if span.angle and span.box.height > _TURNED * cap]
+
+    def levelled(span: Span) -> Span:
+        tops = [s.box.top for s in turned if abs(s.box.top - span.box.top) < _TURNED * cap]
+        if len(tops) < _LABELS_OF_AN_AXIS:
+            return span
+        x = span.box.right - cap / 2 if span.angle < 0 else span.box.left + cap / 2
+        return replace(span, box=Box(x - cap / 2, min(tops), x + cap / 2, min(tops) + cap))
+
+    changed = {span: levelled(span) for span in turned}
+    return [changed.get(span, span) for span in spans]
 
 
 def upright_charts(cells: list[Cell], links: Links) -> tuple[list[Block], list[Cell]]:

@@ -126,7 +126,9 @@ def _cuts(boxes: Floats, axis: int, offsets: Floats) -> Floats:
     return np.asarray(np.repeat(boxes[:, axis::2], len(offsets) // 2, axis=1) + offsets)
 
 
-def _between(around: Surroundings, a: Floats, b: Floats, is_below: NDArray[np.bool_], cap: float) -> Floats:
+def _between(
+    around: Surroundings, a: Floats, b: Floats, is_below: NDArray[np.bool_], cap: float
+) -> Floats:
     """A grid over the gap and both its ends. That of a link downwards is turned on its side."""
     a, b = (np.where(is_below[:, None], box[:, [1, 0, 3, 2]], box) for box in (a, b))
     start, stop = a[:, 2], np.maximum(b[:, 0], a[:, 2])

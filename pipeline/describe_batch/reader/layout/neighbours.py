@@ -39,7 +39,9 @@ def neighbours_of(boxes: Floats, is_mark: NDArray[np.bool_], cap: float) -> Neig
         a, b = boxes[own].T[:, :, None], boxes[others].T[:, None, :]
         alignments[own] = _alignments(a, b, cap)
         for is_below, sign in (0, 1), (0, -1), (1, 1), (1, -1):
-            for cost in _downwards(a, b, sign, reach) if is_below else _sideways(a, b, sign, is_mark[own]):
+            for cost in (
+                _downwards(a, b, sign, reach) if is_below else _sideways(a, b, sign, is_mark[own])
+            ):
                 is_found = np.isfinite(cost.min(axis=1))
                 pair = own[is_found], others[cost.argmin(axis=1)[is_found]]
                 pairs.append((pair[::sign][0] * len(boxes) + pair[::sign][1]) * 2 + is_below)
@@ -63,7 +65,11 @@ def _sideways(a: Floats, b: Floats, sign: int, is_mark: NDArray[np.bool_]) -> li
     is_off &= gap < level.min(axis=1, keepdims=True) - 2 * heights[0]
     cost = gap + 2 * np.abs(drop)
     is_second = (level > level.min(axis=1, keepdims=True)) & is_mark[:, None] & (sign < 0)
-    return [level, np.where(is_second, level, np.inf), *(np.where(is_off & side, cost, np.inf) for side in (drop < 0, drop > 0))]
+    return [
+        level,
+        np.where(is_second, level, np.inf),
+        *(np.where(is_off & side, cost, np.inf) for side in (drop < 0, drop > 0)),
+    ]
 
 
 def _downwards(a: Floats, b: Floats, sign: int, reach: float) -> list[Floats]:

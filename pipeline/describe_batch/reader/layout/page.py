@@ -9,7 +9,7 @@ from cv2.typing import MatLike
 from describe_batch.reader.geometry import letter_height
 from describe_batch.reader.layout.blocks import Block, Row
 from describe_batch.reader.layout.cells import cells_of, is_control, spans_of_marks
-from describe_batch.reader.layout.charts import lying_charts, upright_charts
+from describe_batch.reader.layout.charts import hung, lying_charts, upright_charts
 from describe_batch.reader.layout.links import Links, Relation, links_of
 from describe_batch.reader.layout.order import in_reading_order
 from describe_batch.reader.layout.rows import rows_of
@@ -29,7 +29,7 @@ def lay_out(
     """Every text is in exactly one block. A mark is in one only if it has a label or a cell."""
     if not (texts := [span for span in texts if span.tokens]):
         return []
-    spans = texts + spans_of_marks(marks)
+    spans = hung(texts) + spans_of_marks(marks)
     links = links_of(network, page, spans)
     upright, cells = upright_charts(cells_of(spans, links), links)
     lying, rows = lying_charts(rows_of(cells, links), links)

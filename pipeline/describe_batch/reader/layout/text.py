@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 
+import numpy as np
+
 from describe_batch.reader.geometry import baseline, letter_height, overlap
 from describe_batch.reader.layout.blocks import Block, Cell, Row, Tokens, spaced
 from describe_batch.reader.layout.links import Links, Role
@@ -21,7 +23,8 @@ _LONGEST_HEADING = 120  # characters
 _LEAST_FIXED = 14  # characters that show their pitch
 _MOST_BLANK_COLUMNS = 60
 _BLANK_LINE = 1.6  # times the usual step between lines
-_SIDE_BEARING = 0.1  # of a character's width
+_OFF_PITCH = 0.03  # of a character's width
+_MOSTLY_FIXED = 0.7  # of the characters
 
 
 def blocks_of(pieces: Sequence[Block | Row], links: Links) -> list[Block]:
@@ -92,10 +95,9 @@ def _listing(rows: list[Row], links: Links) -> Iterator[Block]:
     """With its indentation and its columns, if its letters show their pitch."""
     lines = [sorted(row.spans, key=lambda span: span.box.left) for row in rows]
     spans = tuple(span for line in lines for span in line)
-    if sum(len(span.text) for span in spans if span.pitch) < _LEAST_FIXED:
+    if not (pitch := _pitch_of(spans)):
         yield from (_line(row, links) for row in rows)
         return
-    pitch = median(span.pitch for span in spans if span.pitch)
     origin = min(span.box.left for span in spans)
     steps = [baseline(below) - baseline(above) for above, below in pairwise(lines)]
     usual = max(median(steps) if steps else 0, letter_height(spans))
@@ -107,11 +109,19 @@ def _listing(rows: list[Row], links: Links) -> Iterator[Block]:
     yield Block("code", tuple(written), spans)
 
 
+def _pitch_of(spans: Sequence[Span]) -> float | None:
+    """The width of a character, if most texts agree on one."""
+    widths, letters = np.array([(s.box.width / len(s.text), len(s.text)) for s in spans]).T
+    pitch = float(np.quantile(widths, 0.5, weights=letters, method="inverted_cdf"))
+    fixed = letters[np.abs(widths - pitch) * letters < pitch * (1 + _OFF_PITCH * letters)].sum()
+    return pitch if fixed >= max(_LEAST_FIXED, _MOSTLY_FIXED * letters.sum()) else None
+
+
 def _on_grid(line: list[Span], origin: float, pitch: float) -> Tokens:
     tokens, end = list[Token](), origin
     for span in line:
         # Counting from the previous span keeps small errors in the pitch from adding up.
-        blanks = round((span.box.left - end) / pitch - _SIDE_BEARING)
+        blanks = round((span.box.left - end) / pitch)
         tokens += spaced(span.tokens, min(max(blanks, 1 if tokens else 0), _MOST_BLANK_COLUMNS))
-        end += max(blanks, 0) * pitch + len(span.text) * (span.pitch or pitch)
+        end = span.box.right
     return tuple(tokens)

@@ -1,156 +1,106 @@
-"""Settle each dispute between the recognisers, and say how likely each word then is to be right.
+"""Settle each difference between our reading and PP-OCR's.
 
-Both decisions are made by small models that `training/judge.py` fits.
+Both recognisers say how likely each version is, and the lexicon whether it is English. The
+weighted sum of these logarithms decides, and its size says how sure the decision is.
 """
 
 import math
-import re
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterator
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from describe_batch.reader.networks import OWN_WEIGHTS
 from describe_batch.reader.recognition import lexicon
-from describe_batch.reader.recognition.disputes import (
-    Comparison,
-    Dispute,
-    Readings,
-    comparable,
-    compare,
-    odds,
-)
-from describe_batch.reader.recognition.opinion import Letter, spelt
-from describe_batch.reader.recognition.signs import CJK, FOREIGN
-from describe_batch.reader.recognition.words import Word
-
-_LIKELY = 0.8
-_PICTURE = re.compile(r"[\u2460-\u24ff\u25a0-\u25ce\u25d0-\u25ff]")  # what icons are read as
+from describe_batch.reader.recognition.ctc import Lattice, Letter, Letters, spelt
+from describe_batch.reader.recognition.spelling import ALIKE
 
 
-class Settled(NamedTuple):
-    letter: Letter
-    partner: Letter | None
-    verdict: float = 1
-    """How sure the judge was, if there was a dispute."""
+class Trust(NamedTuple):
+    """The weights of what our recogniser says, and of what PP-OCR says."""
+
+    own: float
+    other: float
 
 
-class Judge:
-    @cached_property
-    def _weights(self) -> dict[str, NDArray[np.float32]]:
-        with np.load(OWN_WEIGHTS / "judge.npz") as arrays:
-            return dict(arrays)
+ON_SCREENS = Trust(1, 0.8)
+ON_PHOTOS = Trust(0.35, 1)
 
-    def words_of(self, readings: Readings) -> list[Word]:
-        """Their certainty is the chance that they are right."""
-        comparison = compare(readings)
-        verdicts = self._likely("dispute", [dispute.evidence for dispute in comparison.disputes])
-        for place, dispute in enumerate(comparison.disputes):
-            if _mends_a_stray_one(comparison, dispute):
-                verdicts[place] = max(verdicts[place], _LIKELY)
-        words = settled(comparison, verdicts)
-        evidence = [evidence_of(word, readings, comparison) for word in words]
-        likely = self._likely("word", evidence)
-        judged = (_word(*found, readings.first) for found in zip(words, likely, strict=True))
-        return [word for word in judged if not _PICTURE.fullmatch(word.text)]
-
-    def _likely(self, model: str, evidence: list[list[float]]) -> list[float]:
-        if not evidence:
-            return []
-        inner, outer = self._weights[f"{model}_inner"], self._weights[f"{model}_outer"]
-        scores = np.tanh(np.array(evidence) @ inner[:-1] + inner[-1]) @ outer[:-1] + outer[-1]
-        return list((1 / (1 + np.exp(-scores))).tolist())
+_OF_SPACES = 0.4  # of the trust in PP-OCR, which often drops one
+_MOST_EVIDENCE = 9  # from one recogniser
+_OF_ENGLISH = 3
+_EVEN = 2.5  # evidence with which a decision is as likely wrong as right
+_AGREED = 0.15  # times the doubt that both have of a letter on which they agree
 
 
-def _mends_a_stray_one(comparison: Comparison, dispute: Dispute) -> bool:
-    """Drawn pages are full of random identifiers. Real words seldom have a lone 1 in them."""
-    if [(c.text, c.certainty > _LIKELY) for c in dispute.letters] != [("l", True)]:
-        return False
-    before, after = comparison.letters[: dispute.start], comparison.letters[dispute.start :]
-    is_lone = not (before and before[-1].text.isdigit())
-    return dispute.stop > dispute.start and bool(
-        is_lone and re.match("1[g-z][a-z]", spelt(after[:3]))
+class Difference(NamedTuple):
+    ours: slice
+    theirs: slice
+
+
+def judged(ours: Letters, own: Lattice, other: Lattice, trust: Trust) -> Letters:
+    """`ours` is the best of `own`. Each letter's certainty is the chance that it is right."""
+    theirs = other.best()
+    settled = [letter._replace(certainty=1 - _AGREED * (1 - letter.certainty)) for letter in ours]
+    for difference in reversed(list(_differences(ours, theirs))):
+        was, becomes = ours[difference.ours], theirs[difference.theirs]
+        evidence = _evidence_for_theirs(difference, (ours, theirs), (own, other), trust)
+        certainty = 1 / (1 + math.exp(_EVEN - abs(evidence)))
+        chosen = becomes if evidence > 0 else was
+        start, stop = difference.ours.start, difference.ours.stop
+        if len(was) == len(becomes):  # our places are the finer
+            chosen = [a._replace(text=b.text) for a, b in zip(was, chosen, strict=True)]
+        settled[start:stop] = (letter._replace(certainty=certainty) for letter in chosen)
+        if not chosen:
+            for n in range(max(start - 1, 0), min(start + 1, len(settled))):
+                if settled[n].text != " ":
+                    settled[n] = settled[n]._replace(certainty=min(settled[n].certainty, certainty))
+    return settled
+
+
+def _differences(ours: Letters, theirs: Letters) -> Iterator[Difference]:
+    """Letter by letter, where both have as many."""
+    a, b = (spelt(letters).translate(ALIKE) for letters in (ours, theirs))
+    for kind, start, stop, first, last in SequenceMatcher(None, a, b, False).get_opcodes():
+        if stop - start != last - first:
+            yield Difference(slice(start, stop), slice(first, last))
+        elif kind != "equal":
+            for n, m in zip(range(start, stop), range(first, last), strict=True):
+                yield Difference(slice(n, n + 1), slice(m, m + 1))
+
+
+def _evidence_for_theirs(
+    difference: Difference,
+    letters: tuple[Letters, Letters],
+    lattices: tuple[Lattice, Lattice],
+    trust: Trust,
+) -> float:
+    ours, theirs = letters
+    was, becomes = spelt(ours[difference.ours]), spelt(theirs[difference.theirs])
+    against = _cost_of(becomes, difference.ours, ours, lattices[0])
+    in_favour = _cost_of(was, difference.theirs, theirs, lattices[1])
+    if was.strip() == becomes.strip():
+        in_favour *= _OF_SPACES
+    before = spelt(ours[: difference.ours.start]).rpartition(" ")[2]
+    after = spelt(ours[difference.ours.stop :]).partition(" ")[0]
+    english = lexicon.plausibility(before + becomes + after) - lexicon.plausibility(
+        before + was + after
     )
+    return trust.other * in_favour - trust.own * against + _OF_ENGLISH * english
 
 
-def settled(comparison: Comparison, verdicts: Sequence[float]) -> list[list[Settled]]:
-    """The letters of each word. A verdict is the chance that the second reading is the better."""
-    line = list(map(Settled, comparison.letters, comparison.partners))
-    judged = zip(comparison.disputes, verdicts, strict=True)
-    for dispute, verdict in sorted(judged, key=lambda d: (d[0].is_about_a_space, d[0][:2]))[::-1]:
-        start, stop, letters = dispute[:3]
-        if 2 * verdict > 1 and dispute.is_about_a_space:
-            line[start] = line[start]._replace(
-                letter=line[start].letter._replace(space=not comparison.letters[start].space)
-            )
-        elif 2 * verdict > 1:
-            line[start : stop + 1] = _replaced(line[start:stop], line[stop : stop + 1], letters)
-            stop = start + len(letters)
-        is_between = start == stop
-        for n in range(max(start - is_between, 0), min(stop + is_between, len(line))):
-            line[n] = line[n]._replace(verdict=min(line[n].verdict, max(verdict, 1 - verdict)))
-    words: list[list[Settled]] = []
-    for entry in line:
-        if not words or 2 * entry.letter.space > 1:
-            words.append([])
-        words[-1].append(entry)
-    return words
-
-
-def _replaced(old: list[Settled], after: list[Settled], letters: list[Letter]) -> list[Settled]:
-    """With the letter after them. Unless one letter takes another's place, spaces change too."""
-    if len(old) == len(letters):
-        return [Settled(old[0].letter._replace(text=letters[0].text), letters[0]), *after]
-    if after and (partner := after[0].partner):
-        after = [after[0]._replace(letter=after[0].letter._replace(space=partner.space))]
-    return [*(Settled(letter, letter) for letter in letters), *after]
-
-
-def evidence_of(word: list[Settled], readings: Readings, comparison: Comparison) -> list[float]:
-    text = "".join(entry.letter.text for entry in word)
-    partners = [entry.partner for entry in word if entry.partner]
-    agreed = [
-        e for e in word if e.partner and comparable(e.letter.text) == comparable(e.partner.text)
-    ]
-    left, right = word[0].letter.column, word[-1].letter.column
-    return [
-        2 * odds(min(entry.letter.certainty for entry in word)),
-        2 * odds(min((partner.certainty for partner in partners), default=0)),
-        2
-        * odds(
-            readings.second.certainty_between(left - readings.rise / 2, right + readings.rise / 2)
-        ),
-        2 * odds(min(entry.verdict for entry in word)),
-        len(agreed) / len(word),
-        len(agreed) == len(word),
-        comparable(text) in comparable(readings.witness).split(),
-        comparison.agreement,
-        math.log(len(text)) / 2,
-        1 / (len(comparison.letters) + 1),
-        math.log2(max(readings.rise, 1) / 12),
-        readings.second.mono,
-        lexicon.is_known(comparable(text)),
-        lexicon.known_share(text),
-        text.isalpha(),
-        text[1:].islower() or text.isupper(),
-        text.isdigit(),
-        text.isascii(),
-        CJK in comparable(text),
-        not any(map(str.isalnum, text)),
-    ]
-
-
-def _word(word: list[Settled], likely: float, first: list[Word]) -> Word:
-    letters = [entry.letter for entry in word]
-    partners = [entry.partner for entry in word if entry.partner]
-    left, right = letters[0].column, letters[-1].column
-    return Word(
-        "".join(letter.text for letter in letters),
-        likely,
-        max([likely, *(word.mean for word in first if word.left <= right and left <= word.right)]),
-        left,
-        right,
-        foreign=max((p.certainty for p in partners if p.text == FOREIGN), default=0),
+def _cost_of(text: str, place: slice, letters: Letters, lattice: Lattice) -> float:
+    """How much less likely a recogniser finds this text than the letters that it read there."""
+    first, last = max(place.start - 2, 0), min(place.stop + 2, len(letters))
+    start = _between(letters[first - 1], letters[first]) if first else lattice.start
+    end = lattice.start + lattice.step * len(lattice.chances)
+    stop = _between(letters[last - 1], letters[last]) if last < len(letters) else end
+    near = lattice.between(start + lattice.step / 4, stop - lattice.step / 4)
+    before, after = spelt(letters[first : place.start]), spelt(letters[place.stop : last])
+    own, changed = (
+        near.log_likelihood((before + middle + after).strip())
+        for middle in (spelt(letters[place]), text)
     )
+    return min(own - changed, _MOST_EVIDENCE)
+
+
+def _between(a: Letter, b: Letter) -> float:
+    return (a.place + b.place) / 2

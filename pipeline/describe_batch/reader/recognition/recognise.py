@@ -1,144 +1,169 @@
-"""Read one cropped line: with the small recogniser, and what that doubts with the large one."""
+"""Read one text: with our own recogniser, and with a second opinion where that is in doubt."""
 
 import hashlib
+import re
 import threading
-from itertools import pairwise
-from math import inf
+from collections.abc import Iterator
+from itertools import groupby
+from statistics import fmean
 from typing import NamedTuple
 
-import cv2
 from cachetools import LRUCache
 from cv2.typing import MatLike
 
-from describe_batch.reader.detection.crops import Crop
 from describe_batch.reader.networks import Networks
-from describe_batch.reader.recognition import marks, spelling
-from describe_batch.reader.recognition.cascade import stretches_of
-from describe_batch.reader.recognition.disputes import Readings
-from describe_batch.reader.recognition.judge import Judge
-from describe_batch.reader.recognition.opinion import (
-    Glimpse,
-    Opinion,
-    SecondReader,
-    glimpse_of,
-)
-from describe_batch.reader.recognition.pitch import on_grid
-from describe_batch.reader.recognition.proofread import DOUBTFUL
-from describe_batch.reader.recognition.review import Reviewer
-from describe_batch.reader.recognition.stacked import in_a_row
-from describe_batch.reader.recognition.strikes import without_strikes
-from describe_batch.reader.recognition.tokens import tokens_of
-from describe_batch.reader.recognition.underlines import without_underlines
-from describe_batch.reader.recognition.words import (
-    ALONE,
-    CLOSE_LOOK,
-    GLANCE,
-    Word,
-    WordReader,
-    confidence_of,
-    moved,
-    text_of,
-)
-from describe_batch.reader.shapes import Box, Span, text_of_tokens
+from describe_batch.reader.recognition import judge, lexicon, spelling
+from describe_batch.reader.recognition.ctc import Letter, Letters, spelt
+from describe_batch.reader.recognition.own import MARGIN, OwnReading, OwnRecogniser
+from describe_batch.reader.recognition.ppocr import CLOSE_LOOK, GLANCE, PPOCR
+from describe_batch.reader.recognition.signs import CJK, FOREIGN, UPSIDE_DOWN
+from describe_batch.reader.recognition.words import Word, words_of
+from describe_batch.reader.shapes import TextBox
 
-_PLAINLY_STACKED, _PLAINLY_CHINESE = 0.85, 0.95
-_TILTED, _CAPITAL_TO_SHORT = 1.5, 1.35  # in heights of a line's letters
+# How sure our recogniser must be to settle a word alone:
+_OF_ENGLISH = 0.7
+_OF_A_NUMBER = 0.95
+_OF_AN_IDENTIFIER = 0.99
+_OF_ANY_OTHER = 0.95
+# In cap heights:
+_WIDEST_ICON = 3
+_LONGEST_STRETCH = 60  # attention costs the square of the length
+_AROUND = 1.5
+
+_UNCHECKED = 0.2  # times the doubt that our recogniser has of a word that it settles alone
+_PLAINLY_CJK = 0.85
+_TELLS_ITS_CASE = 3  # letters; a shorter word is shown with its neighbours
+_IDENTIFIER = re.compile(r"[^\W\d].*\d|\d.*[^\W\d]|\w_\w")
 
 
-class _Line(NamedTuple):
+class Line(NamedTuple):
     words: list[Word]
-    foreign: float
+    is_overturned: bool
+    """Whether it reads from its box's end to the start."""
+
+
+class _Stretch(NamedTuple):
+    letters: Letters
+    start: float
+    stop: float
+    is_settled: bool
 
 
 class Recogniser:
     def __init__(self, networks: Networks, cache_lines: int) -> None:
-        self._quick = WordReader(lambda: networks.quick)
-        self._exact = WordReader(lambda: networks.exact)
-        self._western = WordReader(lambda: networks.western)
-        self.second, self._judge = SecondReader(networks.own), Judge()
-        # A reading depends on the key's pixels alone, so the order of a batch cannot change it.
-        self._cache: LRUCache[bytes, _Line] = LRUCache(max(cache_lines, 1))
+        self._own = OwnRecogniser(networks.recogniser)
+        self._western = PPOCR(lambda: networks.ppocr_western)
+        self._with_cjk = PPOCR(lambda: networks.ppocr_recogniser)
+        # A reading depends on its key alone, so the order of a batch cannot change it.
+        self._cache: LRUCache[tuple[object, ...], Line] = LRUCache(max(cache_lines, 1))
         self._lock = threading.Lock()
 
-    def read(self, crop: Crop, page: MatLike, is_sideways: bool = False) -> Span:
-        """`page` is in colour, whatever the crop was cut from."""
-        crop, glimpse, struck = without_strikes(*without_underlines(crop, glimpse_of(page, crop)))
-        words, foreign = self._remembered(crop, glimpse)
-        if is_sideways and spelling.has_cjk(text_of(words)):
-            upright = self._exact.read(in_a_row(crop, glimpse), 0, CLOSE_LOOK)
-            if confidence_of(upright) > _PLAINLY_STACKED:
-                words, foreign = upright, 0
-        ink, box = crop.ink, crop.box
-        text, pitch = on_grid(text_of(words), ink, crop.rise)
-        if box.height < _TILTED * len(ink):
-            # Layout compares letter sizes, so a word without tall letters counts as if it had them.
-            rise = crop.rise * (_CAPITAL_TO_SHORT if spelling.is_all_short(text) else 1)
-            box = Box(box.left, box.top + crop.rise - rise, box.right, box.top + crop.rise)
-        tokens = tokens_of(spelling.mend(text), words, crop, struck)
-        return Span(
-            box,
-            crop.box,
-            text_of_tokens(tokens),
-            tokens,
-            confidence_of(words),
-            marks.stroke_width(ink),
-            pitch,
-            marks.unread_letters(ink, crop.rise, [(word.left, word.right) for word in words]),
-            foreign,
-            crop.angle,
-        )
-
-    def readings(self, ink: MatLike, rise: int, glimpse: Glimpse, second: Opinion) -> Readings:
-        quick = self._western if second.is_plainly_western else self._quick
-        words = quick.read(ink, rise, ALONE if ink.shape[1] < 2 * len(ink) else GLANCE)
-        both = Readings(words, second, ink, rise, text_of(words))
-        return Reviewer(quick, self._exact).reviewed(both, glimpse)
-
-    def legibility(self, crop: Crop, turned: bool) -> float:
-        ink = cv2.rotate(crop.ink, cv2.ROTATE_180) if turned else crop.ink
-        words = self._quick.read(ink[:, : 12 * len(ink)], 0, CLOSE_LOOK)
-        return sum(len(word.text) * word.mean**3 for word in words if word.mean > DOUBTFUL)
-
-    def _remembered(self, crop: Crop, glimpse: Glimpse) -> _Line:
-        shape = repr((crop.ink.shape, crop.rise, glimpse.start, glimpse.band.shape)).encode()
-        key = hashlib.blake2b(shape + crop.ink.tobytes() + glimpse.band.tobytes()).digest()
+    def read(self, page: MatLike, box: TextBox, is_photo: bool) -> Line:
+        rows, columns = box.box.grown(_AROUND * box.cap, _AROUND * box.cap).pixels
+        near, box = page[rows, columns], box._replace(x=box.x - columns.start, y=box.y - rows.start)
+        if not near.size:
+            return Line([], False)
+        box = TextBox(*(round(value * 8) / 8 for value in box))
+        key = hashlib.sha1(near.tobytes()).digest(), near.shape, box, is_photo
         with self._lock:
-            if known := self._cache.get(key):
-                return known
-        line = self._line(crop, glimpse)
+            line = self._cache.get(key)
+        line = line or self._line(near, box, is_photo)
         with self._lock:
             self._cache[key] = line
         return line
 
-    def _line(self, crop: Crop, glimpse: Glimpse) -> _Line:
-        second = self.second.read(glimpse)
-        words, chinese = self._words(crop, glimpse, second)
-        if confidence_of(chinese) > _PLAINLY_CHINESE:  # the second knows too few of its characters
-            return _Line([word._replace(foreign=0) for word in words], 0)
-        if confidence_of(words) >= DOUBTFUL or crop.ink.shape[1] < 2 * len(crop.ink):
-            return _Line(words, second.foreign)
-        # Marks above the letters, as Thai has, make a line seem taller than it is.
-        lower = glimpse.band[len(glimpse.band) // 4 :][: len(glimpse.band) * 2 // 3]
-        again = self.second.read(glimpse._replace(band=lower))
-        return _Line(words, max(second.foreign, again.foreign))
+    def _line(self, page: MatLike, box: TextBox, is_photo: bool) -> Line:
+        own = self._own.read(page, box)
+        letters = own.lattice.best()
+        if is_overturned := UPSIDE_DOWN in spelt(letters):
+            box = box.turned_over
+            own = self._own.read(page, box)
+            letters = own.lattice.best()
+        settled: Letters = []
+        for stretch in _stretches(letters, box, is_photo):
+            found = stretch.letters
+            if stretch.is_settled:
+                found = [c._replace(certainty=1 - _UNCHECKED * (1 - c.certainty)) for c in found]
+            else:
+                found = self._checked(page, box, own, stretch, is_photo)
+            settled += [Letter(" ", 1, stretch.start), *found]
+        return Line(words_of(settled, box, own, letters), is_overturned)
 
-    def _words(
-        self, crop: Crop, glimpse: Glimpse, second: Opinion, cuts_words: bool = True
-    ) -> tuple[list[Word], list[Word]]:
-        """And those that the large recogniser took for Chinese, before they were judged."""
-        words, chinese = list[Word](), list[Word]()
-        stretches = stretches_of(second, crop.ink, crop.rise, cuts_words)
-        middles = ((a.stop + b.start) / 2 for a, b in pairwise(stretches))
-        for stretch, ends in zip(stretches, pairwise([-inf, *middles, inf]), strict=True):
-            start, stop, found, opening, closing = stretch
-            if found is None:
-                seen = glimpse.part(*ends, start), second.part(*ends, start)
-                readings = self.readings(crop.ink[:, start:stop], crop.rise, *seen)
-                found = [moved(word, start) for word in self._judge.words_of(readings)]
-                if not (text_of(found).startswith(opening) and text_of(found).endswith(closing)):
-                    return self._words(crop, glimpse, second, False)  # a cut went through a letter
-                chinese += [word for word in readings.first if spelling.has_cjk(word.text)]
-            if opening and words and found:
-                found = [words.pop().joined("", found[0]), *found[1:]]
-            words += found
-        return words, chinese
+    def _checked(
+        self, page: MatLike, box: TextBox, own: OwnReading, stretch: _Stretch, is_photo: bool
+    ) -> Letters:
+        letters, start, stop, _ = stretch
+        is_beyond_ours = not letters or bool({CJK, FOREIGN, UPSIDE_DOWN} & set(spelt(letters)))
+        is_hard = is_beyond_ours or is_photo
+        reader = self._with_cjk if is_hard else self._western
+        other = reader.read(page, box, start, stop, CLOSE_LOOK if is_hard else GLANCE)
+        if is_hard and (theirs := other.best()):
+            is_cjk = (
+                spelling.has_cjk(spelt(theirs))
+                and fmean(c.certainty for c in theirs) > _PLAINLY_CJK
+            )
+            if is_beyond_ours or is_cjk:
+                return theirs
+        if is_beyond_ours:
+            return letters if FOREIGN in spelt(letters) else []
+        trust = judge.ON_PHOTOS if is_photo else judge.ON_SCREENS
+        return judge.judged(letters, own.lattice.between(start, stop), other, trust)
+
+
+def _stretches(letters: Letters, box: TextBox, is_photo: bool) -> Iterator[_Stretch]:
+    """Runs of words that are all settled, or all in need of a second opinion."""
+    end = box.length / 2 + MARGIN * box.cap
+    if not letters:
+        is_an_icon = box.length < _WIDEST_ICON * box.cap and not is_photo
+        yield from _short_enough(_Stretch([], -end, end, is_an_icon), box.cap)
+        return
+    spaces = [n for n, letter in enumerate(letters) if letter.text == " "]
+    bounds = list(zip([-1, *spaces], [*spaces, len(letters)], strict=True))
+    is_all_theirs = is_photo or CJK in spelt(letters)
+    are_settled = [
+        not is_all_theirs and _is_settled(letters[max(before, 0) : after + 1])
+        for before, after in bounds
+    ]
+    for n in [n for n, is_settled in enumerate(are_settled) if not is_settled]:
+        if bounds[n][1] - bounds[n][0] <= _TELLS_ITS_CASE:
+            are_settled[n - 1 if n else min(1, len(bounds) - 1)] = False
+    for is_settled, run in groupby(zip(bounds, are_settled, strict=True), lambda pair: pair[1]):
+        own = [ends for ends, _ in run]
+        before, after = own[0][0], own[-1][1]
+        start = _middle_of_space(letters, before) if before >= 0 else -end
+        stop = _middle_of_space(letters, after) if after < len(letters) else end
+        yield from _short_enough(
+            _Stretch(letters[before + 1 : after], start, stop, is_settled), box.cap
+        )
+
+
+def _is_settled(letters: Letters) -> bool:
+    """They are a word, with the spaces around it."""
+    word, certainty = spelt(letters).strip(), min(letter.certainty for letter in letters)
+    if {FOREIGN, UPSIDE_DOWN} & set(word):
+        return False
+    if not any(map(str.isalpha, word)):
+        return certainty > _OF_A_NUMBER
+    if len(word) >= _TELLS_ITS_CASE and lexicon.is_known(word):
+        return certainty > _OF_ENGLISH
+    return certainty > (_OF_AN_IDENTIFIER if _IDENTIFIER.search(word) else _OF_ANY_OTHER)
+
+
+def _middle_of_space(letters: Letters, n: int) -> float:
+    return (letters[n - 1].place + letters[n + 1].place) / 2
+
+
+def _short_enough(stretch: _Stretch, cap: float) -> Iterator[_Stretch]:
+    """It is halved at a space. What has none and is too long stays as our recogniser read it."""
+    letters, start, stop, is_settled = stretch
+    spaces = [n for n, letter in enumerate(letters) if letter.text == " "]
+    if is_settled or stop - start < _LONGEST_STRETCH * cap:
+        yield stretch
+    elif not spaces:
+        is_ours = CJK not in spelt(letters) or stop - start > 4 * _LONGEST_STRETCH * cap
+        yield stretch._replace(is_settled=is_ours and bool(letters))
+    else:
+        n = spaces[len(spaces) // 2]
+        middle = _middle_of_space(letters, n)
+        yield from _short_enough(_Stretch(letters[:n], start, middle, False), cap)
+        yield from _short_enough(_Stretch(letters[n + 1 :], middle, stop, False), cap)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from describe_batch.reader.shapes import Span, Token
 
 _HARD_ACCENTS = re.compile("[őűŐŰơư\u1ea0-\u1ef9]")
-_LEGIBLE = 0.75
+_LEGIBLE = 0.6
 _MAYBE_FOREIGN, _SURELY_FOREIGN = 0.5, 0.9
 _LETTERS_OF_A_WORD, _LOSS_WORTH_A_WARNING, _A_SENTENCE = 3.5, 6, 40
 _SHARE_OF_A_PAGE = 0.1
@@ -32,8 +32,7 @@ def sift(spans: list[Span]) -> Sifted:
         elif _is_illegible(span) or span.foreign > _SURELY_FOREIGN > span.confidence:
             lost.append(_letters_in(span))
         else:
-            kept.append(span)
-            lost.append(span.unread)
+            kept.append(span.with_tokens(token for token in span.tokens if token.text))
     # An icon, or a patch of a photo, passes for a letter when it is all that a page has.
     has_text = any(len(span.text) > 1 or span.text.isdigit() for span in kept)
     lost = [letters for letters in lost if letters > _LETTERS_OF_A_WORD]
@@ -74,8 +73,7 @@ def _stands_alone(token: Token) -> bool:
 
 
 def _is_illegible(span: Span) -> bool:
-    is_mostly_unread = span.unread > 2 and sum(map(str.isalnum, span.text)) < 3
-    return not span.text or is_mostly_unread or (len(span.text) > 2 and span.confidence < _LEGIBLE)
+    return not span.text or (len(span.text) > 2 and span.confidence < _LEGIBLE)
 
 
 def _letters_in(span: Span) -> float:

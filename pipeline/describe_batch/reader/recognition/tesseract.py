@@ -17,7 +17,7 @@ from cv2.typing import MatLike
 
 from describe_batch.errors import TransientError
 from describe_batch.reader.recognition.spelling import COMMAS_BELOW
-from describe_batch.reader.shapes import Box, Span, Token, text_of_tokens
+from describe_batch.reader.shapes import Box, Span, Token
 
 # In pixels of the sheet of lines that Tesseract is shown:
 _INK_HEIGHT, _ROW, _MARGIN, _WIDEST = 40, 84, 24, 8000
@@ -125,7 +125,7 @@ def _better(ours: Span, theirs: list[Token]) -> Span:
     keeps = [_keeps_ours(word, own) for word, own in zip(words, rivals, strict=True)]
     taken = [word for word, is_kept in zip(words, keeps, strict=True) if not is_kept]
     new = [word.doubt for word in taken if _is_beyond_us(word.text)]
-    is_ours_sure = not ours.unread and all(token.doubt < _SURE for token in ours.tokens)
+    is_ours_sure = bool(ours.text) and all(max(t.doubt, t.foreign) < _SURE for t in ours.tokens)
     is_ours_sure &= not any(map(_differs_in_accents, words, rivals))
     # Against a line that we are sure of, it takes certainty, and more than one stray word.
     is_outweighed = is_ours_sure and (3 * len(new) < len(words) or np.mean(new or 1) > _CERTAIN)
@@ -135,18 +135,10 @@ def _better(ours: Span, theirs: list[Token]) -> Span:
         own if is_kept else [word] for word, own, is_kept in zip(words, rivals, keeps, strict=True)
     )
     tokens = tuple(
-        token._replace(text=_MICRO_IN_GREEK.sub("μ", token.text), spaces=1)
+        token._replace(text=_MICRO_IN_GREEK.sub("μ", token.text), spaces=1, foreign=0)
         for token in dict.fromkeys(chain(*chosen))
     )
-    return replace(
-        ours,
-        text=text_of_tokens(tokens),
-        tokens=tokens,
-        confidence=1,
-        unread=0,
-        pitch=None,
-        foreign=0,
-    )
+    return replace(ours, tokens=tokens, confidence=1)
 
 
 def _whole_words(tokens: list[Token]) -> list[Token]:

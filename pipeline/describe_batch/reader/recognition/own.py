@@ -1,0 +1,61 @@
+"""Our own recogniser, which is small, and reads every line."""
+
+from typing import NamedTuple
+
+import numpy as np
+from cv2.typing import MatLike
+from numpy.typing import NDArray
+
+from describe_batch.reader.recognition import strips
+from describe_batch.reader.recognition.ctc import Alphabet, Lattice
+from describe_batch.reader.recognition.spelling import ALIKE
+from describe_batch.reader.runtime import InferenceSession
+from describe_batch.reader.shapes import TextBox
+
+MARGIN = 0.4
+"""Cap heights that a recogniser is shown beyond each end of a text."""
+
+# In pixels of a strip:
+_WIDEST = 4096
+_OVERLAP = 128
+
+
+class OwnReading(NamedTuple):
+    lattice: Lattice
+    struck: NDArray[np.bool_]
+    """Whether a line runs through each step."""
+
+    def is_struck(self, start: float, stop: float) -> bool:
+        first, last = (
+            max(round((x - self.lattice.start) / self.lattice.step), 0) for x in (start, stop)
+        )
+        own = self.struck[first : last + 1]
+        return 2 * int(own.sum()) > len(own)
+
+
+class OwnRecogniser:
+    def __init__(self, network: InferenceSession) -> None:
+        self._network = network
+        self._alphabet = Alphabet(network.get_modelmeta().custom_metadata_map["alphabet"], ALIKE)
+
+    def read(self, page: MatLike, box: TextBox) -> OwnReading:
+        box = box._replace(length=box.length + 2 * MARGIN * box.cap)
+        strip = strips.strip_of(page, box)
+        scores = self._scores(strips.as_input(strip))
+        odds = np.exp(scores[:, :-1] - scores[:, :-1].max(axis=1, keepdims=True))
+        odds /= odds.sum(axis=1, keepdims=True)
+        pixel = box.length / strip.shape[1]
+        start = (strips.STEP / 2 - strips.PADDING) * pixel - box.length / 2
+        return OwnReading(
+            Lattice(odds, self._alphabet, start, strips.STEP * pixel), scores[:, -1] > 0
+        )
+
+    def _scores(self, values: NDArray[np.float32]) -> NDArray[np.float32]:
+        """A very long line goes in parts, so that memory is bounded."""
+        parts = []
+        for start in range(0, values.shape[1], _WIDEST):
+            before = min(start, _OVERLAP)
+            shown = values[None, :, start - before : start + _WIDEST + _OVERLAP]
+            (scores,) = self._network.run(None, {"x": shown})
+            parts.append(scores[before // strips.STEP :][: _WIDEST // strips.STEP])
+        return np.concatenate(parts)
