@@ -68,7 +68,7 @@ TRAIN := OMP_NUM_THREADS=1 MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHO
 material: training/material/index.json ## Render the training material; run again, it goes on
 	$(TRAIN).render
 	$(TRAIN).dataset
-	$(TRAIN).real.lines
+	$(TRAIN).real.manuals
 
 weights: material ## Train the reader's own models into training/checkpoint; run again, it goes on
 	$(TRAIN).models.detector

@@ -16,7 +16,7 @@ from training.dataset import examples
 from training.samples import Sample, recoloured
 
 _COLUMNS = 2048
-_BETWEEN_LINES = 16  # columns
+_BETWEEN_LINES = 8  # columns
 _TRIES_IN_A_ROW = 28
 _GROUPS = 3
 

@@ -15,7 +15,8 @@ from training.samples import recoloured, spelt
 from training.truth import Screen
 
 KINDS = "text", *get_args(MarkKind)
-_SOUGHT = [KINDS.index(kind) for kind in ("off", "on", "tick")]
+_ICON = -2  # it is nothing, but has been taken for a mark
+_SOUGHT = [_ICON, *(KINDS.index(kind) for kind in ("off", "on", "tick"))]
 CUT_HEIGHT = 160
 CUT_WIDTH = 256
 _SHOWN_CAPS = 6.5, 11  # pixels; the reader shrinks a page whose letters are larger
@@ -56,9 +57,24 @@ def scene_of_page(page: LabelledPage) -> Scene | None:
     return _scene(page.pixels, [(*line[:5], 0) for line in page.lines] + marks)
 
 
+def scene_of_screenshot(
+    pixels: np.ndarray, things: list[tuple[TextBox, str]], dice: Random
+) -> Scene | None:
+    if not (caps := [box.cap for box, kind in things if kind == "text"]):
+        return None
+    scale = min(dice.uniform(*_SHOWN_CAPS) / np.median(caps), 1)
+    shrunk = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    return _scene(
+        shrunk, [(*np.multiply(box[:4], scale), box.angle, _number(kind)) for box, kind in things]
+    )
+
+
 def _thing(box: Box, kind: str) -> tuple:
-    number = KINDS.index(kind) if kind in KINDS else -1
-    return box.centre_x, box.centre_y, box.width, box.height, 0, number
+    return box.centre_x, box.centre_y, box.width, box.height, 0, _number(kind)
+
+
+def _number(kind: str) -> int:
+    return KINDS.index(kind) if kind in KINDS else _ICON if kind == "icon" else -1
 
 
 def _scene(pixels: np.ndarray, things: list[tuple]) -> Scene | None:
@@ -105,6 +121,9 @@ def _truth_of(things: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     traits = np.zeros((*coarse, 2 + maps.Trait.KINDS), np.float32)
     for *place, kind in sorted(things.tolist(), key=lambda thing: thing[5]):
         whole = TextBox(*place)
+        if kind == _ICON:
+            weights[1, *_cover(whole, maps.FINE_STEP)[0]] = _WEIGHT_OF_SHORT
+            continue
         if kind < 0:
             around = whole._replace(length=whole.length + 4, cap=whole.cap + 4)
             window, cover = _cover(around, maps.FINE_STEP)

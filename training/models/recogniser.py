@@ -9,9 +9,9 @@ from training.alphabet import ALPHABET
 from training.batches import Batch, batches
 from training.fit import Network, fit, layer
 
-STEPS = 30_000
-ROWS = 6
-_TRUNK = 160
+STEPS = 15_000
+ROWS = 4
+_TRUNK = 128
 _DILATIONS = 1, 1, 2, 1, 2, 1
 _USUAL_LOSS = 12  # of a line; far above it, the truth is likelier wrong than the network
 
@@ -28,10 +28,10 @@ class Recogniser(Network):
     def __init__(self) -> None:
         super().__init__()
         self.stem = nn.Sequential(
-            layer(3, 32, 4, 2, 1),
-            layer(32, 48, (4, 3), (2, 1), 1),
-            layer(48, 80, 4, 2, 1),
-            layer(80, _TRUNK, 3, 1, (0, 1)),
+            layer(3, 24, 4, 2, 1),
+            layer(24, 32, (4, 3), (2, 1), 1),
+            layer(32, 64, 4, 2, 1),
+            layer(64, _TRUNK, 3, 1, (0, 1)),
         )
         self.blocks = nn.ModuleList(
             nn.Sequential(
