@@ -7,7 +7,7 @@ import pytest
 from PIL import ImageDraw, ImageFont
 
 from describe_batch.cores import usable_cores
-from describe_batch.runs import local, readers
+from describe_batch.runs.runners import local, readers
 from helpers import CORPUS, DATA, SAMPLES, cli, drawn, kill_first_child, only_row, read, run, table
 from scoring import score
 

@@ -18,7 +18,7 @@ from describe_batch.outputs.correcting import corrected
 from describe_batch.outputs.report import write_report
 from describe_batch.runs import rounds
 from describe_batch.runs.batch import run_batch
-from describe_batch.runs.folder import opened_for_a_run, opened_for_the_feed, opened_to_read
+from describe_batch.runs.output.folder import opened_for_a_run, opened_for_the_feed, opened_to_read
 from describe_batch.runs.summary import Progress, Summary
 from describe_batch.settings import Settings
 from describe_batch.storage import objects

@@ -14,6 +14,8 @@ Status = Literal["ok", "partial", "empty", "failed", "pending"]
 Outcome = Literal["good", "partial", "failed", "retry"]
 
 LOCAL = "local"
+ROW_ID = "row_id"
+"""In the metadata of an image, the id of a manifest's row that has several."""
 MASKED_REVISION = "reader/masked"
 """Of a local answer that was masked as it was made, under a masking that has since been eased."""
 # These depend on limits that the user may have raised, and cost nothing to check again.
@@ -77,6 +79,33 @@ class Origin(NamedTuple):
     """Its id."""
     page: int | None = None
     nearby_text: str | None = None
+    title: str | None = None
+    """Of the innermost page or file that shows it. An archive shows nothing."""
+    heading: str | None = None
+    """That it stands under."""
+
+    @property
+    def is_shown(self) -> bool:
+        """By a page, and not merely held by an archive."""
+        return bool(self.title or self.page or self.nearby_text)
+
+
+class Gap(Struct, frozen=True, array_like=True):
+    """The place of one or more pictures in the copy of a page."""
+
+    written: str
+    """What the page has there. It stays if no picture has a row."""
+    pictures: list[tuple[str, str]]
+    """The name of each within its document, and its path as the page gives it."""
+
+
+class PageCopy(Struct, frozen=True):
+    """A text page, with its pictures' places still to be filled."""
+
+    member: str
+    """Its path in an archive, or empty."""
+    is_html: bool
+    parts: list[str | Gap]
 
 
 class Correction(Struct, frozen=True, omit_defaults=True):

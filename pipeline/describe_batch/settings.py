@@ -157,6 +157,9 @@ class RunSettings:
     corrections: str | None = _option(
         None, "A JSONL or CSV file of corrections; the folder remembers them.", "FILE"
     )
+    write_pages: bool = _option(
+        False, "Keep each text page in pages/, with its pictures' text in their place."
+    )
     verbose: bool = _option(False, "Log what is done, with the causes of failures.")
     chunk_size: int = _option(800, "The longest chunk.", "CHARS", 100)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import describe_batch
-from describe_batch.runs import mirror
+from describe_batch.runs.output import mirror
 from describe_batch.storage import objects, s3
 from describe_batch.storage.bucket import ABSENT, ConflictError
 from front import in_front_of

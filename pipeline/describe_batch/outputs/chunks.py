@@ -4,18 +4,24 @@ import json
 import textwrap
 import uuid
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any
 
-from describe_batch.document.model import Block, Page, text_of
+from describe_batch.document.model import Block, Page
 from describe_batch.document.parse import parsed
 from describe_batch.document.pieces import Piece, pieces_of
 from describe_batch.images.decode import ANIMATED_FORMATS
-from describe_batch.outputs.rows import Composed, Shown, warnings_of, with_words
-from describe_batch.records import LOCAL
+from describe_batch.outputs.places import chunk_set_of, first_line, shared_set
+from describe_batch.outputs.rows import (
+    Composed,
+    Shown,
+    indexed,
+    indexed_text,
+    warnings_of,
+    with_words,
+)
 from describe_batch.store.database import Database
 from describe_batch.store.index import ChunkRow, Index
-from describe_batch.store.rows import StoredInput
+from describe_batch.store.rows import StoredInput, set_chunk_set
 from describe_batch.text import digest
 
 _NAMESPACE = uuid.UUID("6f1d3c0e-5b7a-4d52-9c1e-2a8f4e7b9d30")
@@ -31,35 +37,38 @@ class Chunker:
         self._db, self._index, self._size = database, index, size
 
     def update(self, stored: StoredInput, composed: Composed) -> None:
-        key = f"{stored.sha256}/{stored.question}"
-        if not (composed.result["text"] and self._index.claim(key)):
+        if not composed.result["text"]:
             return
-        labels = _labels(stored, composed)
+        key = chunk_set_of(stored, composed.result["ocr_text"] or "")
+        own_key = key if key != shared_set(stored) else None
+        if own_key != stored.chunk_set:
+            set_chunk_set(self._db, stored.id, own_key)
+        if not (key and self._index.claim(key)):
+            return
+        labels, line = _labels(stored, composed), first_line(stored, self._size) if own_key else ""
         makers = [shown.answer.revision for shown in composed.shown.values()]
-        makers += filter(None, [stored.origin.nearby_text])
+        makers += filter(None, [stored.origin.nearby_text, line])
         cut = digest(composed.result["text"], makers, self._size, "box" in labels)
         version, before = f"{cut}/{digest(labels)}", self._index.digest_of(key) or ""
         if before == version:
             return
-        if before and before == self._version_in_format_1(stored, composed):
-            self._index.set_digest(key, version)
-            return
-        indexed = _indexed(composed)
-        text = "\n\n".join(text_of(s.answer.pages or ()) for s in indexed if s)
-        if before.startswith(f"{cut}/") or self._is_cut_of_format_1(key, before, composed, text):
+        if before.startswith(f"{cut}/"):
             placed = [(text, json.loads(old)) for _, text, old in self._index.chunks_of(key)]
         else:
-            placed = [(piece.text, _place(piece)) for piece in self._pieces(stored, indexed)]
+            head = f"{line}\n" if line else ""
+            pieces = self._pieces(stored, composed, self._size - len(head))
+            placed = [(head + piece.text, _place(piece)) for piece in pieces]
         chunks = [_chunk(key, number, *piece, labels) for number, piece in enumerate(placed)]
-        self._index.put(key, version, stored.id, text, chunks)
+        self._index.put(key, version, stored.id, indexed_text(composed), chunks)
 
-    def _pieces(self, stored: StoredInput, indexed: list[Shown | None]) -> Iterator[Piece]:
-        described, transcribed = (self._pages(stored, shown) for shown in indexed)
-        if near := stored.origin.nearby_text:
+    def _pieces(self, stored: StoredInput, composed: Composed, size: int) -> Iterator[Piece]:
+        described, transcribed = (self._pages(stored, shown, size) for shown in indexed(composed))
+        lines = (stored.origin.nearby_text or "").split("\n")
+        if near := " ".join(line for line in lines if line != stored.origin.heading):
             # A question is more often put in the document's words than in the picture's.
             number = min({*described, *transcribed})
             own = described.get(number, Page(number, ())).blocks
-            text = textwrap.shorten(f"{_NEARBY}{near}", self._size // 2, placeholder="…")
+            text = textwrap.shorten(f"{_NEARBY}{near}", size // 2, placeholder="…")
             described[number] = Page(
                 number, (Block("text", text, own[0].box if own else None), *own)
             )
@@ -68,45 +77,14 @@ class Chunker:
         for number in sorted({*described, *transcribed}):
             blank = Page(number, ())
             pair = described.get(number, blank), transcribed.get(number, blank)
-            yield from pieces_of(*pair, self._size, seen)
+            yield from pieces_of(*pair, size, seen)
 
-    def _pages(self, stored: StoredInput, shown: Shown | None) -> dict[int, Page]:
+    def _pages(self, stored: StoredInput, shown: Shown | None, size: int) -> dict[int, Page]:
         answer = shown.answer if shown else None
         # Only a block that has to be split needs the boxes of its lines.
-        if shown and len(shown.answer.text) > self._size // 2:
+        if shown and len(shown.answer.text) > size // 2:
             answer = with_words(self._db, stored, shown)
         return {page.number: parsed(page) for page in (answer and answer.pages) or ()}
-
-    def _version_in_format_1(self, stored: StoredInput, composed: Composed) -> str | None:
-        if not _is_of_format_1(composed):
-            return None
-        labels = stored.id, stored.source, stored.metadata, stored.copies
-        return digest(composed.result["text"], *labels, self._size)
-
-    def _is_cut_of_format_1(self, key: str, digest: str, composed: Composed, text: str) -> bool:
-        """Format 1 kept one digest of text, size and labels, so its chunks have to show it."""
-        if not digest or "/" in digest or not _is_of_format_1(composed):
-            return False
-        sizes = [
-            (len(text), json.loads(place)["page"]) for _, text, place in self._index.chunks_of(key)
-        ]
-        is_packed = all(a + b > self._size - 2 or p != q for (a, p), (b, q) in pairwise(sizes))
-        fits = all(size <= self._size for size, _ in sizes)
-        return fits and is_packed and self._index.has_words_of(key, text)
-
-
-def _is_of_format_1(composed: Composed) -> bool:
-    pages = (page for shown in composed.shown.values() for page in shown.answer.pages or ())
-    return all(block.kind == "unparsed" for page in pages for block in page.blocks)
-
-
-def _indexed(composed: Composed) -> list[Shown | None]:
-    """The description and the transcription."""
-    described, transcribed = composed.shown.get("describe"), composed.shown.get("ocr")
-    # The local description only restates the local reading, and beside it adds no recall.
-    is_measured = described and described.answer.backend == LOCAL and not described.answer.model
-    is_read = transcribed and transcribed.answer.backend == LOCAL and transcribed.answer.has_text
-    return [None if is_measured and is_read else described, transcribed]
 
 
 def _labels(stored: StoredInput, composed: Composed) -> dict[str, Any]:
@@ -133,7 +111,12 @@ def _labels(stored: StoredInput, composed: Composed) -> dict[str, Any]:
 
 
 def _origin(stored: StoredInput) -> dict[str, Any]:
-    known = {"document": stored.origin.document, "document_page": stored.origin.page}
+    origin = stored.origin
+    known = {
+        "document": origin.document,
+        "document_page": origin.page,
+        "document_title": origin.title,
+    }
     return {name: _scalar(value) for name, value in known.items() if value is not None}
 
 

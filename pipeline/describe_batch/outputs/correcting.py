@@ -32,21 +32,20 @@ class Corrector:
 
     def inputs(self, run: int) -> Iterator[StoredInput]:
         """Every stored input in order, corrected."""
-        for stored in stored_inputs(self._db, run):
-            if not (corrections := self._corrections.of(stored.sha256)):
-                yield stored
-                continue
-            key = stored.sha256, *((job.key, job.stand_in_key) for job in stored.jobs.values())
-            if key not in self._done:
-                self._done[key] = self._corrected(stored, corrections)
-            done = self._done[key]
-            jobs = {
-                kind: job._replace(is_first_use=stored.jobs.get(kind, job).is_first_use)
-                for kind, job in done.jobs.items()
-            }
-            yield stored._replace(
-                jobs=jobs, is_corrected=done.is_corrected, is_hidden=done.is_hidden
-            )
+        return map(self.corrected, stored_inputs(self._db, run))
+
+    def corrected(self, stored: StoredInput) -> StoredInput:
+        if not (corrections := self._corrections.of(stored.sha256)):
+            return stored
+        key = stored.sha256, *((job.key, job.stand_in_key) for job in stored.jobs.values())
+        if key not in self._done:
+            self._done[key] = self._corrected(stored, corrections)
+        done = self._done[key]
+        jobs = {
+            kind: job._replace(is_first_use=stored.jobs.get(kind, job).is_first_use)
+            for kind, job in done.jobs.items()
+        }
+        return stored._replace(jobs=jobs, is_corrected=done.is_corrected, is_hidden=done.is_hidden)
 
     def _corrected(self, stored: StoredInput, corrections: list[Correction]) -> StoredInput:
         sha256, matched = str(stored.sha256), set[int]()

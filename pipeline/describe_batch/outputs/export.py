@@ -9,6 +9,7 @@ from typing import Any
 from describe_batch.outputs.chunks import Chunker
 from describe_batch.outputs.correcting import Corrector
 from describe_batch.outputs.drafts import RUN_FILE, Drafts
+from describe_batch.outputs.places import shared_set
 from describe_batch.outputs.rows import SCHEMA_VERSION, Composed, compose
 from describe_batch.outputs.secret_count import SecretCount
 from describe_batch.outputs.tables import COLUMNS, TABLE_FILES, table_writer
@@ -53,7 +54,7 @@ def export(database: Database, drafts: Drafts, run: int, chunk_size: int, all_ha
             chunker.update(stored, composed)
             secrets.add(stored, composed)
             if stored.is_corrected and not row["text"]:
-                index.withdraw(f"{stored.sha256}/{stored.question}")
+                index.withdraw(shared_set(stored))
     note_matches(database, corrector.matched)
     secrets.store(database)
     if all_hashed:

@@ -98,10 +98,24 @@ def compose(stored: StoredInput) -> Composed:
         "document": stored.origin.document,
         "document_page": stored.origin.page,
         "nearby_text": stored.origin.nearby_text,
+        "document_title": stored.origin.title,
     }
     if not failure:
         return Composed(result, None, shown)
     return Composed(result, result | {"stage": stage, "retryable": failure.retryable}, shown)
+
+
+def indexed(composed: Composed) -> tuple[Shown | None, Shown | None]:
+    """The description and the transcription, as far as they are worth indexing."""
+    described, transcribed = composed.shown.get("describe"), composed.shown.get("ocr")
+    # The local description only restates the local reading, and beside it adds no recall.
+    is_measured = described and described.answer.backend == LOCAL and not described.answer.model
+    is_read = transcribed and transcribed.answer.backend == LOCAL and transcribed.answer.has_text
+    return None if is_measured and is_read else described, transcribed
+
+
+def indexed_text(composed: Composed) -> str:
+    return "\n\n".join(shown.answer.text for shown in indexed(composed) if shown).strip()
 
 
 def with_words(database: Database, stored: StoredInput, shown: Shown) -> Answer:

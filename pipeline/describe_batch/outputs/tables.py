@@ -16,7 +16,7 @@ COLUMNS = {
         "task", "backend", "model", "ocr_backend",
         "input_tokens", "output_tokens", "cost_usd", "attempts",
         "stale", "warnings", "error_code", "error_message", "note", "metadata", "doubtful_words",
-        "route_reason", "corrected", "document", "document_page", "nearby_text",
+        "route_reason", "corrected", "document", "document_page", "nearby_text", "document_title",
     ],
     "failures": [
         "schema_version", "id", "source", "status", "stage",

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from describe_batch.outputs.pages import PAGES
 from describe_batch.privacy.masking import Masking
 from describe_batch.records import Correction
-from describe_batch.runs.folder import OutputFolder
+from describe_batch.runs.output.folder import OutputFolder
 from describe_batch.settings import Settings
 from describe_batch.sources.corrections import read_corrections
 from describe_batch.store import masks
@@ -19,6 +20,7 @@ from describe_batch.store.corrections import (
     stored_corrections,
 )
 from describe_batch.store.database import Database
+from describe_batch.store.pages import PageCopies
 from describe_batch.store.remembered import remember
 from describe_batch.text import amount
 
@@ -43,6 +45,9 @@ class Overlay:
                 masks.put_under(database, masking)
             if self._corrections is not None:
                 self._replace_corrections(database, self._corrections, masking)
+            # Copies that were left to go stale would show what is later masked or hidden.
+            copies, has_pages = PageCopies(database), (folder.path / PAGES).exists()
+            copies.want(self._given.write_pages or (copies.are_wanted and has_pages))
             if self._given.secrets == "mask":
                 masks.erase_originals(database)
         if masks.must_publish(database) and report.exists():

@@ -11,7 +11,7 @@ from describe_batch.calls.inbox import Inbox, remote_for, remote_of
 from describe_batch.calls.outbox import Outbox
 from describe_batch.calls.replay import Post
 from describe_batch.errors import Stopped
-from describe_batch.runs.folder import OutputFolder
+from describe_batch.runs.output.folder import OutputFolder
 from describe_batch.settings import CallSettings
 from describe_batch.store import history
 from describe_batch.store.answers import Answers

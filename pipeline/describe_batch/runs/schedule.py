@@ -1,7 +1,7 @@
 """Carry queued inputs through hashing and their jobs, a bounded number at a time."""
 
 from collections.abc import Callable
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, aclosing
 from weakref import WeakValueDictionary
 
 import anyio
@@ -15,12 +15,14 @@ from describe_batch.errors import ImageError, Postponed, Stopped, TransientError
 from describe_batch.faults import faults_as_failures
 from describe_batch.logs import log
 from describe_batch.records import Answer, Failure, Job, Part, Question
-from describe_batch.runs.hiding import Hiding
-from describe_batch.runs.paid import PaidAnswers
-from describe_batch.runs.unpacking import Unpacker
+from describe_batch.runs.inventory.hiding import Hiding
+from describe_batch.runs.inventory.needs import Need, need_of
+from describe_batch.runs.inventory.paid import PaidAnswers
+from describe_batch.runs.inventory.unpacking import Unpacker
 from describe_batch.settings import TASKS
 from describe_batch.sources.load import Loaded
-from describe_batch.store.inputs import Inputs, Queued
+from describe_batch.store.inputs import Inputs
+from describe_batch.store.worklist import Queued, Worklist
 from describe_batch.waiting import Signal
 
 _OUR_OWN_LIMITS = {"too_large", "url_refused"}
@@ -31,13 +33,14 @@ class Schedule:
         self,
         plan: Plan,
         inputs: Inputs,
+        worklist: Worklist,
         jobs: Jobs,
         calls: Calls,
         paid: PaidAnswers,
         unpacker: Unpacker,
         hiding: Hiding,
     ) -> None:
-        self.done = self.hashed = 0
+        self._worklist = worklist
         self.more_queued = Signal()
         self.is_queue_complete = False
         self._plan, self._inputs, self._jobs, self._calls = plan, inputs, jobs, calls
@@ -53,8 +56,7 @@ class Schedule:
                 else:
                     is_done = await self._unpack(runner, queued, room)
                 if not is_done:
-                    self._inputs.postpone(queued)
-                self.done += 1
+                    self._worklist.postpone(queued)
                 on_done()
 
         # Enough to keep every core and every call slot busy while others read or back off.
@@ -68,7 +70,7 @@ class Schedule:
                 for _ in range(workers):
                     group.start_soon(work, receiver)
                 with sender:
-                    while (waiting := self._inputs.take(200)) or not self.is_queue_complete:
+                    while (waiting := self._worklist.take(200)) or not self.is_queue_complete:
                         for queued in waiting:
                             await sender.send(queued)
                         if not waiting:
@@ -77,12 +79,10 @@ class Schedule:
     async def identify_hidden(self, runner: Runner) -> None:
         """Find out what the inputs hold that corrections hide by name, and work on nothing."""
 
-        async def pass_over(queued: Queued, content: Loaded, nearby: str) -> None:
-            pass
-
         async def unpack(document: Part) -> None:
             async with at_once:
-                await self._unpacker.unpack(document, lambda queued: False, pass_over)
+                async for _ in self._unpacker.pictures(document, lambda queued: Need.NOTHING):
+                    pass
 
         at_once = anyio.Semaphore(DEFAULT_CONCURRENCY)
         async with anyio.create_task_group() as group:
@@ -103,50 +103,51 @@ class Schedule:
             finally:
                 room.release()
 
-        async def take(queued: Queued, content: Loaded, nearby: str) -> None:
-            await room.acquire()
-            group.start_soon(process, queued, content, nearby)
+        def need(queued: Queued) -> Need:
+            found = self._need(queued._replace(is_unchanged=True))[0]
+            outcomes.add(found is not Need.WAIT)
+            return found
 
-        def needs_pixels(queued: Queued) -> bool:
-            _, is_settled, is_out = self._standing(queued)
-            outcomes.add(is_settled or not (is_out or self._calls.stopped))
-            return not (is_settled or is_out or self._calls.stopped)
-
-        async with anyio.create_task_group() as group:
-            await self._unpacker.unpack(document.part, needs_pixels, take)
-        self.hashed += 1
+        async with (
+            anyio.create_task_group() as group,
+            aclosing(self._unpacker.pictures(document.part, need)) as pictures,
+        ):
+            async for picture in pictures:
+                await room.acquire()
+                group.start_soon(process, *picture)
+        self._worklist.mark_identified(document)
         return all(outcomes)
 
     async def _process(
         self, runner: Runner, queued: Queued, address: str | Loaded, nearby: str = ""
     ) -> bool:
         """Whether nothing of it is left for a later round."""
-        part, counts = queued.part, isinstance(address, str)
+        part, is_a_file = queued.part, isinstance(address, str)
         question = part.question or self._plan.question
         try:
             _check_row(part, question)
-            jobs, is_settled, is_out = self._standing(queued)
-            if queued.is_unchanged and (is_settled or is_out or self._calls.stopped):
-                self.hashed += counts
-                return is_settled
-            if self._calls.stopped and counts and "://" in part.address:
+            need, jobs = self._need(queued)
+            if need in (Need.NOTHING, Need.WAIT):
+                self._worklist.mark_identified(queued)
+                return need is Need.NOTHING
+            if self._calls.stopped and is_a_file and "://" in part.address:
                 return False  # files are still hashed, as a copy may have its answer
-            version = queued.version if is_settled or is_out else None
+            version = queued.version if need is Need.CHECK else None
             async with AsyncExitStack() as stack:
                 stack.enter_context(faults_as_failures())
                 image = await stack.enter_async_context(runner.open(address, version))
                 sha256, fingerprint, version = (
                     image.identity if image else (queued.sha256, None, queued.version)
                 )
-                fingerprint = fingerprint if counts else None
+                fingerprint = fingerprint if is_a_file else None
                 self._inputs.set_content(part.id, sha256, fingerprint or part.fingerprint, version)
-                self.hashed += counts
+                self._worklist.mark_identified(queued)
                 if sha256 and self._hiding.hides(part, sha256):
                     return True
                 if sha256 and sha256 != queued.sha256:
                     jobs = self._paid.jobs_left(queued, sha256, question)
                 if not image or self._calls.stopped:
-                    return is_settled and not image
+                    return not image and self._jobs.are_settled(str(sha256), jobs)
                 await self._answer(image, part.source, question, jobs, nearby)
         except Postponed:
             return False
@@ -155,7 +156,7 @@ class Schedule:
             is_passing = isinstance(error, TransientError) or error.code in _OUR_OWN_LIMITS
             sha256, version = (queued.sha256, queued.version) if is_passing else (None, None)
             self._inputs.set_content(part.id, sha256, None, version, Failure.of(error))
-            self.hashed += counts
+            self._worklist.mark_identified(queued)
             log.info("%s failed: %s: %s", part.source, error.code, error.message)
         except Stopped as stop:
             self._calls.stop(stop)
@@ -164,14 +165,18 @@ class Schedule:
             return False
         return True
 
-    def _standing(self, queued: Queued) -> tuple[list[Job], bool, bool]:
-        """Of the content last seen: its jobs, whether they are settled, and whether one is out."""
-        if not (known := queued.sha256):
-            return [], False, False
-        if self._hiding.hides_content(known):
-            return [], True, False
-        jobs = self._paid.jobs_left(queued, known, queued.part.question or self._plan.question)
-        return jobs, self._jobs.are_settled(known, jobs), self._jobs.are_out(known, jobs)
+    def _need(self, queued: Queued) -> tuple[Need, list[Job]]:
+        """With the jobs of the content last seen."""
+        known, jobs = queued.sha256, list[Job]()
+        if known and not self._hiding.hides_content(known):
+            jobs = self._paid.jobs_left(queued, known, queued.part.question or self._plan.question)
+        need = need_of(
+            is_unchanged=queued.is_unchanged,
+            is_settled=bool(known and self._jobs.are_settled(known, jobs)),
+            is_out=bool(known and self._jobs.are_out(known, jobs)),
+            is_stopped=bool(self._calls.stopped),
+        )
+        return need, jobs
 
     async def _answer(
         self, image: HeldImage, source: str, question: Question, jobs: list[Job], nearby: str

@@ -7,6 +7,7 @@ import shutil
 import sys
 import tempfile
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -28,18 +29,14 @@ from describe_batch.sources.manifests import (
 )
 from describe_batch.sources.names import is_document, path_source, suffix_of
 from describe_batch.sources.patterns import Filters, Glob
-from describe_batch.sources.source import Source, order_of
+from describe_batch.sources.source import Source, as_one_of_several, order_of
 from describe_batch.storage import objects
 from describe_batch.storage.objects import is_object
 from describe_batch.text import digest, printable
 from describe_batch.urls import is_url, url_id, url_source, without_signatures
 
 _OTHER_SCHEMES = "file://", "s3://", "gs://"
-_NOT_TAKEN = {
-    ".xls": "is a workbook in an old format. Save it as XLSX.",
-    ".doc": "is in an old format. Save it as DOCX or PDF.",
-    ".ppt": "is in an old format. Save it as PPTX or PDF.",
-}
+_NO_IMAGE = "rows without an image"
 
 
 class Discovery:
@@ -85,7 +82,6 @@ class Discovery:
             name, file = printable(os.path.basename(path)), self._opened(path)
             if _is_a_manifest(file, name):
                 return self._manifest(name, path, file, os.path.dirname(path))
-        _refuse_other_formats(given)
         return _single(self._file(path, path_source(path, os.getcwd()), ""))
 
     def _object(self, address: str) -> Source:
@@ -98,32 +94,35 @@ class Discovery:
             file = self._cleanup.enter_context(objects.opened(address))
             if _is_a_manifest(file, address):
                 return self._manifest(address, address, file, address.rpartition("/")[0])
-        _refuse_other_formats(address)
         return _single(Part(address, address, address, None, ""))
 
     def _prefix(self, prefix: str) -> Source:
         def parts() -> Iterator[Part]:
-            for path, mark in walk.images(prefix, bucket_children):
+            walk.skipped.clear()
+            for path, mark, _ in walk.images(prefix, bucket_children):
                 address = f"{prefix}/{path}"
                 yield _within(prefix, Part(address, address, address, None, order_of(path), mark))
 
         walk = Walk(self.filters, self._output, None, self._takes_documents)
-        return Source(prefix, prefix, parts, walk=walk)
+        return Source(prefix, prefix, parts, walk=walk, skipped=walk.skipped)
 
     def _folder(self, given: str, pattern: tuple[str, ...] = ()) -> Source:
         def parts() -> Iterator[Part]:
             location = self._location(folder) + b"/"
-            for path, mark in walk.images(folder, local_children):
+            walk.skipped.clear()
+            for path, mark, holds_pictures in walk.images(folder, local_children):
                 name, address = label + printable(path), f"{folder}/{path}"
                 part = Part(name, name, address, location + os.fsencode(path), order_of(path), mark)
-                yield _within(folder, part) if walk.takes_documents else part
+                yield part._replace(folder=folder) if holds_pictures else part
 
         folder, label, rest = os.path.abspath(given), _label(given), "/".join(pattern)
         # A pattern such as *.pdf names documents as plainly as a flag does.
         takes_documents = self._takes_documents or is_document(f"_{rest}")
         walk = Walk(self.filters, self._output, Glob(pattern) if pattern else None, takes_documents)
         address = os.path.join(folder, rest) if pattern else folder
-        return Source(label + printable(rest) or "./", address, parts, walk=walk)
+        return Source(
+            label + printable(rest) or "./", address, parts, walk=walk, skipped=walk.skipped
+        )
 
     def _glob(self, pattern: str) -> Source:
         parts = PurePath(pattern).parts
@@ -154,16 +153,18 @@ class Discovery:
 
     def _manifest(self, name: str, address: str, file: IO[bytes], base: str) -> Source:
         def parts() -> Iterator[Part]:
+            skipped.clear()
             for number, row in enumerate(manifest.rows(), 1):
-                part = self._row(row, base, f"{name} row {number}", f"{number:012}")
-                if not self.filters.excludes(part.source):
-                    yield _within(base, part)
+                own = self._parts_of(row, base, f"{name} row {number}", f"{number:012}")
+                if not own:
+                    skipped[_NO_IMAGE] += 1
+                yield from (_within(base, p) for p in own if not self.filters.excludes(p.source))
 
         def written() -> tuple[int, int]:
             status = os.fstat(file.fileno())
             return status.st_size, status.st_mtime_ns
 
-        manifest, at_first = Manifest(file, name), written()
+        manifest, at_first, skipped = Manifest(file, name), written(), Counter[str]()
         return Source(
             name,
             address,
@@ -171,10 +172,21 @@ class Discovery:
             is_manifest=True,
             ends_line=manifest.ends_line,
             has_changed=lambda: written() != at_first,
+            skipped=skipped,
         )
 
     def _opened(self, path: str) -> IO[bytes]:
         return self._cleanup.enter_context(open(path, "rb"))
+
+    def _parts_of(self, row: Row, base: str, label: str, order: str) -> list[Part]:
+        if not isinstance(attachments := row.get("path"), list):
+            return [self._row(row, base, label, order)]
+        parts = []
+        for number, (address, _, around) in enumerate(attachments):
+            beside = {name: value for name, value in around.items() if name not in OWN_COLUMNS}
+            part = self._row(beside | row | {"path": address}, base, label, f"{order}.{number:06}")
+            parts.append(as_one_of_several(part) if part.has_own_id else part)
+        return parts
 
     def _row(self, row: Row, base: str, label: str, order: str) -> Part:
         written, own_id, context, task, prompt = (
@@ -257,8 +269,3 @@ def _label(folder: str) -> str:
 
 def _shown(given: str) -> str:
     return url_source(given) if "://" in given else path_source(given, os.getcwd())
-
-
-def _refuse_other_formats(given: str) -> None:
-    if advice := _NOT_TAKEN.get(suffix_of(given)):
-        raise SetupError(f"{_shown(given)} {advice}")

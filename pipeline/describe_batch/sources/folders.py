@@ -5,15 +5,22 @@ import stat
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from describe_batch.sources.names import IMAGE_SUFFIXES, is_document, suffix_of
+from describe_batch.sources.names import (
+    DOCUMENT_KINDS,
+    IMAGE_SUFFIXES,
+    SIGNATURE_BYTES,
+    suffix_by_content,
+    suffix_of,
+)
 from describe_batch.sources.patterns import Filters, Glob
 from describe_batch.storage import objects
 from describe_batch.text import printable
 
-_OUR_OUTPUT = {"state.db", "run.json"}
+_OUR_FOLDERS = "report", "pages"
 _CLOCK_DOUBT = 2  # seconds: object stores keep modification times to the second
 
 
@@ -36,6 +43,8 @@ class Walk:
     unreadable: set[str] = field(default_factory=set)
     unknown: set[str] = field(default_factory=set)
     """Links that lead nowhere. Each may be a folder whose mount is lost."""
+    unopened: set[str] = field(default_factory=set)
+    """The documents that it did not take, and that their names do not show to be such."""
     filled: list[tuple[str, str]] = field(default_factory=list)
     empty: list[tuple[str, str]] = field(default_factory=list)
     """The path and mark of each subfolder that holds something, and of each that does not."""
@@ -46,8 +55,8 @@ class Walk:
         children: Callable[[str], Iterator[Child]],
         below: str = "",
         folder_mark: str | None = None,
-    ) -> Iterator[tuple[str, str | None]]:
-        """The relative path and fingerprint of each image."""
+    ) -> Iterator[tuple[str, str | None, bool]]:
+        """The relative path and fingerprint of each file to read, and whether it is a document."""
         is_empty = True
         for name, kind, mark in children(folder):
             path = below + name
@@ -57,8 +66,9 @@ class Walk:
             if kind == "unknown":
                 self.unknown.add(printable(path))
             if kind != "folder":
-                if self._takes(path):
-                    yield path, mark
+                suffix = suffix_of(name) or _suffix_by_content(f"{folder}/{name}")
+                if self._takes(path, suffix):
+                    yield path, mark, suffix in DOCUMENT_KINDS
             elif self._enters(path) and f"{folder}/{name}" != self.output:
                 try:
                     yield from self.images(f"{folder}/{name}", children, f"{path}/", mark)
@@ -71,17 +81,27 @@ class Walk:
     def _enters(self, path: str) -> bool:
         return not self.filters.excludes(path) and (not self.glob or self.glob.may_hold(path))
 
-    def _takes(self, path: str) -> bool:
+    def _takes(self, path: str, suffix: str) -> bool:
         if self.glob and not self.glob.fits(path):
             return False
-        suffix = suffix_of(path)
-        if suffix not in IMAGE_SUFFIXES and not (self.takes_documents and is_document(path)):
+        if suffix not in IMAGE_SUFFIXES and not (self.takes_documents and suffix in DOCUMENT_KINDS):
+            if suffix != suffix_of(path):
+                self.unopened.add(printable(path))
             self.skipped[printable(suffix[:12]) or "no extension"] += 1
         elif self.filters.excludes(path) or not self.filters.includes(path):
             self.skipped["excluded"] += 1
         else:
             return True
         return False
+
+
+def _suffix_by_content(path: str) -> str:
+    """Only on a disk: in a bucket it would take a request for each file in every run."""
+    with suppress(OSError):
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                return suffix_by_content(file.read(SIGNATURE_BYTES))
+    return ""
 
 
 def is_junk(name: str) -> bool:
@@ -91,8 +111,8 @@ def is_junk(name: str) -> bool:
 
 def local_children(folder: str) -> Iterator[Child]:
     names = os.listdir(folder)
-    if "report" in names and _OUR_OUTPUT.issubset(names):
-        names.remove("report")  # the thumbnails of another output folder
+    if "state.db" in names and "run.json" in names:  # another output folder
+        names = [name for name in names if name not in _OUR_FOLDERS]
     names.sort(reverse=True)
     while names:
         name = names.pop()

@@ -13,13 +13,22 @@ from itertools import chain, islice, repeat
 from typing import IO, Any
 
 from describe_batch.errors import SetupError, scrub
+from describe_batch.sources.attachments import (
+    attachments_of,
+    is_address,
+    listed_in,
+    names_a_picture,
+    plain,
+)
 from describe_batch.sources.cells import as_text
 from describe_batch.sources.delimited import table_rows
-from describe_batch.sources.names import IMAGE_SUFFIXES, is_document, suffix_of
-from describe_batch.urls import is_url
+from describe_batch.sources.names import suffix_of
 
 Row = dict[str, Any]
-"""The manifest's columns, with ours under the names in `OWN_COLUMNS`."""
+"""The manifest's columns, with ours under the names in `OWN_COLUMNS`.
+
+Of a row that lists or nests its images, the path is a list of `Attachment`s.
+"""
 
 MANIFEST_SUFFIXES = {
     ".csv",
@@ -53,9 +62,19 @@ _PATH_COLUMNS = [
     "link",
     "fullname",  # as PowerShell lists files
     "fullpath",
+    "attachment",
+    "images",
+    "attachments",
+    "screenshots",
+    "files",
+    "paths",
+    "imageurls",
 ]
+_MAY_BE_THE_ROWS_OWN = {"url", "uri", "link", "source"}
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _PREAMBLE_LINES = 30
+_WRAPPER_KEYS = 6
+_ROWS_TO_TELL = 1000  # whether they are tickets
 _AS_WINDOWS = "describe_batch.cp1252"
 
 
@@ -97,7 +116,8 @@ class Manifest:
         """Whether it is a manifest at all, as a workbook may as well be a document."""
         with suppress(SetupError), closing(self.rows()) as rows:
             first = islice(rows, _PREAMBLE_LINES)
-            return any(_is_address(as_text(row.get("path"))) for row in first)
+            paths = (row.get("path") for row in first)
+            return any(p if isinstance(p, list) else is_address(as_text(p)) for p in paths)
         return False
 
 
@@ -157,13 +177,13 @@ def _text_rows(lines: Iterator[str], name: str) -> Iterator[Row]:
     for number, line in enumerate(head):
         for delimiter in ",;\t|":
             header = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            if _path_column(header) and not any(map(_is_address, header)):
+            if _path_column(header) and not any(map(is_address, header)):
                 return table_rows(islice(lines, number + 1, None), header, delimiter, number + 2)
     entries = (line.strip().strip('"') for line in lines)
     listed = (entry for entry in entries if entry and not entry.startswith("#"))
     first = list(islice(listed, _PREAMBLE_LINES))
-    if (first and not any(map(_is_address, first))) or (
-        suffix_of(name) in {".csv", ".tsv"} and first and not _is_address(first[0])
+    if (first and not any(map(is_address, first))) or (
+        suffix_of(name) in {".csv", ".tsv"} and first and not is_address(first[0])
     ):
         raise _no_path_column(name)
     return ({"path": entry} for entry in chain(first, listed))
@@ -177,13 +197,19 @@ def _json_rows(lines: Iterator[str], start: str) -> Iterator[Row]:
         )
     else:
         values = [json.loads("".join(lines))]
+    is_one_value = isinstance(values, list) or start.strip() == first_line
     for value in values:
-        if isinstance(value, dict) and not _path_column(value):
-            # A wrapper such as {"images": [...]}.
-            lists = [item for item in value.values() if isinstance(item, list)]
-            value = lists[0] if len(lists) == 1 and len(value) < 6 and "id" not in value else value
+        value = _unwrapped(value) if isinstance(value, dict) and is_one_value else value
         for row in value if isinstance(value, list) else [value]:
             yield row if isinstance(row, dict) else {"path": row}
+
+
+def _unwrapped(value: Row) -> Any:
+    """The list in a wrapper such as {"images": [...]}, or else the row that it is."""
+    lists = [item for item in value.values() if isinstance(item, list)]
+    has_own_image = isinstance(value.get(_path_column(value) or ""), str)
+    is_wrapper = len(lists) == 1 and len(value) < _WRAPPER_KEYS and not has_own_image
+    return lists[0] if is_wrapper and "id" not in value else value
 
 
 def _json_line(number: int, line: str) -> Any:
@@ -194,31 +220,51 @@ def _json_line(number: int, line: str) -> Any:
 
 
 def _with_own_columns(rows: Iterable[Row], name: str) -> Iterator[Row]:
+    filled = (row for row in rows if any(map(as_text, row.values())))
+    first = list(islice(filled, _ROWS_TO_TELL))
+    are_tickets = any(_has_several(row, _path_column(row)) for row in first)
+    if first and not (are_tickets or _path_column(first[0])):
+        raise _no_path_column(name)
     columns: tuple[str, ...] = ()
     renamed: dict[str, str] = {}
-    for number, row in enumerate(rows):
-        if not any(map(as_text, row.values())):
-            continue
+    for row in chain(first, filled):
         if tuple(row) != columns:
             columns, path_column = tuple(row), _path_column(row)
-            if not path_column and not number:
-                raise _no_path_column(name)
-            renamed = {column: _plain(column) for column in row if _plain(column) in OWN_COLUMNS}
-            renamed[path_column or "path"] = "path"
-        yield {renamed.get(column, column): value for column, value in row.items()}
+            renamed = {column: plain(column) for column in row if plain(column) in OWN_COLUMNS}
+        if _has_several(row, path_column) or (
+            are_tickets and not _names_its_image(row, path_column)
+        ):
+            attachments = attachments_of(row) or attachments_of({"path": _listed(row, path_column)})
+            used = {attachment.column for attachment in attachments}
+            rest = {
+                renamed.get(c, c): v for c, v in row.items() if c not in used and c != path_column
+            }
+            yield rest | {"path": attachments}
+        else:
+            own = renamed | {path_column or "path": "path"}
+            yield {own.get(column, column): value for column, value in row.items()}
+
+
+def _listed(row: Row, path_column: str | None) -> list[Any] | None:
+    return listed_in(row[path_column]) if path_column else None
+
+
+def _has_several(row: Row, path_column: str | None) -> bool:
+    if _listed(row, path_column) is not None:
+        return True
+    return not _names_its_image(row, path_column) and bool(attachments_of(row))
+
+
+def _names_its_image(row: Row, path_column: str | None) -> bool:
+    """A ticket's `url` is that of the ticket."""
+    if not path_column or not isinstance(path := row[path_column], str) or not path:
+        return False
+    return plain(path_column) not in _MAY_BE_THE_ROWS_OWN or names_a_picture(path)
 
 
 def _path_column(names: Iterable[str]) -> str | None:
-    by_plain_name = {_plain(name): name for name in names}
+    by_plain_name = {plain(name): name for name in names}
     return next((by_plain_name[name] for name in _PATH_COLUMNS if name in by_plain_name), None)
-
-
-def _plain(column: str) -> str:
-    return re.sub(r"[\s_-]", "", column.lower())
-
-
-def _is_address(text: str) -> bool:
-    return is_url(text) or suffix_of(text.strip()) in IMAGE_SUFFIXES or is_document(text.strip())
 
 
 def _no_path_column(name: str) -> SetupError:

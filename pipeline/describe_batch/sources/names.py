@@ -1,6 +1,7 @@
 """Name an image in a way that is safe to store and the same from any checkout."""
 
 import os
+import re
 from pathlib import PurePath
 
 from describe_batch.text import printable
@@ -16,10 +17,34 @@ _DOCUMENTS = {
     "flat": "fodt fodp fods fodg",
     "html": "html htm xhtml",
     "markdown": "md markdown mdx",
+    "restructured": "rst",
+    "asciidoc": "adoc asciidoc",
+    "outlook": "msg",
+    "old": "doc ppt pps xls rtf",
+    "metafile": "emf wmf",
     "notebook": "ipynb",
     "mail": "eml mht mhtml",
 }
+_SIGNATURES = {
+    rb"\x89PNG": ".png",
+    rb"\xff\xd8\xff": ".jpg",
+    rb"GIF8[79]a": ".gif",
+    rb"RIFF....WEBP": ".webp",
+    rb"BM....\0\0\0\0": ".bmp",
+    rb"II\*\0|MM\0\*": ".tif",
+    rb"....ftyp(avi[fs]|hei[cx]|mif1)": ".heic",
+    rb"%PDF-": ".pdf",
+    rb"PK\3\4": ".zip",
+}
+SIGNATURE_BYTES = 16
 DOCUMENT_KINDS = {f".{end}": kind for kind, ends in _DOCUMENTS.items() for end in ends.split()}
+
+
+def suffix_by_content(head: bytes) -> str:
+    """For a file that has none, such as an attachment that is stored under its number."""
+    return next(
+        (suffix for start, suffix in _SIGNATURES.items() if re.match(start, head, re.S)), ""
+    )
 
 
 def path_source(path: str, base: str) -> str:

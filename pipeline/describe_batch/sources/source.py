@@ -1,9 +1,11 @@
 """What every kind of input is to a run."""
 
+import json
+from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from describe_batch.records import Part
+from describe_batch.records import ROW_ID, Part
 from describe_batch.sources.folders import Walk
 from describe_batch.text import printable
 
@@ -26,6 +28,14 @@ class Source:
     """False for a manifest whose last row could have been cut short."""
     has_changed: Callable[[], bool] = lambda: False
     """Whether it was written to while it was read."""
+    skipped: Counter[str] = field(default_factory=Counter)
+    """What gave no part in the latest pass, by kind."""
+
+
+def as_one_of_several(part: Part) -> Part:
+    """A row's id cannot be that of each of its images, so it gets the image's name after it."""
+    metadata = json.dumps({ROW_ID: part.id} | json.loads(part.metadata or "{}"), ensure_ascii=False)
+    return part._replace(id=f"{part.id}#{part.source}", has_own_id=False, metadata=metadata)
 
 
 def order_of(path: str) -> str:

@@ -23,6 +23,8 @@ class Opened(Struct, frozen=True):
     """How many things of each kind it links to or holds that give no row."""
     revision: int = 0
     """Of the parsers."""
+    has_copies: bool = False
+    """Whether its text pages were kept for --write-pages."""
 
 
 class Contained(NamedTuple):
@@ -53,14 +55,16 @@ class Containers:
 
     def set_origin(self, id: str, origin: Origin) -> None:
         self._db.execute(
-            """UPDATE inputs SET document = ?, container = ?, document_page = ?, nearby_text = ?
+            """UPDATE inputs SET document = ?, container = ?, document_page = ?, nearby_text = ?,
+                   document_title = ?, heading = ?
                WHERE id = ?""",
             (*origin, id),
         )
 
     def pictures(self, container: str) -> list[Contained]:
         rows = self._db.execute(
-            """SELECT id, position, sha256, failure, document, container, document_page, nearby_text
+            """SELECT id, position, sha256, failure,
+                      document, container, document_page, nearby_text, document_title, heading
                FROM inputs WHERE container = ? ORDER BY position""",
             (container,),
         )

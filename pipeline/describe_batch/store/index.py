@@ -39,13 +39,6 @@ class Index:
         query = "SELECT id, text, metadata FROM chunks WHERE document = ? AND text NOT NULL"
         return self._db.execute(f"{query} ORDER BY position", (key,)).fetchall()
 
-    def has_words_of(self, key: str, text: str) -> bool:
-        query = "SELECT text FROM documents JOIN search ON search.rowid = number WHERE key = ?"
-        return sorted(str(self._db.value(query, key)).split()) == sorted(spaced(text).split())
-
-    def set_digest(self, key: str, digest: str) -> None:
-        self._db.execute("UPDATE documents SET digest = ? WHERE key = ?", (digest, key))
-
     def put(
         self, key: str, digest: str, input_id: str, text: str, chunks: Sequence[ChunkRow]
     ) -> None:
@@ -74,7 +67,8 @@ class Index:
         self._drop("key NOT IN current")
 
     def withdraw(self, key: str) -> None:
-        self._drop("key = ?", key)
+        """With every document whose key goes on from this one."""
+        self._drop("key BETWEEN ? AND ?", key, f"{key}0")
 
     def _drop(self, condition: str, *values: str) -> None:
         gone = f"FROM documents WHERE {condition}"
@@ -88,10 +82,11 @@ class Index:
         self._db.execute("DROP TABLE IF EXISTS temp.relabelled")
         self._db.execute(
             """CREATE TEMP TABLE relabelled AS SELECT number, own.labels FROM (
-                   SELECT sha256 || '/' || question AS key, json_group_array(json_array(id, printf(
-                       '%s %s %s %s', source, context, nearby_text,
-                       (SELECT group_concat(atom, ' ') FROM json_tree(metadata))))) AS labels
-                   FROM inputs WHERE sha256 NOT NULL GROUP BY sha256, question) AS own
+                   SELECT coalesce(chunk_set, sha256 || '/' || question) AS key,
+                       json_group_array(json_array(id, printf(
+                           '%s %s %s%s %s', source, context, nearby_text, ' ' || document_title,
+                           (SELECT group_concat(atom, ' ') FROM json_tree(metadata))))) AS labels
+                   FROM inputs WHERE sha256 NOT NULL GROUP BY 1) AS own
                JOIN documents USING (key) WHERE own.labels IS NOT documents.labels"""
         )
         self._unrank("number IN (SELECT number FROM relabelled)")

@@ -1,11 +1,9 @@
-"""Which images there are: what this run has seen, what is left to do, and what has gone."""
+"""The stored inputs, and those of them that the run's `Worklist` has not come across."""
 
-import pickle
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from describe_batch.errors import SetupError
-from describe_batch.records import Failure, Part
+from describe_batch.records import AnswerKind, Failure, Outcome
 from describe_batch.store.bodies import encode
 from describe_batch.store.database import Database
 
@@ -26,6 +24,18 @@ class Placement(NamedTuple):
     is_routed: bool
     context: str | None
 
+    def job(self, kind: AnswerKind) -> str | None:
+        return self.ocr_job if kind == "ocr" else self.describe_job
+
+    def asks_the_same_as(self, other: "Placement") -> bool:
+        own = self.task, self.question, self.ocr_job, self.describe_job
+        return own == (other.task, other.question, other.ocr_job, other.describe_job)
+
+
+class AnswerState(NamedTuple):
+    outcome: Outcome | None
+    revision: str | None
+
 
 class Known(NamedTuple):
     """An input as an earlier run left it."""
@@ -36,69 +46,41 @@ class Known(NamedTuple):
     version: str | None
     sha256: str | None
     failure: str | None
-    answers: tuple[Any, ...]
-    """The outcome and revision of its transcription, then of its description."""
+    transcription: AnswerState
+    description: AnswerState
 
-
-class Queued(NamedTuple):
-    """A part that needs work."""
-
-    part: Part
-    sha256: str | None
-    """As last seen; it is current if `is_unchanged`."""
-    version: str | None
-    is_unchanged: bool
+    def answer(self, kind: AnswerKind) -> AnswerState:
+        return self.transcription if kind == "ocr" else self.description
 
 
 class Inputs:
-    """Everything of a size with the collection lives in temporary tables, so memory stays flat."""
-
     def __init__(self, database: Database) -> None:
         self._db = database
-        self._taken = 0
-        database.execute("CREATE TEMP TABLE seen (id TEXT PRIMARY KEY, address BLOB) WITHOUT ROWID")
-        database.execute("CREATE TEMP TABLE todo (task BLOB)")
-        database.execute("CREATE TEMP TABLE later (task BLOB)")
 
     def known(self, ids: Sequence[str]) -> dict[str, Known]:
         rows = self._db.execute(
-            f"""SELECT id, root, position, source, metadata, task, i.question,
-                       ocr_job, describe_job, is_routed, context,
-                       location, fingerprint, version, i.sha256, failure,
-                       o.outcome, o.revision, d.outcome, d.revision
+            f"""SELECT id, location, fingerprint, version, i.sha256, failure,
+                       o.outcome, o.revision, d.outcome, d.revision, root, position, source,
+                       metadata, task, i.question, ocr_job, describe_job, is_routed, context
                 FROM inputs AS i
                 LEFT JOIN answers AS o ON o.sha256 = i.sha256 AND o.job = ocr_job
                 LEFT JOIN answers AS d ON d.sha256 = i.sha256 AND d.job = describe_job
                 WHERE id IN ({_marks(ids)})""",
             ids,
         )
-        return {
-            row[0]: Known(
-                Placement._make(row[1:11]), row[11], row[12], row[13], row[14], row[15], row[16:]
-            )
-            for row in rows
-        }
+        known = {}
+        for id, location, fingerprint, version, sha256, failure, *rest in rows:
+            read, read_by, described, described_by, *placement = rest
+            answers = AnswerState(read, read_by), AnswerState(described, described_by)
+            content = fingerprint, version, sha256, failure
+            known[id] = Known(Placement._make(placement), location, *content, *answers)
+        return known
 
     def was_asked(self, question: str) -> bool:
         if not self._db.value("SELECT 1 FROM temp.sqlite_master WHERE name = 'asked'"):
             self._db.execute("CREATE TEMP TABLE asked (question TEXT PRIMARY KEY) WITHOUT ROWID")
             self._db.execute("INSERT OR IGNORE INTO asked SELECT question FROM inputs")
         return bool(self._db.value("SELECT 1 FROM asked WHERE question = ?", question))
-
-    def mark_seen(self, identities: Sequence[tuple[str, int]]) -> bool:
-        """Note ids with a hash of their address. If any is not new, note none and return False."""
-        self._db.execute("SAVEPOINT marking")
-        added = self._db.executemany(
-            "INSERT OR IGNORE INTO seen VALUES (?, ?)", identities
-        ).rowcount
-        if added != len(identities):
-            self._db.execute("ROLLBACK TO marking")
-        self._db.execute("RELEASE marking")
-        return added == len(identities)
-
-    def seen_at(self, id: str) -> int | None:
-        address: int | None = self._db.value("SELECT address FROM seen WHERE id = ?", id)
-        return address
 
     def place(self, id: str, placement: Placement, location: bytes | None) -> None:
         self._db.execute(
@@ -123,28 +105,6 @@ class Inputs:
             "UPDATE inputs SET sha256 = ?, fingerprint = ?, version = ?, failure = ? WHERE id = ?",
             (sha256, fingerprint, version, failure and encode(failure), id),
         )
-
-    def queue(self, tasks: Sequence[Queued]) -> None:
-        self._db.executemany(
-            "INSERT INTO todo VALUES (?)", [(pickle.dumps(task),) for task in tasks]
-        )
-
-    def postpone(self, task: Queued) -> None:
-        self._db.execute("INSERT INTO later VALUES (?)", (pickle.dumps(task),))
-
-    def has_postponed(self) -> bool:
-        return bool(self._db.value("SELECT 1 FROM later LIMIT 1"))
-
-    def queue_postponed(self) -> int:
-        with self._db.transaction():
-            self._db.execute("INSERT INTO todo SELECT task FROM later")
-            return self._db.execute("DELETE FROM later").rowcount
-
-    def take(self, count: int) -> list[Queued]:
-        query = "SELECT task FROM todo WHERE rowid > ? ORDER BY rowid LIMIT ?"
-        rows = self._db.execute(query, (self._taken, count)).fetchall()
-        self._taken += len(rows)
-        return [pickle.loads(task) for (task,) in rows]
 
     def add_root(self, name: str, location: bytes | None) -> None:
         self._db.execute(
@@ -230,18 +190,6 @@ class Inputs:
         query = "SELECT identity FROM folders WHERE root = ? AND path = ?"
         mark: str | None = self._db.value(query, root, path)
         return mark
-
-
-def refuse_repeated_ids(database: Database, ids: Iterator[str], manifest: str) -> None:
-    """Check a whole manifest before any of it is stored."""
-    with database.transaction():
-        database.execute("CREATE TEMP TABLE ids (id TEXT PRIMARY KEY) WITHOUT ROWID")
-        for id in ids:
-            if not database.execute("INSERT OR IGNORE INTO ids VALUES (?)", (id,)).rowcount:
-                raise SetupError(
-                    f"The manifest {manifest} has the id {id!r} twice. Give each row its own."
-                )
-        database.execute("DROP TABLE ids")
 
 
 def _marks(values: Sequence[object]) -> str:

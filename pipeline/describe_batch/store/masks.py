@@ -20,6 +20,7 @@ from describe_batch.records import LOCAL, MASKED_REVISION, Answer, Correction
 from describe_batch.store.bodies import decode_answer, encode, encode_answer
 from describe_batch.store.database import Database
 from describe_batch.store.index import rebuild_search
+from describe_batch.store.pages import masked_copy
 from describe_batch.text import digest
 
 _AT_A_TIME = 200  # contents
@@ -52,6 +53,9 @@ def masked_correction(masking: Masking, correction: Correction) -> Correction:
 
 _COLUMNS = [
     _Column("inputs", "id", "nearby_text", Masking.text),
+    _Column("inputs", "id", "document_title", Masking.text),
+    _Column("inputs", "id", "heading", Masking.text),
+    _Column("page_copies", "number", "body", masked_copy),
     _Column("inputs", "id", "context", Masking.text),
     _Column("inputs", "id", "metadata", Masking.json),
     _Column(
@@ -167,7 +171,10 @@ def _have_read_again(database: Database) -> None:
     )
     database.execute(
         f"""UPDATE inputs SET opened = json_set(opened, '$.sha256', '') WHERE opened NOT NULL
-            AND id IN (SELECT container FROM inputs WHERE {_HAS_MARK.format("nearby_text")})"""
+            AND id IN (
+                SELECT container FROM inputs
+                WHERE {_HAS_MARK.format("printf('%s%s%s', nearby_text, document_title, heading)")}
+                UNION SELECT container FROM page_copies WHERE {_HAS_MARK.format("body")})"""
     )
 
 

@@ -3,6 +3,7 @@
 import sqlite3
 import sys
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from describe_batch.records import Answer, AnswerKind, Failure, ImageFacts, Origin
@@ -12,6 +13,12 @@ from describe_batch.store.database import Database
 from describe_batch.store.remembered import remembered
 
 _KINDS: tuple[AnswerKind, ...] = ("ocr", "describe")
+_IS_SHOWN = "coalesce(document_title, document_page, nearby_text) NOT NULL"
+_NO_COPIES = "(SELECT '' AS sha256, '' AS question, 0 AS n, 0 AS shown)"
+_facts = itemgetter("width", "height", "format", "pages", "size_bytes")
+_origin = itemgetter(
+    "document", "container", "document_page", "nearby_text", "document_title", "heading"
+)
 
 
 class JobState(NamedTuple):
@@ -45,6 +52,12 @@ class StoredInput(NamedTuple):
     origin: Origin
     fingerprint: str | None
     ignores_secrets: bool
+    context: str | None
+    """A manifest row's own."""
+    times_shown: int
+    """How many of the copies a page shows."""
+    chunk_set: str | None
+    """As last exported."""
     is_corrected: bool = False
     """If so, its answers have their words, and the corrections laid over them."""
     is_hidden: bool = False
@@ -55,51 +68,63 @@ def stored_inputs(database: Database, run: int) -> Iterator[StoredInput]:
         database.execute(f"DROP TABLE IF EXISTS temp.{table}")
     database.execute("CREATE TEMP TABLE firsts (key TEXT PRIMARY KEY, id TEXT) WITHOUT ROWID")
     database.execute(
-        """CREATE TEMP TABLE copies (sha256 TEXT, question TEXT, n, PRIMARY KEY (sha256, question))
-           WITHOUT ROWID"""
+        """CREATE TEMP TABLE copies (
+               sha256 TEXT, question TEXT, n, shown, PRIMARY KEY (sha256, question)
+           ) WITHOUT ROWID"""
     )
     database.execute(
-        """INSERT INTO copies SELECT sha256, question, count(*) FROM inputs WHERE sha256 IN (
-               SELECT sha256 FROM inputs GROUP BY 1 HAVING count(*) > 1) GROUP BY 1, 2"""
+        f"""INSERT INTO copies SELECT sha256, question, count(*), sum({_IS_SHOWN}) FROM inputs
+            WHERE sha256 IN (SELECT sha256 FROM inputs GROUP BY 1 HAVING count(*) > 1)
+            GROUP BY 1, 2"""
     )
+    for (root,) in database.execute("SELECT name FROM roots ORDER BY place").fetchall():
+        yield from _stored(database, run, "root = ?", root)
 
-    ignores_secrets = remembered(database).get("secrets") == "ignore"
 
+def stored_in(database: Database, container: str) -> Iterator[StoredInput]:
+    """The pictures of one document, each as if it had no copy."""
+    return _stored(database, sys.maxsize, "container = ?", container, _NO_COPIES)
+
+
+def _stored(
+    database: Database, run: int, condition: str, value: str, copies_table: str = "copies"
+) -> Iterator[StoredInput]:
     def first(key: str, id: str) -> str:
         database.execute("INSERT OR IGNORE INTO firsts VALUES (?, ?)", (key, id))
         return str(database.value("SELECT id FROM firsts WHERE key = ?", key))
 
-    for (root,) in database.execute("SELECT name FROM roots ORDER BY place").fetchall():
-        cursor = database.execute(_IN_ORDER, (root,))
-        cursor.row_factory = sqlite3.Row
-        for row in cursor:
-            id, sha256, copies = row["id"], row["sha256"], row["copies"]
-            jobs = {
-                kind: _job_state(
-                    database, row, kind, run, not copies or first(sha256 + job, id) == id
-                )
-                for kind in _KINDS
-                if (job := row[f"{kind}_job"])
-            }
-            yield StoredInput(
-                id=id,
-                source=row["source"],
-                location=row["location"],
-                metadata=row["metadata"],
-                task=row["task"],
-                question=row["question"],
-                sha256=sha256,
-                failure=row["failure"] and decode_failure(row["failure"]),
-                facts=ImageFacts(*row[-5:]) if row["width"] else None,
-                first_id=first(sha256, id) if copies else id,
-                copies=copies or 1,
-                jobs=jobs,
-                exported_as=(row["status"], row["cause"]),
-                is_routed=bool(row["is_routed"]),
-                origin=Origin(*row[-9:-5]),
-                fingerprint=row["fingerprint"],
-                ignores_secrets=ignores_secrets,
-            )
+    ignores_secrets = remembered(database).get("secrets") == "ignore"
+    cursor = database.execute(_IN_ORDER.format(copies_table, condition), (value,))
+    cursor.row_factory = sqlite3.Row
+    for row in cursor:
+        id, sha256, copies = row["id"], row["sha256"], row["copies"]
+        jobs = {
+            kind: _job_state(database, row, kind, run, not copies or first(sha256 + job, id) == id)
+            for kind in _KINDS
+            if (job := row[f"{kind}_job"])
+        }
+        yield StoredInput(
+            id=id,
+            source=row["source"],
+            location=row["location"],
+            metadata=row["metadata"],
+            task=row["task"],
+            question=row["question"],
+            sha256=sha256,
+            failure=row["failure"] and decode_failure(row["failure"]),
+            facts=ImageFacts(*_facts(row)) if row["width"] else None,
+            first_id=first(sha256, id) if copies else id,
+            copies=copies or 1,
+            jobs=jobs,
+            exported_as=(row["status"], row["cause"]),
+            is_routed=bool(row["is_routed"]),
+            origin=Origin(*_origin(row)),
+            fingerprint=row["fingerprint"],
+            ignores_secrets=ignores_secrets,
+            context=row["context"],
+            times_shown=row["times_shown"] or 0,
+            chunk_set=row["chunk_set"],
+        )
 
 
 def _job_state(
@@ -163,15 +188,20 @@ def set_status(database: Database, id: str, status: str, cause: str | None) -> N
     database.execute("UPDATE inputs SET status = ?, cause = ? WHERE id = ?", (status, cause, id))
 
 
+def set_chunk_set(database: Database, id: str, key: str | None) -> None:
+    database.execute("UPDATE inputs SET chunk_set = ? WHERE id = ?", (key, id))
+
+
 _IN_ORDER = """
     SELECT id, source, location, metadata, task, i.question, i.sha256, failure, copies.n AS copies,
            ocr_job, o.body AS ocr_answer, describe_job, d.body AS describe_answer, status, cause,
            fingerprint, is_routed, document, container, document_page, nearby_text,
+           document_title, heading, context, chunk_set, copies.shown AS times_shown,
            width, height, format, pages, size_bytes
     FROM listed AS i
     LEFT JOIN contents ON contents.sha256 = i.sha256
-    LEFT JOIN copies ON copies.sha256 = i.sha256 AND copies.question = i.question
+    LEFT JOIN {} AS copies ON copies.sha256 = i.sha256 AND copies.question = i.question
     LEFT JOIN answers AS o ON o.sha256 = i.sha256 AND o.job = ocr_job
     LEFT JOIN answers AS d ON d.sha256 = i.sha256 AND d.job = describe_job
-    WHERE root = ? ORDER BY position, id
+    WHERE {} ORDER BY position, id
 """

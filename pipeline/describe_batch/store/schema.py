@@ -147,6 +147,21 @@ _FORMAT_3 = """
     UNION SELECT document, sha256 FROM inputs
         WHERE sha256 NOT NULL AND document IN (SELECT target FROM corrections);
 
+    -- Of the page that shows a picture.
+    ALTER TABLE inputs ADD COLUMN document_title TEXT;
+    ALTER TABLE inputs ADD COLUMN heading TEXT;
+
+    -- The key in `documents` of a place that has chunks of its own, as last exported.
+    ALTER TABLE inputs ADD COLUMN chunk_set TEXT;
+
+    -- For --write-pages: each text page of a document, and a digest of each file as it was last
+    -- written, which is null once the file has been removed.
+    CREATE TABLE page_copies (
+        number INTEGER PRIMARY KEY, container TEXT NOT NULL, body TEXT NOT NULL
+    );
+    CREATE INDEX page_copies_of_container ON page_copies (container);
+    CREATE TABLE page_files (path TEXT PRIMARY KEY, digest TEXT) WITHOUT ROWID;
+
     -- Format 2 also stored `warn` when the flag was forgotten, so that is not taken for a choice.
     INSERT INTO meta SELECT 'remembered', json_object('secrets', value) FROM meta
     WHERE name = 'secrets' AND value != 'warn';
@@ -170,6 +185,10 @@ _ALTERATIONS = {
          new.document_page, new.nearby_text, new.context, new.opened IS NULL)""",
     "roots_reordered": "UPDATE OF place ON roots",
 }
+_ALTERATIONS_OF_FORMAT_3 = {
+    "input_retitled": """UPDATE OF document_title, heading ON inputs
+        WHEN (old.document_title, old.heading) IS NOT (new.document_title, new.heading)""",
+}
 _TRANSCRIPTION_PROMPTS_OF_FORMAT_1 = "baa0d4d5834675da"
 
 
@@ -180,15 +199,20 @@ def _to_format_1(database: Database) -> None:
 def _to_format_2(database: Database) -> None:
     database.connection.create_function("body_of_format_2", 2, _body_of_format_2)
     _run(database, _FORMAT_2)
-    for name, event in _ALTERATIONS.items():
-        database.execute(
-            f"""CREATE TRIGGER {name} AFTER {event}
-                BEGIN UPDATE meta SET value = 1 WHERE name = 'changed' AND NOT value; END"""
-        )
+    _note_changes(database, _ALTERATIONS)
 
 
 def _to_format_3(database: Database) -> None:
     _run(database, _FORMAT_3)
+    _note_changes(database, _ALTERATIONS_OF_FORMAT_3)
+
+
+def _note_changes(database: Database, alterations: dict[str, str]) -> None:
+    for name, event in alterations.items():
+        database.execute(
+            f"""CREATE TRIGGER {name} AFTER {event}
+                BEGIN UPDATE meta SET value = 1 WHERE name = 'changed' AND NOT value; END"""
+        )
 
 
 def _body_of_format_2(body: str, kind: str) -> str:

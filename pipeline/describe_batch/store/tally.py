@@ -22,6 +22,15 @@ def tally(database: Database, *, this_run_only: bool = False) -> Tally:
     return counts
 
 
+def count_unresolved(database: Database) -> int:
+    """The pictures that this run's documents link to and that are not there."""
+    count: int = database.value(
+        """SELECT count(*) FROM inputs INDEXED BY inputs_of_container
+           WHERE container NOT NULL AND cause = 'file_not_found' AND id IN (SELECT id FROM seen)"""
+    )
+    return count
+
+
 class Routed(NamedTuple):
     reasons: dict[str, int]
     """How many distinct jobs were sent, or not sent, for each reason."""

@@ -10,7 +10,7 @@ import anyio
 from describe_batch.config import load_settings
 from describe_batch.errors import ImageError, SetupError
 from describe_batch.records import LOCAL, Answer, Question
-from describe_batch.runs.local import LocalImage, LocalRunner
+from describe_batch.runs.runners.local import LocalImage, LocalRunner
 from describe_batch.settings import TASKS, Settings
 from describe_batch.sources.load import Loaded
 from describe_batch.tools.envelope import (

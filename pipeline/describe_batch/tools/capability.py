@@ -12,7 +12,7 @@ from describe_batch.providers.choice import entry_named
 from describe_batch.providers.http import HttpBackend
 from describe_batch.providers.providers import PROVIDERS
 from describe_batch.records import LOCAL, Question
-from describe_batch.runs.local import LocalImage, LocalRunner
+from describe_batch.runs.runners.local import LocalImage, LocalRunner
 from describe_batch.settings import BackendEntry, Settings
 from describe_batch.sources.load import Loaded
 from describe_batch.tools.session import describing_with, session

@@ -15,7 +15,7 @@ from describe_batch.calls.calls import DEFAULT_CONCURRENCY
 from describe_batch.config import load_settings
 from describe_batch.errors import CodedError, ImageError, SetupError
 from describe_batch.records import LOCAL, Question
-from describe_batch.runs.local import LocalImage, LocalRunner
+from describe_batch.runs.runners.local import LocalImage, LocalRunner
 from describe_batch.settings import Settings
 from describe_batch.sources.load import Loaded
 from describe_batch.text import fenced

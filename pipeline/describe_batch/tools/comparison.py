@@ -14,7 +14,7 @@ from describe_batch.errors import CodedError, ImageError
 from describe_batch.images.upload import whole
 from describe_batch.privacy.pages import guarded
 from describe_batch.records import Answer, Question
-from describe_batch.runs.local import LocalImage, send_images
+from describe_batch.runs.runners.local import LocalImage, send_images
 from describe_batch.standing import prompts_revision
 from describe_batch.text import digest
 from describe_batch.tools.differences import lines_of, pixel_differences, text_differences

@@ -40,8 +40,8 @@ async def for_each_picture(
             fetched = fetched._replace(path=(address := permitted(address, call.settings)))
         folder = os.path.dirname(address) if given.type == "file" else ""
         async with aclosing(opener.pictures(fetched, address, folder)) as pictures:
-            async for name, content, page, nearby, _, kind in pictures:
-                left_out.update([kind] if kind else [])
+            async for name, content, found in pictures:
+                left_out.update([found.left_out] if found.left_out else [])
                 if isinstance(content, Failure):
                     warnings.append(f"{content.code}: {name}: {content.message}")
                 if isinstance(content, Failure) or not content or content.sha256 in seen:
@@ -54,7 +54,11 @@ async def for_each_picture(
                 if error := reply["error"]:
                     warnings.append(f"{error['code'].lower()}: {name}: {error['message']}")
                     continue
-                place = {"picture": name, "document_page": page, "nearby_text": nearby or None}
+                place = {
+                    "picture": name,
+                    "document_page": found.page,
+                    "nearby_text": found.nearby or None,
+                }
                 answered.append(place | (reply["result"] or {}))
                 call.envelope["model"] = reply["model"]
                 warnings += reply["warnings"]

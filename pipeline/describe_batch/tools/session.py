@@ -13,7 +13,7 @@ from describe_batch.answering.send import LiveSender, Sender
 from describe_batch.calls.calls import Calls
 from describe_batch.errors import ImageError, TransientError
 from describe_batch.records import LOCAL, Answer, Question
-from describe_batch.runs.local import LocalImage
+from describe_batch.runs.runners.local import LocalImage
 from describe_batch.settings import Settings, cache_folder
 from describe_batch.store.answers import Answers
 from describe_batch.store.file import sharing

@@ -17,6 +17,7 @@ from describe_batch.images.decode import Picture
 from describe_batch.images.guard import cropped
 from describe_batch.records import Failure
 from describe_batch.settings import ImageLimits
+from describe_batch.sources.documents import libreoffice
 from describe_batch.sources.documents.found import TINY, Allowance, Found
 
 Matrix = NDArray[np.float64]
@@ -29,12 +30,6 @@ ELLIPSE: Outline = [
     for n in range(48)
 ]
 _A_BULLET = 18  # points
-METAFILES = b"\x01\0\0\0", b"\xd7\xcd\xc6\x9a", b"\x01\0\x09\0", b"VCLM"
-_CANNOT_DRAW = Failure(
-    "unsupported_format",
-    "The picture is a metafile (EMF, WMF or SVM), which cannot be drawn here. "
-    "Export the document as a PDF, or paste the picture as a PNG.",
-)
 _NEARLY_ALL = 0.98
 
 
@@ -87,11 +82,12 @@ def seen(
             yield TINY if _is_a_bullet(shape) else source, shape.texts
             continue
         try:
+            if libreoffice.is_metafile(shape.data):
+                shape.data = as_png(libreoffice.drawn(shape.data))
             if data := _shown(shape, shapes[number + 1 :], page, allowance):
                 yield replace(source, data=data), shape.texts
         except ImageError as error:
-            is_metafile = shape.data.startswith(METAFILES)
-            yield Found(failure=_CANNOT_DRAW if is_metafile else Failure.of(error)), shape.texts
+            yield Found(failure=Failure.of(error)), shape.texts
 
 
 def as_png(image: Image.Image) -> bytes:

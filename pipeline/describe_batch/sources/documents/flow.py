@@ -31,10 +31,14 @@ class Flow:
         self._paragraphs: list[str] = []
         self._pictures: list[_Placed] = []
         self._heading = ""
+        self.title = ""
+        """Unless one is given, it is the heading that the text opens with."""
 
     def paragraph(self, text: str, is_heading: bool = False) -> None:
         if text := text.strip() and _flat(text):
-            self._heading = text if is_heading else self._heading
+            if is_heading:
+                self._heading = text
+                self.title = self.title or ("" if self._paragraphs else text)
             is_long = len(text) > 2 * _LONGEST_PIECE
             self._paragraphs.append(
                 text[:_LONGEST_PIECE] + text[-_LONGEST_PIECE:] if is_long else text
@@ -47,7 +51,8 @@ class Flow:
     def __iter__(self) -> Iterator[Found]:
         for found, own, heading, before in self._pictures:
             above, below = (self._paragraphs[max(n, 0) : n + 1] for n in (before - 1, before))
-            yield replace(found, nearby=nearby(*own, heading, *map(ending, above), *below))
+            words = nearby(*own, heading, *map(ending, above), *below)
+            yield replace(found, nearby=words, title=nearby(self.title), heading=nearby(heading))
 
 
 def nearby(*texts: str | None) -> str:

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from pathlib import PurePosixPath
 from typing import IO
 from urllib.parse import unquote
 
@@ -17,15 +18,20 @@ from describe_batch.images.decode import Picture
 from describe_batch.records import Failure
 from describe_batch.settings import ImageLimits
 from describe_batch.sources.documents import (
+    asciidoc,
+    libreoffice,
     mail,
     markdown,
     opendocument,
+    outlook,
     slides,
     web,
     word,
     workbook,
 )
+from describe_batch.sources.documents.canvas import as_png
 from describe_batch.sources.documents.drawingml import Member
+from describe_batch.sources.documents.flow import nearby
 from describe_batch.sources.documents.found import (
     DEEPEST,
     LARGEST_MEMBER_BYTES,
@@ -42,9 +48,28 @@ from describe_batch.sources.documents.found import (
 )
 from describe_batch.sources.documents.package import Package, beside, parsed_xml
 from describe_batch.sources.folders import is_junk
-from describe_batch.sources.names import DOCUMENT_KINDS, IMAGE_SUFFIXES, suffix_of
+from describe_batch.sources.names import (
+    DOCUMENT_KINDS,
+    IMAGE_SUFFIXES,
+    SIGNATURE_BYTES,
+    suffix_by_content,
+    suffix_of,
+)
 
-_TEXTS = {"html": web.of_html, "markdown": markdown.of_markdown, "notebook": markdown.of_notebook}
+
+def _of_restructured(data: bytes, resolve: Resolve) -> Iterator[Found]:
+    from describe_batch.sources.documents import restructured  # docutils is slow to load
+
+    return restructured.pictures(data, resolve)
+
+
+_TEXTS = {
+    "html": web.of_page,
+    "markdown": markdown.of_markdown,
+    "notebook": markdown.of_notebook,
+    "restructured": _of_restructured,
+    "asciidoc": asciidoc.pictures,
+}
 _ON_A_DISK = re.compile(r"file:|[a-z]:[\\/]", re.I)
 _ELSEWHERE = re.compile(r"[a-z][a-z\d+.-]*:|//", re.I)
 _OLE = b"\xd0\xcf\x11\xe0"
@@ -57,12 +82,21 @@ def pictures_in(
     if depth > DEEPEST:
         raise PastLimit(f"is nested over {DEEPEST} deep")
     try:
-        yield from _by_format(file, name, partial(_nearby_file, resolve), allowance, depth)
+        for found in _by_format(file, name, partial(_nearby_file, resolve), allowance, depth):
+            yield _titled(found, name)
     except (ImageError, MemoryError):
         raise
     except Exception as error:  # parsers raise a dozen unrelated types on damaged data
         cause = scrub(str(error)) or type(error).__name__
         raise ImageError("corrupt_document", f"The document is damaged: {cause}") from error
+
+
+def _titled(found: Found, name: str) -> Found:
+    """A page without a title goes by its name. An archive's own members are shown by no page."""
+    if found.title or (found.is_member and not (found.nearby or found.page)):
+        return found
+    path = PurePosixPath(name.replace("\\", "/"))
+    return replace(found, title=nearby(path.stem))
 
 
 def _by_format(
@@ -84,14 +118,32 @@ def _by_format(
     data = file.read()
     if kind in _TEXTS:
         return _TEXTS[kind](data, resolve)
+    return _of_bytes(data, name, resolve, allowance, depth)
+
+
+def _of_bytes(
+    data: bytes, name: str, resolve: Resolve, allowance: Allowance, depth: int
+) -> Iterator[Found]:
+    kind = DOCUMENT_KINDS.get(suffix_of(name), "")
+    attached = partial(_nested, resolve=_nowhere, allowance=allowance, depth=depth + 1)
     if kind == "mail":
         return mail.pictures(data, attached)
+    if kind == "outlook" and data.startswith(_OLE):
+        return mail.pictures(outlook.as_mail(io.BytesIO(data)), attached)
+    if kind == "metafile" and libreoffice.is_metafile(data):
+        return iter([Found(as_png(libreoffice.drawn(data)), is_member=True)])
+    if kind == "old":
+        suffix = suffix_of(name)
+        newer = libreoffice.converted(
+            data, suffix[1:], libreoffice.NEWER_FORMATS[suffix], f"A {suffix} file"
+        )
+        return _packaged(Package(io.BytesIO(newer), allowance, _nowhere), depth)
     if kind == "flat":
         return opendocument.pictures(
             [parsed_xml(data)], partial(resolve, with_data=True), allowance
         )
     if _is_a_picture(data):
-        return iter([Found(data)])
+        return iter([Found(data, is_member=True)])
     raise _unopened(data)
 
 
@@ -132,8 +184,9 @@ def _of_archive(package: Package, depth: int) -> Iterator[Found]:
     members = {name: "/".join(own) for name, own in steps if not any(map(is_junk, own))}
     if sum(suffix_of(name) in IMAGE_SUFFIXES for name in members) > MOST_PICTURES:
         raise too_many_pictures()
-    for name, shown in members.items():
-        if suffix_of(name) not in IMAGE_SUFFIXES and suffix_of(name) not in DOCUMENT_KINDS:
+    # A picture is described once, so the pages that show it come before its bare file.
+    for name, shown in sorted(members.items(), key=lambda m: suffix_of(m[0]) not in DOCUMENT_KINDS):
+        if suffix_of(name) not in ("", *IMAGE_SUFFIXES, *DOCUMENT_KINDS):
             yield NO_PICTURE
             continue
         try:
@@ -141,7 +194,7 @@ def _of_archive(package: Package, depth: int) -> Iterator[Found]:
         except (ImageError, OSError, zipfile.BadZipFile, zlib.error) as error:
             damaged = Failure("corrupt_document", "This member of the archive is damaged.")
             failure = Failure.of(error) if isinstance(error, ImageError) else damaged
-            yield Found(failure=failure, name=shown)
+            yield Found(failure=failure, name=shown, is_member=True)
         else:
             yield from _nested(shown, data, linked, package.allowance, depth + 1)
 
@@ -165,9 +218,10 @@ def _nested(
     name: str, data: bytes, resolve: Resolve, allowance: Allowance, depth: int
 ) -> Iterator[Found]:
     """A member that cannot be opened costs only its own row."""
-    if suffix_of(name) not in DOCUMENT_KINDS and not data.startswith(b"%PDF"):
+    suffix = suffix_of(name) or suffix_by_content(data[:SIGNATURE_BYTES])
+    if suffix not in DOCUMENT_KINDS and not data.startswith(b"%PDF"):
         if suffix_of(name) in IMAGE_SUFFIXES or _is_a_picture(data):
-            yield Found(data, name=name)
+            yield Found(data, name=name, is_member=True)
         else:
             yield NO_PICTURE
         return
@@ -177,7 +231,7 @@ def _nested(
     except PastLimit:
         raise
     except ImageError as error:
-        yield Found(failure=Failure.of(error), name=name)
+        yield Found(failure=Failure.of(error), name=name, is_member=True)
 
 
 def _nearby_file(resolve: Resolve, address: str, with_data: bool = False) -> Found:

@@ -6,7 +6,7 @@ from typing import Protocol
 from msgspec import Struct
 
 from describe_batch.errors import ImageError
-from describe_batch.records import Failure
+from describe_batch.records import Failure, PageCopy
 
 # For one outer file, with all that is nested in it:
 MOST_MEMBERS, MOST_PICTURES, DEEPEST = 100_000, 50_000, 6
@@ -27,12 +27,22 @@ class Found(Struct, frozen=True):
     nearby: str = ""
     left_out: str = ""
     """If it is no picture of ours to read: what it is, as the summary counts it."""
+    title: str = ""
+    heading: str = ""
+    """Of the page that shows it, and of its section."""
+    is_member: bool = False
+    """Whether it is a file of its own, which a document holds and does not show."""
+    gap: int | None = None
+    """Which of its text page's gaps it fills."""
+    copy: PageCopy | None = None
+    """Set if it is no picture, but the text page whose pictures came just before."""
 
 
 ON_THE_NETWORK = Found(left_out="linked from the network")
 OUT_OF_REACH = Found(left_out="linked outside the input's folder")
 IN_A_COMMENT = Found(left_out="in a comment")
 TINY = Found(left_out="as small as a bullet")
+UNRESOLVED = Found(left_out="named by a page but not found")
 NO_PICTURE = Found(left_out="attached but no picture or document")
 
 

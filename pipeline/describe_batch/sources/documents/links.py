@@ -1,9 +1,10 @@
 """Find the file that a document's link names, without ever leaving the input's folder."""
 
+import hashlib
 import os
-from collections import defaultdict
+from collections.abc import Iterator
 from functools import lru_cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -15,12 +16,11 @@ from describe_batch.sources.documents.found import (
     Found,
     missing,
 )
+from describe_batch.sources.documents.sites import Site
 from describe_batch.sources.fetch import too_large
-from describe_batch.sources.folders import is_junk
 from describe_batch.sources.load import file_errors
-from describe_batch.sources.names import IMAGE_SUFFIXES, suffix_of
 
-_SITE_ROOTS = "", "static", "public"
+_UNLISTED = {".git", "node_modules"}
 
 
 def linked_file(folder: str, document: str, link: str, with_data: bool) -> Found:
@@ -37,43 +37,37 @@ def linked_file(folder: str, document: str, link: str, with_data: bool) -> Found
 
 
 def _located(folder: str, document: str, link: str) -> Found:
-    """Where it leads as written, else under a site's root, else the one file that ends so."""
     root, name = Path(os.path.realpath(folder)), link.lstrip("/")
     own = Path(os.path.realpath(os.path.dirname(document)))
+    page = os.path.relpath(own / os.path.basename(document), root)
+    if found := _site(root).located(Path(page).as_posix(), link):
+        return Found(
+            link=Path(os.path.realpath(root / found)).relative_to(root).as_posix(), name=name
+        )
     written = Path(os.path.realpath(root / name if link.startswith("/") else own / name))
     if not written.is_relative_to(root):
         return OUT_OF_REACH
-    for candidate in written, *_under_site_roots(root, own, link):
-        path = Path(os.path.realpath(candidate))
-        if path.is_relative_to(root) and os.path.isfile(path):
-            return Found(link=path.relative_to(root).as_posix(), name=name)
-    if found := _only_one_ending(root, name):
-        return Found(link=found, name=name)
     return replace(missing(name), link=written.relative_to(root).as_posix())
 
 
-def _under_site_roots(root: Path, own: Path, link: str) -> list[Path]:
-    if not link.startswith("/"):
-        return []
-    above = [folder for folder in (own, *own.parents) if folder.is_relative_to(root)]
-    return [folder / site / link.lstrip("/") for folder in above for site in _SITE_ROOTS]
-
-
-def _only_one_ending(root: Path, link: str) -> str | None:
-    steps = tuple(step for step in PurePosixPath(link).parts if step != "..")
-    namesakes = _pictures_by_name(root).get(steps[-1], []) if steps else []
-    fitting = [path for path in namesakes if path.parts[-len(steps) :] == steps]
-    if len(fitting) == 1 and Path(os.path.realpath(root / fitting[0])).is_relative_to(root):
-        return fitting[0].as_posix()
-    return None
-
-
 @lru_cache(1)  # a parser lives for one run
-def _pictures_by_name(root: Path) -> dict[str, list[Path]]:
-    found = defaultdict[str, list[Path]](list)
-    for folder, inner, names in os.walk(root):
-        inner[:] = [name for name in inner if not is_junk(name)]
-        for name in names:
-            if suffix_of(name) in IMAGE_SUFFIXES:
-                found[name].append(Path(folder, name).relative_to(root))
-    return found
+def _site(root: Path) -> Site:
+    def has(path: str) -> bool:
+        return os.path.isfile(root / path) and Path(os.path.realpath(root / path)).is_relative_to(
+            root
+        )
+
+    def paths() -> Iterator[str]:
+        for folder, inner, names in os.walk(root):
+            # The report of an output folder has thumbnails, and a hidden folder may have assets.
+            inner[:] = (
+                [] if "state.db" in names else [name for name in inner if name not in _UNLISTED]
+            )
+            yield from (Path(folder, name).relative_to(root).as_posix() for name in names)
+
+    @lru_cache(1024)
+    def content(path: str) -> bytes:
+        with open(root / path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").digest()
+
+    return Site(has, paths, content)

@@ -31,10 +31,11 @@ def pictures(data: bytes, attached: Callable[[str, bytes], Iterator[Found]]) -> 
     for body in bodies:
         resolve = partial(_part_at, by_address, str(body.get("Content-Location", "")), shown)
         for found in web.of_html(_html(body), resolve):
-            yield replace(found, nearby=nearby(*found.nearby.split("\n"), subject))
+            words = nearby(*found.nearby.split("\n"), subject)
+            yield replace(found, nearby=words, title=nearby(subject) or found.title)
     plain = message.get_body(("plain",))
-    words = (web.words_of(_html(body)) for body in bodies)
-    said = _text(plain) if plain is not None else " ".join(words)
+    shown_words = (web.words_of(_html(body)) for body in bodies)
+    said = _text(plain) if plain is not None else " ".join(shown_words)
     # What a body names and does not show is hidden, or is a background.
     named = {unquote(name) for body in bodies for name in _CID.findall(_text(body))}
     for part in parts:
@@ -43,7 +44,8 @@ def pictures(data: bytes, attached: Callable[[str, bytes], Iterator[Found]]) -> 
         is_used |= id(part) in shown or not named.isdisjoint(_addresses(part))
         if not (is_used or part is plain or part in bodies):
             for found in attached(_name_of(part), _bytes(part)):
-                yield replace(found, nearby=found.nearby or nearby(subject, said))
+                words = found.nearby or nearby(subject, said)
+                yield replace(found, nearby=words, title=found.title or nearby(subject))
 
 
 def _part_at(

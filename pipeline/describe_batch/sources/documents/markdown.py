@@ -4,30 +4,40 @@ import base64
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from html import escape
 from urllib.parse import quote
 
+import yaml
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, html_block
+from markdown_it.token import Token
 
+from describe_batch.sources.documents.constructs import Constructs
 from describe_batch.sources.documents.found import Found, Resolve
-from describe_batch.sources.documents.web import IMAGE_TYPES, of_html, refuse_unless_text
+from describe_batch.sources.documents.marking import Marks, decoded, encoded, pictures_named_in
+from describe_batch.sources.documents.web import IMAGE_TYPES, MAYBE, of_html, refuse_unless_text
 
-_WIKI_EMBED = re.compile(r"!\[\[([^]|\n]+\.\w+)(?:\|[^]\n]*)?\]\]")
-_DIRECTIVE = re.compile(
-    r"^([ \t]*)(:{3,}|`{3,})\{(?:image|figure)\}[ \t]+([^\n]+?)[ \t]*\n(.*?)^[ \t]*\2[ \t]*$",
-    re.M | re.S,
-)
-_OPTION = re.compile(r"^[ \t]*:([\w-]+):(.*)\n", re.M)
+_FRONT_MATTER = re.compile(r"\ufeff?(?:(---|\+\+\+)[ \t]*\r?\n(.*?)^\1[ \t]*\r?$)?", re.M | re.S)
+_TITLE = re.compile(r"^title\s*[:=](.+)", re.M | re.I)
 # Under a component or an admonition, MDX and MkDocs indent what CommonMark would take for code.
-_INDENTS_CONTENT = re.compile(r"^[ \t]*(?:<[A-Za-z]|(?:!!!|\?\?\?\+?|===) )", re.M)
+_INDENTS_CONTENT = re.compile(r"^[ \t]*(?:<[A-Za-z]|\{\{[<%]|\{%|:::|(?:!!!|\?\?\?\+?|===) )", re.M)
 _HOLDS_NO_MARKDOWN = re.compile(r"<(?:[!?]|(?:script|pre|style|textarea)\b)", re.I)
+_HOLDS_MARKDOWN = re.compile(
+    r"\{(?!code|sourcecode|literal|parsed-literal|math|mermaid)[\w-]{2,}\}"
+)
+_DIRECTIVE_LINE = re.compile(r"^[ \t]*(?::{3,}.*|:[\w-]+:(?: .*)?)$", re.M)
 
 
 def of_markdown(data: bytes, resolve: Resolve) -> Iterator[Found]:
-    text = data.decode("utf-8-sig", "replace")
-    refuse_unless_text(text)
-    return of_html(_as_html(text), resolve)
+    refuse_unless_text(data.decode(errors="replace"))
+    marks = Marks(source := decoded(data))
+    front = _FRONT_MATTER.match(source)
+    assert front
+    body = encoded(Constructs(marks).rewritten(source, front.end())).decode(errors="replace")
+    matter = encoded(front[2] or "").decode(errors="replace")
+    covers = (f'<img src="{escape(name)}" {MAYBE}>' for name in pictures_named_in(matter))
+    return marks.with_copy(of_html(_as_html(body) + "".join(covers), resolve, _title_in(matter)))
 
 
 def of_notebook(data: bytes, resolve: Resolve) -> Iterator[Found]:
@@ -35,7 +45,7 @@ def of_notebook(data: bytes, resolve: Resolve) -> Iterator[Found]:
     for cell in json.loads(data.decode("utf-8-sig", "replace"))["cells"]:
         source = "".join(cell.get("source", ""))
         if cell.get("cell_type") == "markdown":
-            html = _as_html(source)
+            html = _as_html(Constructs(Marks(source)).rewritten(source))
             for name, forms in (cell.get("attachments") or {}).items():
                 for written in {name, quote(name)}:
                     html = html.replace(f'"attachment:{written}"', f'"{_data_address(forms)}"')
@@ -48,28 +58,39 @@ def of_notebook(data: bytes, resolve: Resolve) -> Iterator[Found]:
     return of_html("".join(pieces), resolve)
 
 
+def _title_in(front_matter: str) -> str:
+    """Only its line is parsed, since a template elsewhere makes the whole no YAML."""
+    if not (line := _TITLE.search(front_matter)):
+        return ""
+    with suppress(yaml.YAMLError):
+        if isinstance(title := yaml.safe_load(line[1]), str):
+            return title
+    return line[1].strip()
+
+
 def _as_html(markdown: str) -> str:
     parser = MarkdownIt().enable("table")
     parser.validateLink = lambda url: True  # type: ignore[method-assign]  # nothing is shown
-    markdown = _DIRECTIVE.sub(_as_image, markdown.replace("\r\n", "\n"))
     if _INDENTS_CONTENT.search(markdown):
         parser.disable("code")
         ends = {"alt": ["paragraph", "reference", "blockquote"]}
         parser.block.ruler.at("html_block", _raw_block, ends)  # type: ignore[arg-type]
-    return str(parser.render(_WIKI_EMBED.sub(r"![](<\1>)", markdown)))
+    markdown = _DIRECTIVE_LINE.sub("", markdown.replace("\r\n", "\n"))
+    tokens = list(map(_unfenced, parser.parse(markdown)))
+    return str(parser.renderer.render(tokens, parser.options, {}))
+
+
+def _unfenced(token: Token) -> Token:
+    """MyST fences its admonitions, tabs and grids as it does code."""
+    if token.type == "fence" and _HOLDS_MARKDOWN.match(token.info.strip()):
+        return Token("html_block", "", 0, content=_as_html(token.content))
+    return token
 
 
 def _raw_block(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     """Markdown is read inside other tags, as MDX reads it. Those tags are then inline HTML."""
     start = state.bMarks[line] + state.tShift[line]
     return bool(_HOLDS_NO_MARKDOWN.match(state.src, start)) and html_block(state, line, end, silent)
-
-
-def _as_image(directive: re.Match[str]) -> str:
-    """MyST's, with its caption after it."""
-    indent, _, address, body = directive.groups()
-    alt = dict(_OPTION.findall(body)).get("alt", "").strip()
-    return f"{indent}![{alt}](<{address}>)\n\n{_OPTION.sub('', body)}"
 
 
 def _data_address(forms: dict[str, str | list[str]]) -> str:

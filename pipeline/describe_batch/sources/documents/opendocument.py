@@ -14,7 +14,6 @@ from PIL import Image
 
 from describe_batch.sources.documents.canvas import (
     ELLIPSE,
-    METAFILES,
     RECTANGLE,
     Matrix,
     Shape,
@@ -23,6 +22,7 @@ from describe_batch.sources.documents.canvas import (
 )
 from describe_batch.sources.documents.flow import Flow
 from describe_batch.sources.documents.found import Allowance, Found, encrypted
+from describe_batch.sources.documents.libreoffice import is_metafile
 from describe_batch.sources.documents.package import Package
 
 _POINTS = {"cm": 72 / 2.54, "mm": 72 / 25.4, "in": 72, "pt": 1, "pc": 12, "px": 0.75, "": 1}
@@ -133,7 +133,7 @@ class _Reader:
             return  # the picture beside it is only a preview of the table
         elif images := element.findall("image"):
             for shape in self._picture(element, images):
-                is_drawn = (shape.data or b"").startswith(METAFILES) or not shape.data
+                is_drawn = not shape.data or is_metafile(shape.data)
                 is_an_object = is_drawn and element.find("object") is not None
                 yield Shape(None, source=_AN_OBJECT) if is_an_object else shape
         elif self._is_filled(element):

@@ -3,9 +3,10 @@
 import hashlib
 import posixpath
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, asynccontextmanager, suppress
+from itertools import count
 from typing import NamedTuple
 
 import anyio
@@ -15,7 +16,7 @@ from describe_batch.children import Children
 from describe_batch.errors import ImageError, TransientError
 from describe_batch.images.decode import Picture
 from describe_batch.privacy.masking import Masking
-from describe_batch.records import Failure
+from describe_batch.records import Failure, Gap, PageCopy
 from describe_batch.settings import Settings, is_chosen
 from describe_batch.sources.documents import worker
 from describe_batch.sources.documents.found import OUT_OF_REACH, TINY, Found
@@ -43,16 +44,13 @@ class Inner(NamedTuple):
     """It stays the same while the picture does, wherever in the document that moves."""
     content: Loaded | Failure | None
     """None for what is left out."""
-    page: int | None
-    nearby: str
-    link: str | None
-    """The path of the file that it came from, within the input's folder."""
-    left_out: str = ""
-    """If it has no content: what it is, as the summary counts it."""
+    found: Found
+    """All else that is known of it. Its link is a path within the input's folder."""
 
 
 class Opener:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, wants_copies: bool = False) -> None:
+        self._wants_copies = wants_copies
         self._settings, self._loader = settings, Loader(settings)
         self._parsers = Children()
 
@@ -89,21 +87,29 @@ class Opener:
             is_object(folder),
             pixels,
             Masking.of(self._settings),
+            self._wants_copies,
         )
+        filling = defaultdict[int, list[tuple[str, str]]](list)
         async with aclosing(self._parsed(order)) as pictures:
             async for found in pictures:
                 if found.link and not is_here:
                     link = _in_bucket(address, folder, found.link)
                     found = replace(found, link=link) if link else OUT_OF_REACH
-                if found.left_out:
-                    yield Inner("", None, None, "", None, found.left_out)
-                    continue
-                content = await self._content(found, folder)
-                own = content.sha256[:10] if isinstance(content, Loaded) else "picture"
-                counts[name := clean(found.within + (found.name or own))] += 1
-                name += f"~{counts[name]}" if counts[name] > 1 else ""
-                left_out = "" if content else TINY.left_out
-                yield Inner(name, content, found.page, found.nearby, found.link, left_out)
+                if found.copy:
+                    member = found.within.rstrip("#").replace("#", "/")
+                    yield Inner("", None, replace(found, copy=_filled(found.copy, member, filling)))
+                    filling.clear()
+                elif found.left_out:
+                    yield Inner("", None, found)
+                elif content := await self._content(found, folder):
+                    own = content.sha256[:10] if isinstance(content, Loaded) else "picture"
+                    counts[name := clean(found.within + (found.name or own))] += 1
+                    name += f"~{counts[name]}" if counts[name] > 1 else ""
+                    if found.gap is not None:
+                        filling[found.gap].append((name, clean(found.name or own)))
+                    yield Inner(name, content, replace(found, data=None))
+                else:
+                    yield Inner("", None, replace(TINY, link=found.link))
 
     async def _parsed(self, order: worker.Order) -> AsyncGenerator[Found, None]:
         patience = max(self._settings.timeout, _LEAST_PATIENCE)
@@ -145,6 +151,16 @@ class Opener:
                 raise too_large(limit)
             with open(path, "rb") as file:
                 return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _filled(copy: PageCopy, member: str, pictures: dict[int, list[tuple[str, str]]]) -> PageCopy:
+    """`pictures` has the name and path of those in each gap."""
+    numbers = count()
+    parts = [
+        replace(part, pictures=pictures.get(next(numbers), [])) if isinstance(part, Gap) else part
+        for part in copy.parts
+    ]
+    return replace(copy, member=clean(member), parts=parts)
 
 
 def _in_bucket(address: str, folder: str, link: str) -> str | None:

@@ -19,6 +19,7 @@ from describe_batch.sources.documents.found import (
     encrypted,
     missing,
 )
+from describe_batch.sources.documents.sites import Site
 
 _SAYS_UTF_8 = 1 << 11
 _NAMESPACE = re.compile(r"^\{.*\}")
@@ -34,6 +35,9 @@ class Package:
         self._by_folded = {_folded(name): name for name in self._members}
         self.is_encrypted = bool(listed) and all(info.flag_bits & 1 for info in listed)
         self.names = sorted(self._members)
+        self._site = Site(
+            self.__contains__, lambda: self.names, lambda name: self._members[name].CRC
+        )
 
     def __contains__(self, name: str) -> bool:
         return name in self._members
@@ -60,7 +64,7 @@ class Package:
 
     def linked(self, base: str, address: str, with_data: bool = True) -> Found:
         """What an address in the member `base` leads to, always with its bytes."""
-        name = self.named(beside(base, address))
+        name = self.named(beside(base, address)) or self._site.located(base, address)
         return Found(self.read(name), name=address) if name else missing(address)
 
 

@@ -6,12 +6,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from urllib.parse import unquote, unquote_to_bytes, urljoin, urlsplit
 
+from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from describe_batch.errors import ImageError
 from describe_batch.records import Failure
 from describe_batch.sources.documents.flow import Flow
-from describe_batch.sources.documents.found import NO_PICTURE, TINY, Found, Resolve
+from describe_batch.sources.documents.found import NO_PICTURE, TINY, UNRESOLVED, Found, Resolve
+from describe_batch.sources.documents.marking import (
+    Marks,
+    decoded,
+    encoded,
+    in_its_gap,
+    unmarked,
+    without_template,
+)
 from describe_batch.sources.documents.styles import Styles
 
 IMAGE_TYPES = "image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml"
@@ -22,6 +31,11 @@ _INLINE = re.compile(
 _UNSEEN = {"script", "style", "template", "title", "del"}
 _CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:\s+([\d.]+)[wx])?")
 _LAZY = "data-src", "data-original", "data-lazy-src"
+MARK = "data-describe-batch"
+"""The attribute that has a picture's mark."""
+MAYBE = "data-describe-batch-maybe"
+"""The attribute of a picture that a page only seems to show. It is no fault if it is missing."""
+_IMAGE_TAG = re.compile(r"""<img\b(?:"[^"]*+"|'[^']*+'|[^<>"'])*+>""", re.I)
 _A_BULLET = 24  # pixels
 _NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x1a\ufffd]")
 _MOST_NOT_TEXT = 0.2  # of a page's characters
@@ -44,6 +58,7 @@ class _Page:
         self.tree = tree = LexborHTMLParser(html, encoding=True)
         self.flow, self.pieces, self._flushed = Flow(), list[str](), 0
         self._resolve, self._last = resolve, ""
+        self.flow.title = next((title.text() for title in tree.css("head > title")), "")
         self._styles = Styles("".join(style.text() for style in tree.css("style")))
         self._base = next((base.attributes["href"] or "" for base in tree.css("base[href]")), "")
         # A stack of our own, since elements may be nested deeper than Python's calls can be.
@@ -52,7 +67,7 @@ class _Page:
             if (node := next(self._open[-1].children, None)) is None:
                 self._close()
             elif node.is_text_node:
-                self.pieces.append(node.text_content or "")
+                self.pieces.append(unmarked(node.text_content or ""))
             elif node.is_element_node:
                 self._enter(node)
 
@@ -102,24 +117,40 @@ class _Page:
         # A saved page has only the size that its browser chose.
         choices = map(self._found, addresses)
         found = min(choices, key=lambda c: (bool(c.left_out), bool(c.failure)), default=NO_PICTURE)
-        self._last, own = "".join(addresses[:1]), [given.get("alt", ""), given.get("title", "")]
+        if found.failure and MAYBE in given:
+            found = replace(UNRESOLVED, link=found.link)
+        found = in_its_gap(found, given.get(MARK) or given.get("alt", ""))
+        own = [unmarked(given.get("alt", "")), given.get("title", "")]
+        self._last = "".join(addresses[:1])
         self._open[-1].pictures.append(own)
         return self.flow.picture(found, own)
 
     def _found(self, address: str) -> Found:
         if address[:5].lower() == "data:":
             return _embedded(address)
-        found = self._resolve(_under(self._base, address))
+        found = self._resolve(_under(self._base, without_template(address)))
         # A saved page keeps the base of its site, and has its pictures beside it all the same.
         if self._base and found.left_out and not (beside := self._resolve(address)).failure:
             return beside
         return found
 
 
-def of_html(html: str | bytes, resolve: Resolve) -> Iterator[Found]:
+def of_page(data: bytes, resolve: Resolve) -> Iterator[Found]:
+    """With its copy."""
+
+    def marked(tag: re.Match[str]) -> str:
+        mark = marks.mark(*tag.span()).encode("ascii", "xmlcharrefreplace").decode()
+        return f'<img {MARK}="{mark}"{tag[0][len("<img") :]}'
+
+    marks = Marks(source := decoded(data))
+    return marks.with_copy(of_html(encoded(_IMAGE_TAG.sub(marked, source)), resolve), is_html=True)
+
+
+def of_html(html: str | bytes, resolve: Resolve, title: str = "") -> Iterator[Found]:
     """Bytes are read in the encoding that they declare, or else as UTF-8."""
     page = _Page(html, resolve)
     refuse_unless_text(page.tree.html or "")
+    page.flow.title = title or page.flow.title
     return iter(page.flow)
 
 

@@ -5,8 +5,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from describe_batch.errors import TransientError
 from describe_batch.privacy.masking import Masking
+from describe_batch.records import Gap, PageCopy
 from describe_batch.sources.documents.found import (
     MOST_PICTURES,
     OUT_OF_REACH,
@@ -16,8 +19,9 @@ from describe_batch.sources.documents.found import (
     too_many_pictures,
 )
 from describe_batch.sources.documents.links import linked_file
+from describe_batch.urls import without_signatures
 
-REVISION = 1
+REVISION = 2
 """Raise it when documents are worth opening again."""
 
 _MOST_MEMORY = 8 * 2**30
@@ -32,6 +36,8 @@ class Order(NamedTuple):
     """Whether links are wanted as they are written, for a document in a bucket."""
     most_pixels: float
     masking: Masking
+    wants_copies: bool
+    """Of its text pages."""
 
 
 def pictures(order: Order) -> Iterator[Found]:
@@ -54,13 +60,27 @@ def pictures(order: Order) -> Iterator[Found]:
         with open(order.path, "rb") as file:
             count = 0
             for found in pictures_in(file, order.name, resolve, Allowance(order.most_pixels)):
-                if not found.left_out and (count := count + 1) > MOST_PICTURES:
+                if not (found.left_out or found.copy) and (count := count + 1) > MOST_PICTURES:
                     raise too_many_pictures()
-                yield found
+                if not found.copy:
+                    yield found
+                elif order.wants_copies:
+                    yield replace(found, copy=_kept_back(found.copy, order.masking))
     except MemoryError:
         raise PastLimit(f"takes over {_MOST_MEMORY // 2**30} GiB of memory to open") from None
     except OSError as error:
         raise TransientError("file_unreadable", f"{error.strerror}.") from None
+
+
+def _kept_back(copy: PageCopy, masking: Masking) -> PageCopy:
+    """Without secrets and the signatures of addresses."""
+
+    def safe(part: str | Gap) -> str | Gap:
+        if isinstance(part, str):
+            return masking.text(without_signatures(part))
+        return replace(part, written=masking.text(without_signatures(part.written)))
+
+    return replace(copy, parts=list(map(safe, copy.parts)))
 
 
 def _limit_memory() -> None:

@@ -14,7 +14,7 @@ from describe_batch.store.corrections import (
     stored_corrections,
 )
 from describe_batch.store.database import Database
-from describe_batch.store.inputs import Queued
+from describe_batch.store.worklist import Queued
 
 
 class Hiding:

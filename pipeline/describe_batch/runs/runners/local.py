@@ -22,8 +22,8 @@ from describe_batch.protocol import EncodedImage, Reply, Request
 from describe_batch.providers.caption import Captioner, Captions
 from describe_batch.providers.choice import Remote
 from describe_batch.records import ImageFacts
-from describe_batch.runs.readers import Readers
-from describe_batch.runs.reading import Read, read
+from describe_batch.runs.runners.readers import Readers
+from describe_batch.runs.runners.reading import Read, read
 from describe_batch.settings import Settings
 from describe_batch.sources.load import Loaded, Loader
 from describe_batch.waiting import Capacity

@@ -6,7 +6,8 @@ from describe_batch.settings import TASKS
 from describe_batch.standing import is_local, prompts_revision
 from describe_batch.store.answers import Answers
 from describe_batch.store.database import Database
-from describe_batch.store.inputs import Inputs, Known, Placement, Queued
+from describe_batch.store.inputs import Inputs, Known, Placement
+from describe_batch.store.worklist import Queued
 from describe_batch.text import digest
 
 
@@ -23,8 +24,8 @@ class PaidAnswers:
         """A row's placement with the paid jobs that it has, and the kinds of those."""
         kinds = list[AnswerKind]()
         for kind in self._kinds:
-            key, revision = _key(was.placement, kind), was.answers[1 if kind == "ocr" else 3]
-            if key not in (None, _key(wanted, kind)) and not is_local(revision):
+            key, revision = was.placement.job(kind), was.answer(kind).revision
+            if key not in (None, wanted.job(kind)) and not is_local(revision):
                 wanted = _with_job(
                     wanted, Job(str(key), kind, was.placement.question, was.placement.task)
                 )
@@ -40,7 +41,7 @@ class PaidAnswers:
         placement = was.placement
         for kind in self._kinds:
             own = jobs[kind]._replace(question=digest(question))
-            current = _key(placement, kind)
+            current = placement.job(kind)
             is_new = sha256 != queued.sha256 and kind not in self._switched
             paid = (
                 self._best(sha256, own, current, question) if is_new or current != own.key else None
@@ -61,10 +62,6 @@ class PaidAnswers:
         return min(
             fitting, key=lambda j: (j.key != current, j.question != own.question), default=None
         )
-
-
-def _key(placement: Placement, kind: AnswerKind) -> str | None:
-    return placement.ocr_job if kind == "ocr" else placement.describe_job
 
 
 def _with_job(placement: Placement, job: Job) -> Placement:

@@ -11,15 +11,24 @@ from typing import NamedTuple
 
 from describe_batch.errors import SetupError, StateError, scrub
 from describe_batch.outputs.drafts import RUN_FILE, replacing
+from describe_batch.outputs.pages import PAGES
 from describe_batch.outputs.tables import TABLE_FILES
-from describe_batch.runs import lineage
-from describe_batch.runs.lease import BEAT_SECONDS, Lease
+from describe_batch.runs.output import lineage
+from describe_batch.runs.output.lease import BEAT_SECONDS, Lease
 from describe_batch.settings import cache_folder
 from describe_batch.storage import objects
 from describe_batch.storage.bucket import ABSENT, ConflictError, Head
 from describe_batch.store import history
-from describe_batch.store.file import STATE_FILE, checked, copy_state, remove_state, writing
+from describe_batch.store.file import (
+    STATE_FILE,
+    checked,
+    copy_state,
+    reading,
+    remove_state,
+    writing,
+)
 from describe_batch.store.history import Position
+from describe_batch.store.pages import PageCopies
 from describe_batch.text import digest
 
 _PUBLISH_SECONDS = 60
@@ -120,6 +129,7 @@ class Mirror:
         finally:
             self.check()
             self.publish_state()
+            self._publish_pages()
             for name in *TABLE_FILES, RUN_FILE:
                 self._publish(name)
 
@@ -187,6 +197,15 @@ class Mirror:
         if not (is_ours and self._lease.is_ours()):
             raise SetupError(_TAKEN_OVER)
         return found
+
+    def _publish_pages(self) -> None:
+        with reading(self._local) as database:
+            files = PageCopies(database).files()
+        for path, content in files.items():
+            if content:
+                self._publish(f"{PAGES}/{path}")
+            elif objects.head(address := f"{self._address}/{PAGES}/{path}"):
+                objects.delete(address)
 
     def _publish(self, name: str) -> None:
         address, path = f"{self._address}/{name}", self._local / name

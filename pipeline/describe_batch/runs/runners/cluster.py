@@ -32,7 +32,7 @@ from describe_batch.protocol import EncodedImage, Reply, Request
 from describe_batch.providers.caption import Captions
 from describe_batch.providers.choice import Remote
 from describe_batch.records import ImageFacts
-from describe_batch.runs.local import LocalImage, LocalRunner
+from describe_batch.runs.runners.local import LocalImage, LocalRunner
 from describe_batch.settings import Settings
 from describe_batch.sources.load import Loaded
 

@@ -8,7 +8,7 @@ import anyio
 
 from describe_batch.children import Children
 from describe_batch.images.decode import Picture
-from describe_batch.runs import reading
+from describe_batch.runs.runners import reading
 from describe_batch.settings import Settings
 from describe_batch.waiting import Signal
 

@@ -2,8 +2,9 @@
 
 import os
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
+from typing import NamedTuple
 
 import anyio
 
@@ -11,8 +12,10 @@ from describe_batch.answering.plan import Plan
 from describe_batch.errors import ImageError, TransientError
 from describe_batch.faults import faults_as_failures
 from describe_batch.logs import log
-from describe_batch.records import Failure, Origin, Part
-from describe_batch.runs.register import Register
+from describe_batch.records import Failure, Origin, PageCopy, Part
+from describe_batch.runs.inventory.needs import Need
+from describe_batch.runs.inventory.register import Register
+from describe_batch.sources.documents.found import UNRESOLVED
 from describe_batch.sources.documents.opening import Fetched, Inner, Opener
 from describe_batch.sources.documents.worker import REVISION
 from describe_batch.sources.folders import local_fingerprint
@@ -20,22 +23,31 @@ from describe_batch.sources.load import Loaded
 from describe_batch.store.bodies import decode_failure
 from describe_batch.store.containers import Contained, Containers, Opened
 from describe_batch.store.database import Database
-from describe_batch.store.inputs import Inputs, Known, Queued
-
-Take = Callable[[Queued, Loaded, str], Awaitable[None]]
-"""Starts the work on a picture, with its nearby text, as soon as there is room for one more."""
+from describe_batch.store.inputs import Inputs, Known
+from describe_batch.store.pages import PageCopies
+from describe_batch.store.worklist import Queued
 
 _SEPARATOR = "\x02"
 _PLACES = 6
 _NONE = "without pictures"
 
 
+class Unpacked(NamedTuple):
+    """A document's picture that needs work."""
+
+    queued: Queued
+    content: Loaded
+    nearby: str
+
+
 class Unpacker:
-    def __init__(
-        self, database: Database, inputs: Inputs, register: Register, plan: Plan, cores: int
-    ) -> None:
-        self._containers, self._inputs, self._register = Containers(database), inputs, register
-        self._opener, self._retries_failed = Opener(plan.settings), plan.settings.retry_failed
+    def __init__(self, database: Database, register: Register, plan: Plan, cores: int) -> None:
+        self.removed = 0
+        self._containers, self._inputs = Containers(database), Inputs(database)
+        self._register, self._copies = register, PageCopies(database)
+        self._copies_pages = self._copies.are_wanted
+        self._opener = Opener(plan.settings, self._copies_pages)
+        self._retries_failed = plan.settings.retry_failed
         self._left_out: dict[str, dict[str, int]] = {}
         # Newer parsers may find more pictures, and an upgrade bills nobody.
         self._reopens_older = plan.settings.refresh or not plan.remotes
@@ -49,7 +61,9 @@ class Unpacker:
             total.update(counts)
         return total
 
-    async def unpack(self, part: Part, needs_pixels: Callable[[Queued], bool], take: Take) -> None:
+    async def pictures(
+        self, part: Part, need_of: Callable[[Queued], Need]
+    ) -> AsyncGenerator[Unpacked, None]:
         """A fault becomes the document's own row, and its earlier pictures stay."""
         was, opened = self._inputs.known([part.id])[part.id], self._containers.opened(part.id)
         part = part._replace(order=was.placement.position, metadata=was.placement.metadata)
@@ -58,9 +72,8 @@ class Unpacker:
         earlier = {picture.id: picture for picture in self._containers.pictures(part.id)}
         with self._containers.transaction():
             waiting = [self._placed_again(part, was, picture) for picture in earlier.values()]
-        is_done = self._is_done(part, was, opened) and not (
-            not was.failure and any(queued and needs_pixels(queued) for queued in waiting)
-        )
+        needs = {need_of(queued) for queued in waiting if queued and not was.failure}
+        is_done = self._is_done(part, was, opened) and Need.WORK not in needs
         if is_done and part.fingerprint and part.fingerprint == was.fingerprint:
             return
         fetched = None
@@ -71,7 +84,9 @@ class Unpacker:
             ):
                 if fetched and not (is_done and opened and fetched.sha256 == opened.sha256):
                     with faults_as_failures():
-                        await self._read(part, was, fetched, earlier, take)
+                        async with aclosing(self._read(part, was, fetched, earlier)) as pictures:
+                            async for picture in pictures:
+                                yield picture
                     self._inputs.set_content(part.id, None, part.fingerprint, fetched.version)
                 elif fetched:
                     failure = decode_failure(was.failure) if was.failure else None
@@ -82,7 +97,9 @@ class Unpacker:
             log.info("%s failed: %s: %s", part.source, error.code, error.message)
             is_gone = error.code == "file_not_found" and not isinstance(error, TransientError)
             with self._containers.transaction():
-                self._drop(list(earlier) * is_gone)
+                if is_gone:
+                    self._drop(list(earlier))
+                    self._copies.replace(part.id, [])
                 self._inputs.set_content(part.id, None, part.fingerprint, None, Failure.of(error))
                 self._containers.set_opened(
                     part.id, Opened(fetched.sha256 if fetched else "", {}, revision=REVISION)
@@ -97,25 +114,33 @@ class Unpacker:
             return False
         if was.failure and (failure := decode_failure(was.failure)):
             return not (failure.retryable or failure.code == "too_large" or self._retries_failed)
+        if self._copies_pages and not opened.has_copies:
+            return False
         return all(
             mark and mark == _mark(f"{part.folder}/{link}") for link, mark in opened.links.items()
         )
 
     async def _read(
-        self, part: Part, was: Known, fetched: Fetched, earlier: dict[str, Contained], take: Take
-    ) -> None:
+        self, part: Part, was: Known, fetched: Fetched, earlier: dict[str, Contained]
+    ) -> AsyncGenerator[Unpacked, None]:
         if self._containers.opened(part.id):  # if this is cut short, it has to be done again
             self._containers.set_opened(part.id, Opened("", {}))
         folder, links, gone, number = part.folder or "", dict[str, str | None](), set(earlier), 0
-        left_out = Counter[str]()
+        left_out, copies = Counter[str](), list[PageCopy]()
         async with aclosing(self._opener.pictures(fetched, part.address, folder)) as pictures:
             async for inner in pictures:
-                if inner.link:
+                found = inner.found
+                if found.link:
                     # A file that is missing may turn up in any of several places.
-                    is_missing = isinstance(inner.content, Failure)
-                    links[inner.link] = None if is_missing else _mark(f"{folder}/{inner.link}")
+                    is_missing = (
+                        isinstance(inner.content, Failure) or found.left_out == UNRESOLVED.left_out
+                    )
+                    links[found.link] = None if is_missing else _mark(f"{folder}/{found.link}")
+                if found.copy:
+                    copies.append(found.copy)
+                elif found.left_out:
+                    left_out[found.left_out] += 1
                 if not inner.content:
-                    left_out[inner.left_out] += 1
                     continue
                 own = _part_of(part, inner.name, number := number + 1)
                 gone.discard(own.id)
@@ -123,26 +148,29 @@ class Unpacker:
                     gone -= {id for id in gone if id.startswith(f"{own.id}#")}
                 queued = self._placed(part, own, was, inner, earlier.get(own.id))
                 if queued and isinstance(inner.content, Loaded):
-                    await take(queued, inner.content, inner.nearby)
+                    words = dict.fromkeys(filter(None, [found.title, *found.nearby.split("\n")]))
+                    yield Unpacked(queued, inner.content, "\n".join(words))
         self._left_out[part.id] = counts = dict(left_out) if number or left_out else {_NONE: 1}
         is_here = folder and fetched.path == part.address
         from_own = os.path.relpath(folder, os.path.dirname(part.address)) if is_here else ""
         with self._containers.transaction():
             self._drop(list(gone))
-            self._containers.set_opened(
-                part.id, Opened(fetched.sha256, links, from_own, counts, REVISION)
-            )
+            self._copies.replace(part.id, copies)
+            opened = Opened(fetched.sha256, links, from_own, counts, REVISION, self._copies_pages)
+            self._containers.set_opened(part.id, opened)
 
     def _placed(
         self, document: Part, part: Part, was: Known, inner: Inner, before: Contained | None
     ) -> Queued | None:
         sha256 = inner.content.sha256 if isinstance(inner.content, Loaded) else None
-        origin = Origin(document.source, document.id, inner.page, inner.nearby or None)
+        words = (
+            text or None for text in (inner.found.nearby, inner.found.title, inner.found.heading)
+        )
+        origin = Origin(document.source, document.id, inner.found.page, *words)
         with self._containers.transaction():
             queued = self._register.place(was.placement.root, part._replace(fingerprint=sha256))
             if not before or before.origin != origin:
                 self._containers.set_origin(part.id, origin)
-                self._inputs.mark_seen([(part.id, 0)])
             if (
                 before
                 and before.sha256 == sha256
@@ -161,14 +189,13 @@ class Unpacker:
         name, number = picture.id.removeprefix(f"{document.id}#"), int(picture.position[-_PLACES:])
         part = _part_of(document, name, number)._replace(fingerprint=picture.sha256)
         queued = self._register.place(was.placement.root, part)
-        self._inputs.mark_seen([(part.id, 0)])
         if picture.origin.document != document.source:
             self._containers.set_origin(part.id, picture.origin._replace(document=document.source))
         return None if picture.failure and not picture.failure.retryable else queued
 
     def _drop(self, ids: list[str]) -> None:
         self._containers.drop(ids)
-        self._register.removal.removed += len(ids)
+        self.removed += len(ids)
 
 
 def _part_of(document: Part, name: str, number: int) -> Part:

@@ -1,4 +1,4 @@
-"""The output folder, held by one run at a time, on disk or in a bucket."""
+"""Open the output folder: for a run, for a dry run, or only to read it."""
 
 import shutil
 import tempfile
@@ -14,8 +14,8 @@ from describe_batch.errors import FOLDER_IN_USE, SetupError
 from describe_batch.outputs.drafts import RUN_FILE, Drafts
 from describe_batch.outputs.export import distrust_tables
 from describe_batch.outputs.tables import TABLE_FILES
-from describe_batch.runs import lineage
-from describe_batch.runs.mirror import Mirror, download, working_copy
+from describe_batch.runs.output import lineage
+from describe_batch.runs.output.mirror import Mirror, download, working_copy
 from describe_batch.storage.objects import is_object
 from describe_batch.store import history
 from describe_batch.store.database import Database

@@ -11,21 +11,24 @@ import anyio
 from describe_batch.answering.plan import Plan
 from describe_batch.errors import SetupError
 from describe_batch.records import AnswerKind, Job, Origin, Part, Question
-from describe_batch.runs.hiding import Hiding
-from describe_batch.runs.paid import PaidAnswers
-from describe_batch.runs.removal import Removal
+from describe_batch.runs.inventory.hiding import Hiding
+from describe_batch.runs.inventory.needs import Need, need_of
+from describe_batch.runs.inventory.paid import PaidAnswers
+from describe_batch.runs.inventory.removal import Removal
 from describe_batch.settings import TASKS
 from describe_batch.sources.discover import Discovery
-from describe_batch.sources.names import DOCUMENT_KINDS
-from describe_batch.sources.source import Source
+from describe_batch.sources.names import DOCUMENT_KINDS, is_document
+from describe_batch.sources.source import Source, as_one_of_several
 from describe_batch.standing import standing_of
 from describe_batch.store.containers import Containers
 from describe_batch.store.database import Database
-from describe_batch.store.inputs import Inputs, Known, Placement, Queued, refuse_repeated_ids
+from describe_batch.store.inputs import Inputs, Known, Placement
+from describe_batch.store.worklist import Queued, Worklist
 from describe_batch.text import digest
 from describe_batch.urls import is_url, without_signatures
 
 _BATCH = 500
+_DOCUMENTS_HINT = " With --documents, the pictures inside documents are read."
 _KINDS: tuple[AnswerKind, ...] = ("ocr", "describe")
 _Columns = tuple[str | None, str, str | None, str | None, bool]
 
@@ -34,40 +37,54 @@ class Register:
     def __init__(
         self,
         database: Database,
-        inputs: Inputs,
+        worklist: Worklist,
         plan: Plan,
         discovery: Discovery,
         paid: PaidAnswers,
         hiding: Hiding,
     ) -> None:
-        self._hiding = hiding
         self.found = self.queued = 0
-        self.removal = Removal(inputs, discovery.filters, plan.settings.prune)
-        self._db, self._inputs, self._plan, self._paid = database, inputs, plan, paid
+        self._db, self._inputs, self._worklist = database, Inputs(database), worklist
+        self._plan, self._paid, self._hiding = plan, paid, hiding
+        self.removal = Removal(self._inputs, discovery.filters, plan.settings.prune)
+        self._sharing_ids = set[str]()
+        self._holds_files = False
         self._output = Path(discovery.anchor)
         self._columns = lru_cache(1024)(self._question_columns)
 
     def check(self, source: Source) -> Iterator[Part]:
         """Refuse a wrong input before anything is stored or paid; else return its parts."""
         if source.is_manifest:
-            refuse_repeated_ids(
-                self._db, (e.id for e in source.parts() if e.has_own_id), source.name
-            )
+            own_ids = (part.id for part in self._noting_documents(source) if part.has_own_id)
+            if self._worklist.count_own_ids(source.name, own_ids):
+                self._sharing_ids.add(source.name)
+        elif source.walk.takes_documents if source.walk else is_document(source.address):
+            self._hold_files()
         if source.is_listing and not self._plan.settings.prune:
             self._refuse_namesake(source)
         parts = source.parts()
         first = list(islice(parts, 1))
         may_be_emptied = self._plan.settings.prune and source.ends_line
         if not first and not (may_be_emptied and self._inputs.count_in(source.name)):
-            counts = source.walk.skipped.most_common(5) if source.walk else []
+            counts = source.skipped.most_common(5)
             skipped = ", ".join(f"{count} {kind}" for kind, count in counts)
             has_documents = any(kind in DOCUMENT_KINDS for kind, _ in counts)
-            hint = " With --documents, the pictures inside documents are read." * has_documents
+            hint = _DOCUMENTS_HINT if has_documents else ""
             raise SetupError(
                 f"There are no images in {source.name}{f' (skipped: {skipped})' if skipped else ''}"
                 f". Check the path, the mount, and --include and --exclude.{hint}"
             )
         return chain(first, parts)
+
+    def _noting_documents(self, manifest: Source) -> Iterator[Part]:
+        for part in manifest.parts():
+            if part.folder is not None:
+                self._hold_files()
+            yield part
+
+    def _hold_files(self) -> None:
+        """A picture is described once, so a page's words must come before its bare file does."""
+        self._holds_files = bool(self._plan.remotes)
 
     async def run(
         self, sources: list[tuple[Source, Iterator[Part]]], on_batch: Callable[[], None]
@@ -77,6 +94,7 @@ class Register:
             self._inputs.add_root(source.name, self._location(source))
             last: list[Part] = []
             while batch := await anyio.to_thread.run_sync(list, islice(parts, _BATCH)):
+                batch = [self._with_own_id(source, part) for part in batch]
                 if not source.ends_line:
                     batch, last = last + batch[:-1], batch[-1:]
                 self._commit(source, batch)
@@ -86,6 +104,11 @@ class Register:
             self._commit(source, [] if is_cut else last)
         self._inputs.order_roots(list(before))
         self.removal.drop_what_has_gone([source for source, _ in sources], before)
+
+    def _with_own_id(self, source: Source, part: Part) -> Part:
+        if source.name in self._sharing_ids and self._worklist.is_shared(source.name, part.id):
+            return as_one_of_several(part)
+        return part
 
     def _commit(self, source: Source, batch: list[Part]) -> None:
         with self._db.transaction():
@@ -115,7 +138,7 @@ class Register:
         )
 
     def _register(self, source: Source, batch: list[Part]) -> None:
-        if not self._inputs.mark_seen([(part.id, _address(part)) for part in batch]):
+        if not self._worklist.mark_seen([(part.id, _address(part)) for part in batch]):
             batch = [new for part in batch if (new := self._told_apart(source, part))]
         known = self._inputs.known([part.id for part in batch])
         waiting = []
@@ -128,12 +151,17 @@ class Register:
             if queued:
                 waiting.append(queued)
                 self._hiding.consider(queued)
-        self._inputs.queue(waiting)
+        if self._holds_files:
+            self._worklist.hold([task for task in waiting if task.part.folder is None])
+            self._worklist.queue([task for task in waiting if task.part.folder is not None])
+        else:
+            self._worklist.queue(waiting)
         self.found += len(batch)
         self.queued += len(waiting)
 
     def place(self, root: str, picture: Part) -> Queued | None:
         """Give a document's picture its row, and return its task unless it is settled."""
+        self._worklist.mark_seen([(picture.id, 0)])
         was = self._inputs.known([picture.id]).get(picture.id)
         return self._queued(Source(root, "", lambda: iter(())), picture, was, is_inner=True)
 
@@ -155,11 +183,8 @@ class Register:
         is_unchanged = bool(
             part.fingerprint and part.fingerprint == was.fingerprint and not was.failure
         )
-        if (
-            is_unchanged
-            and was.placement[4:8] == placement[4:8]
-            and self._is_settled(jobs, was, kept)
-        ):
+        is_settled = was.placement.asks_the_same_as(placement) and self._is_settled(jobs, was, kept)
+        if need_of(is_unchanged=is_unchanged, is_settled=is_settled) is Need.NOTHING:
             return None
         return Queued(part, was.sha256, was.version, is_unchanged)
 
@@ -202,7 +227,7 @@ class Register:
 
     def _is_settled(self, jobs: list[Job], was: Known, kept: list[AnswerKind]) -> bool:
         for job in jobs:
-            outcome, revision = was.answers[:2] if job.kind == "ocr" else was.answers[2:]
+            outcome, revision = was.answer(job.kind)
             if job.kind in kept:
                 if outcome not in ("good", "partial"):
                     return False
@@ -220,9 +245,9 @@ class Register:
                 f"{part.id}#{source.name}:{int(part.order)}",
             )
         for id in ids:
-            if self._inputs.mark_seen([(id, _address(part))]):
+            if self._worklist.mark_seen([(id, _address(part))]):
                 return part._replace(id=id)
-        if self._inputs.seen_at(part.id) == _address(part):
+        if self._worklist.seen_at(part.id) == _address(part):
             return None
         raise SetupError(
             f"Two different images would have the id {part.id!r}. "
@@ -244,8 +269,6 @@ class Register:
                 f"The output already has rows from another input called {source.name}. "
                 "Rename one, name the folder that holds both, or pass --prune to replace them."
             )
-        if source.walk:
-            source.walk.skipped.clear()
 
     def _location(self, source: Source) -> bytes | None:
         is_on_disk = source.is_listing and os.path.isabs(source.address)

@@ -117,9 +117,8 @@ class Removal:
     def _was_looked_for(self, source: Source, path: str) -> bool:
         if not source.walk:
             return True
-        return self._filters.includes(path) and (
-            source.walk.takes_documents or not is_document(path)
-        )
+        is_unopened = is_document(path) or path in source.walk.unopened
+        return self._filters.includes(path) and (source.walk.takes_documents or not is_unopened)
 
 
 def _gap_over(path: str, gaps: dict[str, str]) -> str | None:

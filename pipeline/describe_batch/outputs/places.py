@@ -1,0 +1,74 @@
+"""Which places of a picture get chunks of their own, and what those say of where they are from."""
+
+import json
+import textwrap
+from typing import Any
+
+from describe_batch.records import ROW_ID
+from describe_batch.store.rows import StoredInput
+from describe_batch.text import digest
+
+# A picture is a decoration with over so many places, if it has under so many words.
+_DECORATIONS = (20, 8), (100, 40)
+_TITLES = "subject", "title", "summary", "name"
+_NAMING_COLUMNS = 3
+_LONGEST_NAMING_VALUE = 60  # characters
+_SHARE_OF_A_CHUNK = 0.25
+
+
+def shared_set(stored: StoredInput) -> str:
+    """The key of the chunks that a picture's bare copies share. Every other key starts with it."""
+    return f"{stored.sha256}/{stored.question}"
+
+
+def chunk_set_of(stored: StoredInput, transcription: str) -> str | None:
+    """The key of a place's chunks, or None if a page that shows its picture has them.
+
+    It depends on no other place, unless the picture is a decoration, such as a logo.
+    """
+    origin = stored.origin
+    has_own_words = bool(stored.context or stored.metadata)
+    if not origin.is_shown and stored.times_shown and (origin.container or not has_own_words):
+        return None
+    is_decoration = any(
+        stored.copies > places and len(transcription.split()) < words
+        for places, words in _DECORATIONS
+    )
+    if is_decoration or not (origin.is_shown or has_own_words):
+        return shared_set(stored)
+    return f"{shared_set(stored)}/{digest(_identity(stored))}"
+
+
+def _identity(stored: StoredInput) -> object:
+    """A row's own id, if it has one. The ids that we give depend on the other rows."""
+    if stored.origin.container:
+        return stored.id
+    if row_id := _columns(stored).get(ROW_ID):
+        return row_id
+    is_ours = stored.id == stored.source or stored.id.startswith(f"{stored.source}#")
+    return [stored.context, stored.metadata] if is_ours else stored.id
+
+
+def first_line(stored: StoredInput, chunk_size: int) -> str:
+    """Its page's title and its heading, or else what its manifest says of it."""
+    row = stored.context or _named_by(_columns(stored))
+    steps = dict.fromkeys(filter(None, [row, stored.origin.title, stored.origin.heading]))
+    line, longest = " ".join(" > ".join(steps).split()), int(_SHARE_OF_A_CHUNK * chunk_size)
+    shortened = textwrap.shorten(line, longest, placeholder="…")
+    return shortened if shortened != "…" else line[:longest]
+
+
+def _named_by(columns: dict[str, Any]) -> str:
+    plain = {name.lower(): value for name, value in columns.items()}
+    if title := next((plain[n] for n in _TITLES if isinstance(plain.get(n), str)), ""):
+        return str(title)
+    short = [
+        f"{name}: {value}"
+        for name, value in columns.items()
+        if isinstance(value, str | int) and 0 < len(str(value)) <= _LONGEST_NAMING_VALUE
+    ]
+    return ", ".join(short[:_NAMING_COLUMNS])
+
+
+def _columns(stored: StoredInput) -> dict[str, Any]:
+    return json.loads(stored.metadata) if stored.metadata else {}

@@ -1,0 +1,1 @@
+"""Which inputs there are, what each needs, and which have gone."""

@@ -1,0 +1,139 @@
+"""Rewrite whatever shows a picture in a site's Markdown, so that CommonMark finds it.
+
+No generator is known by name. Any tag, shortcode, include or directive that names an image file,
+or a variable that was imported from one, is taken to show it.
+"""
+
+import re
+from html import escape
+
+from describe_batch.sources.documents.marking import Marks, pictures_named_in, without_template
+from describe_batch.sources.documents.web import MARK, MAYBE
+
+_IN_BRACES = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
+_IN_BRACKETS = r"\[(?:[^\[\]\n]|\n(?!\n)|\[[^\[\]]*+\])*+\]"
+_IN_PARENTHESES = r"\((?:[^()\n]|\([^()\n]*+\))*+\)"
+_CONSTRUCT = re.compile(
+    rf"""
+      (?P<code> (?<!`)(?P<ticks>`{{1,2}})(?!`)[^\n]+?(?P=ticks) | \\. )
+    | (?P<comment> \{{/\*.*?\*/\}} | \{{\{{[<%]/\*.*?\*/[>%]\}}\}}
+        | \{{%-?\s*comment\s*-?%\}}.*?endcomment\s*-?%\}} )
+    | (?P<imported> ^import\s+(?P<variable>\w+)\s+from\s+(?P<module>["'][^"'\n]+["']);? )
+    | (?P<directive> (?<!\S)(?P<fence>:{{3,}}|`{{3,}})[ ]?\{{(?:image|figure|thumbnail)\}}
+        [ \t]+(?P<argument>[^\r\n]+)
+        (?P<options>(?:\r?\n[ \t]*:[\w-]+:[^\r\n]*)*+)(?P<caption>.*?)\r?\n[ \t]*(?P=fence) )
+    | (?P<embed> !\[\[(?P<target>[^]|\#\n]+\.\w+)(?P<label>[|\#][^]\n]*)?\]\] )
+    | (?P<image> !(?P<alt>{_IN_BRACKETS})(?P<where>{_IN_PARENTHESES}|\[[^]\n]*\])?
+        (?:\{{[^{{}}\n]*\}})? )
+    | (?P<link> (?<=\]){_IN_PARENTHESES} )
+    | (?P<tag> <(?P<name>[A-Za-z][\w.-]*+)\s(?:"[^"]*+"|'[^']*+'|{_IN_BRACES}|[^<>"'{{}}])*+> )
+    | (?P<other> \{{\{{(?:(?!\{{\{{).){{1,2000}}?\}}\}} | \{{%(?:(?!\{{%).){{1,2000}}?%\}}
+        | (?<!\S)::+[a-z][\w-]*[ \[{{][^\r\n]+ )
+    """,
+    re.VERBOSE | re.MULTILINE | re.DOTALL,
+)
+_ALT = re.compile(
+    r"""\b(?:alt(?:-?text)?|caption|title)\s*[=:]\s*(?:"([^"]*)"|'([^']*)'|([^\r\n]*))""", re.I
+)
+_PLAIN_SOURCE = re.compile(r"""\s(?:data-)?src(?:set)?\s*=\s*[^\s{]""", re.I)
+_SHOWS_NOTHING = {"source", "link", "meta"}
+
+
+class Constructs:
+    def __init__(self, marks: Marks) -> None:
+        self._marks = marks
+        self._imports: dict[str, list[str]] = {}
+
+    def rewritten(self, source: str, start: int = 0) -> str:
+        """From `start` on."""
+        pieces, end = list[str](), start
+        for match in _CONSTRUCT.finditer(source, start):
+            pieces += source[end : match.start()], self._rewritten(match)
+            end = match.end()
+        return "".join([*pieces, source[end:]])
+
+    def _rewritten(self, match: re.Match[str]) -> str:
+        if match["comment"]:
+            return ""
+        if match["imported"]:
+            self._imports[match["variable"]] = pictures_named_in(match["module"])
+            return ""
+        if match["directive"]:
+            alt = _alt_in(match["options"])
+            return (
+                self._images(match, [match["argument"].strip()], alt, is_sure=True)
+                + "\n"
+                + match["caption"]
+            )
+        if match["embed"]:
+            names = pictures_named_in(f'"{match["target"]}"')
+            return self._images(
+                match, names, (match["label"] or "").strip("|#x0123456789"), is_sure=True
+            )
+        if match["image"]:
+            return self._image(match)
+        if match["tag"]:
+            return self._tag(match)
+        if match["link"]:
+            return match[0] + self._images(match, _destination(match[0]), "", is_kept=True)
+        if match["other"]:
+            return self._images(match, pictures_named_in(match[0]), _alt_in(match[0]))
+        return match[0]
+
+    def _image(self, match: re.Match[str]) -> str:
+        """CommonMark allows neither a template nor a bare space in its address, as others do."""
+        alt, where = match["alt"][1:-1], match["where"] or match["alt"]
+        is_unusual = where[0] == "(" and re.match(
+            r"\(\s*[^<\s](?:\S*\{|\S*\s+[^\s\"'()])|\(\{", where
+        )
+        if is_unusual and (names := _destination(where)):
+            return self._images(match, names, alt, is_sure=True)
+        return (
+            f"![{self._marks.mark(*match.span())}{alt}]{match['alt'] if where == '[]' else where}"
+        )
+
+    def _tag(self, match: re.Match[str]) -> str:
+        text, name = match[0], match["name"]
+        if name.lower() in _SHOWS_NOTHING:
+            return text
+        if name.lower() == "img" and _PLAIN_SOURCE.search(text):
+            attributes = re.sub(rf"\s[\w-]+={_IN_BRACES}", "", text[len("<img") :])
+            return f'<img {MARK}="{self._marks.mark(*match.span())}"{attributes}'
+        variables = re.findall(r"\w+", " ".join(re.findall(_IN_BRACES, text)))
+        names = [
+            *pictures_named_in(text),
+            *(n for v in variables for n in self._imports.get(v, ())),
+        ]
+        plain = re.sub(rf"\s[\w-]+={_IN_BRACES}", "", text)
+        if name.lower() == "img" or text.endswith("/>"):
+            return self._images(match, names, _alt_in(text)) or plain
+        return plain + self._images(match, names, _alt_in(text), is_kept=True)
+
+    def _images(
+        self,
+        match: re.Match[str],
+        names: list[str],
+        alt: str,
+        is_sure: bool = False,
+        is_kept: bool = False,
+    ) -> str:
+        """With `is_kept`, the pictures' text is to follow the construct, and not to replace it."""
+        if not names:
+            return ""
+        mark = self._marks.mark(match.end() if is_kept else match.start(), match.end())
+        attributes = (
+            f'{MARK}="{mark}" alt="{escape(" ".join(alt.split()))}" {"" if is_sure else MAYBE}'
+        )
+        return "".join(f'<img src="{escape(name)}" {attributes}>' for name in dict.fromkeys(names))
+
+
+def _destination(in_parentheses: str) -> list[str]:
+    """The picture that a link's parentheses name, if any."""
+    address = re.sub(r"""\s+(?:["'][^"']*["']|=\d*x\d*)\s*$""", "", in_parentheses[1:-1]).strip(
+        "<> "
+    )
+    return pictures_named_in(f'"{without_template(address)}"') or pictures_named_in(address)
+
+
+def _alt_in(text: str) -> str:
+    return " ".join("".join(groups) for groups in _ALT.findall(text))

@@ -1,0 +1,92 @@
+"""The pictures of a reStructuredText page, as docutils parses it."""
+
+import re
+from collections.abc import Iterator
+from typing import ClassVar
+
+from docutils import nodes
+from docutils.core import publish_doctree
+from docutils.parsers.rst import Directive, directives
+
+from describe_batch.sources.documents.flow import Flow
+from describe_batch.sources.documents.found import Found, Resolve
+from describe_batch.sources.documents.marking import (
+    Marks,
+    decoded,
+    encoded,
+    in_its_gap,
+    pictures_named_in,
+)
+from describe_batch.sources.documents.web import refuse_unless_text
+
+_DIRECTIVE = re.compile(
+    r"\.\. +(?P<defined>\|[^|\n]+\| +)?(?P<name>[\w:-]+?) ?::(?P<argument>(?: [^\r\n]*)?)"
+    r"(?P<options>(?:\r?\n[ \t]+:[\w-]+:[^\r\n]*)*)"
+)
+_ALT = re.compile(r"\n[ \t]+:alt:[^\r\n]*")
+_ROLE = re.compile(r":[\w:-]+:`([^`<]+?)\s*(?:<[^`]*>)?`")
+_HOLDS_CODE = re.compile("code|literal|math|raw|graphviz|mermaid|toctree|include")
+_KEPT = {"replace", "list-table", "table", "unicode"}
+_SETTINGS = {
+    "file_insertion_enabled": False,
+    "raw_enabled": False,
+    "report_level": 5,
+    "halt_level": 5,
+    "doctitle_xform": False,
+    "_disable_config": True,
+}
+
+
+class _Holder(Directive):
+    """Stands for any of Sphinx's and its extensions' directives, and shows what they hold."""
+
+    has_content = True
+    option_spec: ClassVar = None
+
+    def run(self) -> list[nodes.Node]:
+        self.state.nested_parse(self.content, self.content_offset, holder := nodes.container())
+        return [holder]
+
+
+directives.register_directive("holder", _Holder)
+
+
+def pictures(data: bytes, resolve: Resolve) -> Iterator[Found]:
+    def plain(directive: re.Match[str]) -> str:
+        defined, name, argument = (
+            directive["defined"] or "",
+            directive["name"],
+            directive["argument"],
+        )
+        is_picture = name in ("image", "figure")
+        names = [argument.strip()] if is_picture else pictures_named_in(argument)
+        if _HOLDS_CODE.search(name):
+            return ".. code::"
+        if not any(names):
+            return directive[0] if name in _KEPT else f".. holder::{argument}"
+        # A definition is kept, as the text goes on referring to it.
+        mark = marks.mark(directive.end() if defined else directive.start(), directive.end())
+        address = names[0].replace(" ", "%20")
+        alt = "".join(_ALT.findall(directive["options"]))
+        return f".. {defined}{'image' if defined else 'figure'}:: {address}#{mark}{alt}"
+
+    refuse_unless_text(data.decode(errors="replace"))
+    marks = Marks(source := decoded(data))
+    text = encoded(_DIRECTIVE.sub(plain, source)).decode("utf-8-sig", "replace")
+    tree = publish_doctree(_ROLE.sub(r"\1", text), settings_overrides=_SETTINGS)
+    _add(flow := Flow(), tree, resolve)
+    return marks.with_copy(flow)
+
+
+def _add(flow: Flow, node: nodes.Node, resolve: Resolve) -> None:
+    if isinstance(node, nodes.comment | nodes.system_message | nodes.substitution_definition):
+        return
+    if isinstance(node, nodes.image):
+        captions = (n.astext() for n in node.parent.children if isinstance(n, nodes.caption))
+        flow.picture(
+            in_its_gap(resolve(node["uri"]), node["uri"]), [node.get("alt", ""), *captions]
+        )
+    elif isinstance(node, nodes.paragraph | nodes.title | nodes.term):
+        flow.paragraph(node.astext(), isinstance(node, nodes.title))
+    for child in node.children:
+        _add(flow, child, resolve)
