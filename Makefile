@@ -7,7 +7,7 @@ export ORT_DISABLE_TELEMETRY := 1
 
 .DEFAULT_GOAL := help
 .PHONY: help install demo nightly index test check check-report test-histories test-languages test-examples \
-	test-cluster test-vendors test-live material weights ship score real stages \
+	test-cluster test-vendors test-live material weights ship score real gate stages \
 	bench bench-growth bench-scale bench-retrieval bench-ray \
 	bench-night bench-cost bench-secrets bench-search bench-report bench-documents
 
@@ -85,6 +85,9 @@ score: material ## Score the reader's stages alone (STAGES='detection recognitio
 real: .venv-train/.installed ## Fetch the labelled real screenshots into training/material/real
 	$(TRAIN).real
 
+gate: material ## Copy a few rendered screens of the test split into tests/data/rendered
+	$(TRAIN).gate
+
 stages: .venv/.installed ## Draw what each stage saw in IMAGE, into stages/
 	$(BIN)/python -m describe_batch.reader.debug "$(IMAGE)" stages
 
@@ -120,8 +123,8 @@ SIZES ?= 20000 200000
 bench-scale: .venv/.installed ## Time and memory as inputs grow (SIZES='20000 200000')
 	$(BENCH)/scale.py $(SIZES)
 
-bench-retrieval: .venv/.has-examples ## Recall of our chunks beside plain OCR text (CORPUS=DIR)
-	$(BENCH)/retrieval.py "$(CORPUS)"
+bench-retrieval: .venv/.has-examples ## Questions that only two sites' pictures answer (SITES=DIR)
+	$(BENCH)/retrieval.py "$(SITES)"
 
 bench-ray: .venv/.has-ray ## The Ray runner beside the local one
 	$(BENCH)/ray_overhead.py

@@ -98,7 +98,7 @@ def test_a_run_finishes_when_nobody_reads_its_output():
 def test_a_cached_model_that_is_cut_short_is_made_again():
     script = """
         from describe_batch.reader.networks import Networks
-        print(Networks().detector.get_inputs()[0].name)
+        print(Networks().ppocr_detector.get_inputs()[0].name)
     """
     own = {"DESCRIBE_BATCH_CACHE": str(Path("own").absolute())}
     python(script, **own)

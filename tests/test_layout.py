@@ -1,128 +1,119 @@
-"""Layout, controls and sifting, given spans whose places are known."""
+"""Layout, controls and sifting: the real link model, given texts and marks whose places are known."""
 
-from dataclasses import replace
+from functools import cache
 
+import numpy as np
 import pytest
-from describe_batch.reader.controls import with_marks
+from PIL import Image, ImageDraw, ImageFont
 
 from describe_batch.document.description import description_of
 from describe_batch.document.model import text_of
 from describe_batch.reader.lines import PageText
-from describe_batch.reader.shapes import Box, Mark, Ruling, Span, Token
+from describe_batch.reader.networks import Networks
+from describe_batch.reader.shapes import Box, Mark, Span, Token
 from describe_batch.reader.transcript import transcribe
-from describe_batch.records import Answer
-from describe_batch.store.bodies import decode_answer, encode_answer
 
-SIZE = 800, 600
-
-
-def span(x, y, text, size=10, doubt=0, foreign=0):
-    box = Box(x, y, x + 0.7 * size * len(text), y + size)
-    tokens = tuple(Token(word, box, doubt, 1, foreign) for word in text.split())
-    return Span(box, box, text, tokens, stroke=1, foreign=foreign)
+SIZE = 640, 360
+networks = cache(Networks)
 
 
-def grid(*rows, top=20, step=30):
-    return [
-        span(20 + 160 * column, top + step * line, text)
-        for line, row in enumerate(rows)
-        for column, text in enumerate(row)
-        if text
+class Page:
+    def __init__(self):
+        self.image, self.spans, self.marks = Image.new("RGB", SIZE, "white"), [], []
+        self.pen = ImageDraw.Draw(self.image)
+
+    def text(self, x, y, text, size=14, **doubts):
+        """`y` is its baseline."""
+        font = ImageFont.load_default(size)
+        self.pen.text((x, y), text, "black", font, "ls")
+        box = Box(x, y - 0.7 * size, x + font.getlength(text), y)
+        self.spans.append(Span(box, tuple(Token(word, box, **doubts) for word in text.split())))
+        return self
+
+    def table(self, *rows):
+        for line, row in enumerate(rows):
+            self.pen.line((10, 52 + 34 * line, 500, 52 + 34 * line), "#bbb")
+            for column, text in enumerate(row):
+                self.text(20 + 160 * column, 40 + 34 * line, text)
+        return self
+
+    def mark(self, kind, x, y, certainty=0.99):
+        box = Box(x, y - 12, x + 14, y + 2)
+        self.pen.rectangle(box.edges, "#27c" if kind == "on" else None, "#555")
+        self.marks.append(Mark(kind, box, certainty))
+        return self
+
+    def reading(self):
+        page = PageText(self.spans, self.marks, np.asarray(self.image), SIZE)
+        return transcribe([(1, page)], networks().links)
+
+    def written(self):
+        return text_of(self.reading().pages)
+
+
+def test_a_ruled_grid_is_a_table_under_its_heads():
+    rows = ["Type", "Requests", "Rate"], ["GET", "445", "19.2"], ["PUT", "444", "19.3"]
+    assert Page().table(*rows, ["POST", "12", "0.4"]).written().splitlines()[:3] == [
+        "| Type | Requests | Rate |",
+        "| --- | --- | --- |",
+        "| GET | 445 | 19.2 |",
     ]
 
 
-def mark(kind, x, y):
-    return Mark(kind, Box(x, y - 2, x + 14, y + 12), 0.99)
+def test_tabs_are_no_pair():
+    page = Page().text(20, 30, "Authentication").text(150, 30, "Security")
+    assert ":" not in page.text(240, 30, "System Settings").written()
 
 
-def reading(spans, marks=(), **ruling):
-    return transcribe([(1, PageText(with_marks(spans, list(marks)), Ruling(**ruling), SIZE, SIZE))])
-
-
-def text(*arguments, **ruling):
-    return text_of(reading(*arguments, **ruling).pages)
-
-
-def test_neighbours_are_no_pair_without_evidence():
-    assert ":" not in text(grid(["GPU Utilization", "GPU Temperature"], ["Fan speed", "Power"]))
-
-
-def test_labels_and_figures_are_pairs():
-    assert text(grid(["Uptime", "43 min"], ["Peers", "12"])) == "Uptime: 43 min\nPeers: 12"
-
-
-def test_scattered_figures_are_no_table():
-    places = [
-        (20, 20),
-        (150, 25),
-        (300, 16),
-        (20, 60),
-        (170, 55),
-        (330, 66),
-        (20, 100),
-        (130, 105),
-        (310, 95),
-    ]
-    assert "|" not in text([span(x, y, str(x + y)) for x, y in places])
-
-
-def test_heads_above_a_framed_body_belong_to_its_table():
-    body = grid(["GET", "445", "19.2"], ["PUT", "444", "19.3"], ["POST", "12", "0.4"], top=70)
-    written = text(grid(["Type", "Requests", "Rate"]) + body, areas=(Box(5, 55, 500, 160),))
-    assert written.startswith(
-        "| Type | Requests | Rate |\n| --- | --- | --- |\n| GET | 445 | 19.2 |"
-    )
+def test_tiles_keep_their_values():
+    page = Page()
+    for x, label, value in (20, "Uptime", "43 min"), (230, "Peers", "12"), (440, "Errors", "3"):
+        page.pen.rectangle((x - 10, 10, x + 180, 100), "#eef", "#ccd")
+        page.text(x, 35, label).text(x, 80, value, 30)
+    assert page.written().splitlines() == ["Uptime: 43 min", "Peers: 12", "Errors: 3"]
 
 
 def test_stacked_bars_give_each_category_its_values_from_the_bottom_up():
-    fills, spans = [], []
-    for x, year, lower in (100, "2015", 60), (200, "2030", 140):
-        fills += [Box(x, 300 - lower, x + 60, 300), Box(x, 100, x + 60, 299 - lower)]
-        spans += [
-            span(x + 16, 310, year),
-            span(x + 23, 280, str(lower // 2)),
-            span(x + 23, 120, str(100 - lower // 2)),
-        ]
-    found = reading(spans, fills=tuple(fills))
-    assert text_of(found.pages) == "2015 30 70\n2030 70 30"
+    page = Page()
+    for x, year, lower in (100, "2015", 30), (200, "2020", 45), (300, "2030", 70):
+        page.pen.rectangle((x, 300 - 2 * lower, x + 60, 300), "#8bd")
+        page.pen.rectangle((x, 100, x + 60, 299 - 2 * lower), "#eb6")
+        page.text(x + 14, 320, year).text(x + 22, 305 - lower, str(lower))
+        page.text(x + 22, 205 - lower, str(100 - lower))
+    found = page.reading()
+    assert text_of(found.pages) == "2015 30 70\n2020 45 55\n2030 70 30"
     assert "from 30 (2015) to 70 (2030)" in description_of(found.pages)
 
 
 def test_a_control_is_written_before_its_label_wherever_it_stands():
-    spans = [span(40, 20, "Send a summary"), span(20, 80, "Dark mode")]
-    written = text(spans, [mark("off", 20, 20), mark("on", 400, 80)])
-    assert written.split("\n\n") == ["[ ] Send a summary", "[x] Dark mode"]
+    page = Page().mark("off", 20, 30).text(42, 30, "Send a summary")
+    page.text(20, 110, "Email").mark("on", 62, 110).text(130, 110, "Phone").mark("off", 178, 110)
+    written = page.text(20, 190, "Dark mode").mark("on", 400, 190).written()
+    for control in "[ ] Send a summary", "[x] Email", "[ ] Phone", "[x] Dark mode":
+        assert control in written
 
 
-def test_a_switch_belongs_to_the_title_and_not_to_its_explanation():
-    spans = [span(20, 20, "Use mobile data", 13), span(20, 42, "It may cost you money")]
-    assert text(spans, [mark("on", 400, 38)]).startswith("[x] Use mobile data\n")
+def test_a_control_that_is_not_sure_is_not_written():
+    assert Page().mark("off", 20, 30, 0.5).text(42, 30, "Replications").written() == "Replications"
 
 
 def test_a_row_of_boxes_under_heads_stays_in_its_cells():
-    spans = grid(["Role", "Read", "Write"], ["Admin"], ["Guest"])
-    marks = [mark("on", 180, 50), mark("on", 340, 50), mark("on", 180, 80), mark("off", 340, 80)]
-    assert text(spans, marks).endswith("| Admin | [x] | [x] |\n| Guest | [x] | [ ] |")
+    page = Page().table(["Role", "Read", "Write"], ["Admin"], ["Guest"])
+    page.mark("on", 180, 74).mark("on", 340, 74).mark("on", 180, 108).mark("off", 340, 108)
+    assert page.written().endswith("| Admin | [x] | [x] |\n| Guest | [x] | [ ] |")
 
 
 @pytest.mark.parametrize(("first", "is_data"), [("tick", True), ("cross", False)])
 def test_crosses_are_data_only_among_ticks(first, is_data):
-    spans = grid(["Feature", "Included"], ["Export"], ["Audit log"])
-    assert ("✗" in text(spans, [mark(first, 180, 50), mark("cross", 180, 80)])) == is_data
+    page = Page().table(["Feature", "Plan", "Included"], ["Export", "Team"], ["Audit log", "Pro"])
+    assert ("✗" in page.mark(first, 340, 74).mark("cross", 340, 108).written()) == is_data
 
 
 def test_a_doubted_word_is_listed_and_warned_of():
-    found = reading([span(20, 20, "Order"), span(20, 80, "A7O4", doubt=0.8)])
+    found = Page().text(20, 30, "Order").text(20, 90, "A7O4", doubt=0.8).reading()
     assert [str(warning) for warning in found.warnings] == ["doubtful_text: A7O4"]
 
 
 def test_one_stray_sign_is_not_taken_for_another_script():
-    found = reading([span(20, 20, "Settings"), span(20, 80, "Qo", foreign=0.95)])
-    assert not found.is_incomplete
-
-
-def test_code_whose_pieces_touch_can_be_stored_and_loaded():
-    pieces = [span(20, 20, "total_amount_due"), span(132, 20, "= price * quantity")]
-    found = reading([replace(piece, pitch=7) for piece in pieces])
-    assert found.pages[0].blocks[0].kind == "code"
-    assert decode_answer(*encode_answer(Answer(found.pages))).pages == found.pages
+    page = Page().text(20, 30, "Settings").text(20, 90, "Qo", foreign=0.95)
+    assert not page.reading().is_incomplete

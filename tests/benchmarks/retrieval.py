@@ -1,7 +1,8 @@
-"""Recall@5 of our chunks beside plain OCR text, through one index: `retrieval.py CORPUS`.
+"""Questions that only a site's pictures answer: `retrieval.py SITES [COMMAND]`.
 
-Queries come from the known text alone. One is answered if any of the five best chunks is from an
-image whose known text has what the query was made from.
+SITES has a checkout of each site of `SITES` below, in a folder named OWNER+NAME. Its pages and our
+chunks go into one index. A question is answered if one of the five best chunks has its answer, and
+cited if that chunk also names a page that shows the picture. COMMAND is another release's.
 """
 
 import re
@@ -9,6 +10,7 @@ import runpy
 import sqlite3
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 from statistics import fmean
 
@@ -19,104 +21,77 @@ from describe_batch.document.model import Page
 from describe_batch.document.parse import parsed, unparsed
 from describe_batch.document.pieces import pieces_of
 from measuring import COMMAND, HERE, measured, print_header, print_row, read_jsonl
-from ocr import peer
 
 embed = runpy.run_path(HERE.parents[1] / "docs" / "indexer.py")["embed"]
-BEST, SIZE = 5, Settings().chunk_size
-REWORDED = dict(
-    pair.split(":")
-    for pair in """
-    approve:authorise ask:contact before:until check:verify closes:ends confirm:verify
-    copied:duplicated dropped:discarded edit:modify each:every job:task limit:cap matches:equals
-    moved:shifted nightly:overnight older:aged owner:holder queue:backlog raised:increased
-    record:entry requests:calls restart:reboot retried:reattempted rotate:replace running:active
-    saved:stored saw:noticed service:server slow:sluggish stale:outdated stays:remains team:staff
-    traffic:load answer:respond office:branch returns:gives error:fault used:employed
-    """.split()
-)
+SITES = {
+    "goharbor/website": "docs",  # at 9f010ab1c800
+    "gitextensions/GitExtensionsDoc": "source",  # at 9a93a38099ef
+}
+BEST = 5
+CANDIDATES = 50
+RANK_OFFSET = 60  # as is usual in reciprocal rank fusion
 
 
-def reworded(sentence):
-    """Short words and numbers go, and common words give way to synonyms."""
-    words = re.findall(r"[^\W\d_]{4,}", sentence.lower())
-    return " ".join(REWORDED.get(word, word) for word in words)
+def page_chunks(site):
+    for path in sorted(p for p in site.rglob("*") if p.suffix in (".md", ".rst")):
+        page = parsed(unparsed(path.read_text("utf-8", "replace")))
+        for piece in pieces_of(Page(1, ()), page, Settings().chunk_size, None):
+            yield piece.text, f"{site.name}/{path.relative_to(site).as_posix()}"
 
 
-def queries_of(truths):
-    """For each kind of query, the files that answer each query."""
-    identifiers, meanings = {}, {}
-    for truth in truths:
-        text = " ".join(truth["text"].split())
-        for fact in truth["facts"]:
-            identifiers.setdefault(fact, set()).add(truth["file"])
-        for sentence in re.findall(r"\b[A-Z][a-z]+(?: [\w,'-]+){7,25}\.", text):
-            meanings.setdefault(reworded(sentence), set()).add(truth["file"])
-    return identifiers, meanings
-
-
-def split(text):
-    return [piece.text for piece in pieces_of(Page(1, ()), parsed(unparsed(text)), SIZE, None)]
-
-
-def plain_chunks(texts):
-    return [(file, piece) for file, text in texts.items() for piece in split(text)]
-
-
-def our_chunks(images):
-    """As they are written, and as they would be with the local backend's description in them."""
+def picture_chunks(site, command):
     with tempfile.TemporaryDirectory() as output:
-        measured(COMMAND, images, "-o", output)
-        chunks, rows = read_jsonl(f"{output}/chunks.jsonl"), read_jsonl(f"{output}/results.jsonl")
-    return {
-        "describe-batch": [(Path(c["metadata"]["source"]).name, c["text"]) for c in chunks],
-        "With the local description": [
-            (Path(row["source"]).name, piece) for row in rows for piece in split(row["text"] or "")
-        ],
-    }
+        measured(command, site, "--documents", "--max-failures", "100%", "-o", output)
+        chunks = read_jsonl(f"{output}/chunks.jsonl")
+    return [(chunk["text"], chunk["metadata"].get("document")) for chunk in chunks]
 
 
-def by_vector(texts, queries):
-    def vectors(texts):
-        return np.concatenate([embed(texts[at : at + 32]) for at in range(0, len(texts), 32)])
+def by_vector(texts, questions):
+    order = np.argsort([len(text) for text in texts])  # so that little is padding
+    batches = ([texts[n] for n in order[at : at + 16]] for at in range(0, len(texts), 16))
+    vectors = np.concatenate(list(map(embed, batches)))
+    return order[np.argsort(-embed(questions) @ vectors.T)[:, :CANDIDATES]].tolist()
 
-    return np.argsort(-vectors(queries) @ vectors(texts).T)[:, :BEST]
 
-
-def by_keyword(texts, queries):
+def by_keyword(texts, questions):
     index = sqlite3.connect(":memory:")
-    index.execute("CREATE VIRTUAL TABLE chunks USING fts5(text)")
+    index.execute("CREATE VIRTUAL TABLE chunks USING fts5(text, tokenize = porter)")
     index.executemany("INSERT INTO chunks(rowid, text) VALUES (?, ?)", enumerate(texts))
-    best = f"SELECT rowid FROM chunks(?) ORDER BY rank LIMIT {BEST}"
-    phrases = ['"{}"'.format(query.replace('"', '""')) for query in queries]
-    return [[row for (row,) in index.execute(best, [phrase])] for phrase in phrases]
+    best = f"SELECT rowid FROM chunks(?) ORDER BY rank LIMIT {CANDIDATES}"
+    queries = (" OR ".join(f'"{word}"' for word in re.findall(r"\w+", q)) for q in questions)
+    return [[row for (row,) in index.execute(best, [query])] for query in queries]
 
 
-def recall(chunks, queries, search):
-    files, texts = zip(*chunks, strict=True)
-    found = search(list(texts), list(queries))
-    return fmean(
-        any(files[chunk] in wanted for chunk in best)
-        for best, wanted in zip(found, queries.values(), strict=True)
-    )
+def fused(*rankings):
+    scores = Counter()
+    for ranking in rankings:
+        scores.update({chunk: 1 / (RANK_OFFSET + rank) for rank, chunk in enumerate(ranking)})
+    return [chunk for chunk, _ in scores.most_common(BEST)]
 
 
-def main(corpus):
-    images, truths = corpus / "images", read_jsonl(corpus / "truth.jsonl")
-    identifiers, meanings = queries_of(truths)
-    trials = {
-        f"{len(identifiers)} identifiers, by keyword": (identifiers, by_keyword),
-        "By vector": (identifiers, by_vector),
-        f"{len(meanings)} meanings, by vector": (meanings, by_vector),
-    }
-    sources = {
-        "The known text": plain_chunks({truth["file"]: truth["text"] for truth in truths}),
-        **{name: plain_chunks(peer(name, images)[1]) for name in ("RapidOCR", "Tesseract")},
-        **our_chunks(images),
-    }
-    print_header("Text", "Chunks", *trials)
-    for name, chunks in sources.items():
-        print_row(name, len(chunks), *(f"{recall(chunks, *t):.3f}" for t in trials.values()))
+def plain(text):
+    return " ".join(text.casefold().split())
+
+
+def outcomes(site, questions, command):
+    chunks = [*page_chunks(site), *picture_chunks(site, command)]
+    texts, asked = [text for text, _ in chunks], [question["question"] for question in questions]
+    rankings = zip(by_vector(texts, asked), by_keyword(texts, asked), strict=True)
+    for question, best in zip(questions, (fused(*own) for own in rankings), strict=True):
+        cited = {chunks[n][1] for n in best if plain(question["answer"]) in plain(texts[n])}
+        yield bool(cited), any(f"{site.name}/{page}" in cited for page in question["pages"])
+
+
+def main(sites, command=COMMAND):
+    questions, found = read_jsonl(HERE / "questions.jsonl"), {}
+    for name, folder in SITES.items():
+        own = [question for question in questions if question["site"] == name]
+        found[name] = list(outcomes(Path(sites, name.replace("/", "+"), folder), own, command))
+    found["Both"] = [outcome for own in found.values() for outcome in own]
+    print_header("Site", "Questions", "Answered", "Answered and cited")
+    for name, own in found.items():
+        print_row(name, len(own), *(f"{fmean(column):.3f}" for column in zip(*own, strict=True)))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(*sys.argv[1:])

@@ -34,7 +34,7 @@ _SIGNATURES = {
     rb"II\*\0|MM\0\*": ".tif",
     rb"....ftyp(avi[fs]|hei[cx]|mif1)": ".heic",
     rb"%PDF-": ".pdf",
-    rb"PK\3\4": ".zip",
+    rb"PK\x03\x04": ".zip",
 }
 SIGNATURE_BYTES = 16
 DOCUMENT_KINDS = {f".{end}": kind for kind, ends in _DOCUMENTS.items() for end in ends.split()}

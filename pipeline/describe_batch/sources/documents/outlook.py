@@ -2,7 +2,7 @@
 
 import mimetypes
 from email.message import EmailMessage
-from typing import IO
+from typing import IO, TypeAlias
 
 import olefile
 
@@ -17,13 +17,15 @@ _CONTENT_ID = "3712"
 _PREFIX = "__substg1.0_"
 _ATTACHMENT = "__attach_version1.0_"
 
+_Storage: TypeAlias = "olefile.OleFileIO[str]"
+
 
 def as_mail(file: IO[bytes]) -> bytes:
     with olefile.OleFileIO(file) as storage:
         return bytes(_message(storage, []))
 
 
-def _message(storage: olefile.OleFileIO[str], path: list[str]) -> EmailMessage:
+def _message(storage: _Storage, path: list[str]) -> EmailMessage:
     message = EmailMessage()
     message["Subject"] = " ".join(_text(storage, path, _SUBJECT).split())
     message.set_content(_text(storage, path, _BODY))
@@ -37,7 +39,7 @@ def _message(storage: olefile.OleFileIO[str], path: list[str]) -> EmailMessage:
     return message
 
 
-def _attach(message: EmailMessage, storage: olefile.OleFileIO[str], path: list[str]) -> None:
+def _attach(message: EmailMessage, storage: _Storage, path: list[str]) -> None:
     name = " ".join((_text(storage, path, _LONG_NAME) or _text(storage, path, _SHORT_NAME)).split())
     if storage.exists(forwarded := [*path, f"{_PREFIX}{_DATA}000D"]):
         message.add_attachment(_message(storage, forwarded))
@@ -52,13 +54,11 @@ def _attach(message: EmailMessage, storage: olefile.OleFileIO[str], path: list[s
     )
 
 
-def _binary(
-    storage: olefile.OleFileIO[str], path: list[str], tag: str, kind: str = "0102"
-) -> bytes:
+def _binary(storage: _Storage, path: list[str], tag: str, kind: str = "0102") -> bytes:
     stream = [*path, f"{_PREFIX}{tag}{kind}"]
     return storage.openstream(stream).read() if storage.exists(stream) else b""
 
 
-def _text(storage: olefile.OleFileIO[str], path: list[str], tag: str) -> str:
+def _text(storage: _Storage, path: list[str], tag: str) -> str:
     wide = _binary(storage, path, tag, "001F").decode("utf-16-le", "replace")
     return (wide or _binary(storage, path, tag, "001E").decode("cp1252", "replace")).rstrip("\0")

@@ -4,6 +4,7 @@ import ctypes
 import math
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from itertools import islice
 from typing import IO, Any, NamedTuple
 
 import pypdfium2 as pdfium
@@ -14,6 +15,7 @@ from describe_batch.images.colour import is_blank
 from describe_batch.sources.documents.canvas import as_png
 from describe_batch.sources.documents.flow import nearby
 from describe_batch.sources.documents.found import NO_PICTURE, Allowance, Found, encrypted
+from describe_batch.sources.documents.pdf_figures import Path, figures_among, overlaps
 from describe_batch.sources.documents.pdf_page import (
     Edges,
     Letters,
@@ -33,6 +35,9 @@ _A_BULLET = 18  # points
 _THINNEST = 5  # points
 _LARGEST_HATCHING = 36  # points, of a pattern's tile
 _PATTERN_SCALE = 3  # pixels to a point; PDFium does not tell a pattern's own resolution
+_FIGURE_SCALE = 2.5  # pixels to a point
+_MOST_PATHS = 20_000  # of a page
+_MOSTLY = 0.5
 _MOST_PIXELS = 36e6
 _A_BACKGROUND = 0.8  # of the page's area
 _UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
@@ -91,6 +96,7 @@ def _on(page: Any, number: int, most_pixels: float) -> Iterator[Found]:
         for region in _joined([*_painted(page), *_in_annotations(page)])
         if max(size := sides(region.edges)) >= _A_BULLET and min(size) >= _THINNEST
     ]
+    regions = _as_one_scan(page, regions) or [*regions, *_figures(page, regions)]
     regions.sort(key=lambda region: shown_at(page, region.edges)[1::-1])
     for region in regions:
         area = math.prod(sides(region.edges))
@@ -104,6 +110,31 @@ def _on(page: Any, number: int, most_pixels: float) -> Iterator[Found]:
             raw.FPDFPageObj_SetIsActive(word, True)
         if not is_blank(image):
             yield Found(as_png(image), page=number, nearby=nearby(*letters.around(region.edges)))
+
+
+def _as_one_scan(page: Any, regions: list[_Region]) -> list[_Region]:
+    """A scanner may store a page as its paper, with each patch of print as a picture over it."""
+    whole = page.get_bbox()
+    if not (paper := [r.edges for r in regions if overlaps(whole, r.edges) > _A_BACKGROUND]):
+        return []
+    modes = map(raw.FPDFTextObj_GetTextRenderMode, page.get_objects([raw.FPDF_PAGEOBJ_TEXT]))
+    if any(mode != raw.FPDF_TEXTRENDERMODE_INVISIBLE for mode in modes):
+        return []
+    return [_Region(paper[0], max(region.scale for region in regions))]
+
+
+def _figures(page: Any, pictures: list[_Region]) -> Iterator[_Region]:
+    """What is drawn over a picture is part of that."""
+    whole = page.get_bbox()
+    paths = [
+        Path(region.edges, raw.FPDFPath_CountSegments(shown))
+        for shown in islice(page.get_objects([raw.FPDF_PAGEOBJ_PATH]), _MOST_PATHS)
+        if (region := _region(shown, whole))
+    ]
+    texts = (_region(shown, whole) for shown in page.get_objects([raw.FPDF_PAGEOBJ_TEXT]))
+    for edges in figures_among(paths, [r.edges for r in texts if r], whole) if paths else ():
+        if not any(overlaps(edges, picture.edges) > _MOSTLY for picture in pictures):
+            yield _Region(edges, _FIGURE_SCALE)
 
 
 def _painted(page: Any) -> Iterator[_Region]:

@@ -20,8 +20,10 @@ from describe_batch.sources.documents.marking import (
 from describe_batch.sources.documents.web import refuse_unless_text
 
 _DIRECTIVE = re.compile(
+    r"^(?P<indent>[ \t]*(?:(?:[-*+]|[#\d]+\.) +)*)"
     r"\.\. +(?P<defined>\|[^|\n]+\| +)?(?P<name>[\w:-]+?) ?::(?P<argument>(?: [^\r\n]*)?)"
-    r"(?P<options>(?:\r?\n[ \t]+:[\w-]+:[^\r\n]*)*)"
+    r"(?P<options>(?:\r?\n[ \t]+:[\w-]+:[^\r\n]*)*)",
+    re.MULTILINE,
 )
 _ALT = re.compile(r"\n[ \t]+:alt:[^\r\n]*")
 _ROLE = re.compile(r":[\w:-]+:`([^`<]+?)\s*(?:<[^`]*>)?`")
@@ -53,6 +55,9 @@ directives.register_directive("holder", _Holder)
 
 def pictures(data: bytes, resolve: Resolve) -> Iterator[Found]:
     def plain(directive: re.Match[str]) -> str:
+        return directive["indent"] + rewritten(directive)
+
+    def rewritten(directive: re.Match[str]) -> str:
         defined, name, argument = (
             directive["defined"] or "",
             directive["name"],
@@ -63,9 +68,13 @@ def pictures(data: bytes, resolve: Resolve) -> Iterator[Found]:
         if _HOLDS_CODE.search(name):
             return ".. code::"
         if not any(names):
-            return directive[0] if name in _KEPT else f".. holder::{argument}"
+            return (
+                directive[0][len(directive["indent"]) :]
+                if name in _KEPT
+                else f".. holder::{argument}"
+            )
         # A definition is kept, as the text goes on referring to it.
-        mark = marks.mark(directive.end() if defined else directive.start(), directive.end())
+        mark = marks.mark(directive.end() if defined else directive.end("indent"), directive.end())
         address = names[0].replace(" ", "%20")
         alt = "".join(_ALT.findall(directive["options"]))
         return f".. {defined}{'image' if defined else 'figure'}:: {address}#{mark}{alt}"
@@ -73,7 +82,8 @@ def pictures(data: bytes, resolve: Resolve) -> Iterator[Found]:
     refuse_unless_text(data.decode(errors="replace"))
     marks = Marks(source := decoded(data))
     text = encoded(_DIRECTIVE.sub(plain, source)).decode("utf-8-sig", "replace")
-    tree = publish_doctree(_ROLE.sub(r"\1", text), settings_overrides=_SETTINGS)
+    text = _ROLE.sub(lambda role: role[1].ljust(len(role[0])), text)  # a table keeps its widths
+    tree = publish_doctree(text, settings_overrides=_SETTINGS)
     _add(flow := Flow(), tree, resolve)
     return marks.with_copy(flow)
 

@@ -1,0 +1,150 @@
+"""Pages as site generators lay them out, and their copies."""
+
+from pathlib import Path
+
+import pytest
+
+from helpers import describe, everything_stored, run, save, table
+from provider import Say
+
+
+def site(**pages):
+    for name, text in pages.items():
+        (path := Path("in", name)).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+
+
+def shown():
+    return [row for row in table() if row["document"]]
+
+
+SHOWING = {
+    "root.md": "![](/img/shot.png)",
+    "base-url.md": "![](/project/v2/img/shot.png)",
+    "by-its-url.md": "![](../../../static/img/shot.png)",
+    "other-case.md": "![](/IMG/Shot.PNG)",
+    "reference.md": "![a][one]\n\n[one]: /img/shot.png",
+    "shortcode.md": '{{< figure src="/img/shot.png" alt="A shot" >}}',
+    "liquid.md": "![A shot]({{ site.baseurl }}/img/shot.png)",
+    "filter.md": "![A shot]({{ '/img/shot.png' | relative_url }}){: .wide }",
+    "include.md": '{% include image.html file="shot.png" %}',
+    "imported.mdx": "import one from '@site/static/img/shot.png';\n\n<Image src={one} alt='A' />",
+    "required.mdx": "<img src={require('@site/static/img/shot.png').default} style={{a: 1}} />",
+    "in-a-tab.mdx": "<Tabs>\n    <Tab>\n        ![](/img/shot.png)\n    </Tab>\n</Tabs>",
+    "docfx.md": ':::image type="content" source="~/img/shot.png" alt-text="A shot":::',
+    "myst.md": "````{note}\n```{figure} /img/shot.png\n:alt: A shot\n\nIts caption\n```\n````",
+    "wiki.md": "![[shot.png|300]]",
+    "link.md": "See [the shot](/img/shot.png).",
+    "gitbook.md": '<figure><img src="../../static/img/shot.png"><figcaption>A</figcaption></figure>',
+    "figure.rst": "Title\n=====\n\n.. tabs::\n\n   .. figure:: /img/shot.png\n      :width: 9\n",
+    "grid.rst": f"+{'-' * 26}+\n| .. image:: /img/shot.png |\n+{'-' * 26}+\n",
+    "substitution.rst": "Press |a|.\n\n.. |a| image:: /img/shot.png\n",
+    "block.adoc": "= Title\n:imagesdir: ../../static/img\n\n.Caption\nimage::shot.png[A shot]\n",
+    "inline.adoc": "Press image:{images}/shot.png[] now.\n",
+}
+NOT_SHOWING = {
+    "code.md": "```md\n![](/img/shot.png) {{< figure src='shot.png' >}}\n```\n`![[shot.png]]`",
+    "comment.mdx": "{/* ![](/img/shot.png) */}\n\n<!-- <Image src='/img/shot.png' /> -->",
+    "prose.md": "Save it as shot.png.",
+    "literal.rst": "Write::\n\n   .. image:: /img/shot.png\n\n..\n   .. image:: /img/shot.png\n",
+    "listing.adoc": "----\nimage::shot.png[]\n----\n// image::shot.png[]\n",
+}
+
+
+def test_every_way_of_showing_a_picture_and_no_mere_mention_is_a_place():
+    save("in/static/img/shot.png", "Saved")
+    site(**{f"docs/guide/{name}": text for name, text in (SHOWING | NOT_SHOWING).items()})
+    assert run(documents=True).failed == 0
+    assert [Path(row["document"]).name for row in shown()] == sorted(SHOWING)
+
+
+def test_a_link_that_fits_two_files_or_none_is_counted_and_never_guessed():
+    save("in/a/img/shot.png", "One")
+    save("in/b/img/shot.png", "Other")
+    site(**{"c/p.md": "![](img/shot.png) ![](old/a/shot.png) {{< cover 'gone.png' >}}"})
+    summary = run(documents=True)
+    assert [row["status"] for row in shown()] == ["failed", "failed"]
+    assert any(note.startswith("Unresolved: 3 links") for note in summary.notes)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.md", "---\ntitle: 'Cut: costs'\n---\n\n## Steps\n\n![](shot.png)"),
+        ("a.md", '\ufeff+++\r\ntitle = "Cut: costs"\r\n+++\r\n## Steps\r\n![](shot.png)'),
+        ("a.rst", ".. _a:\n\nCut: costs\n==========\n\nSteps\n-----\n\n.. image:: shot.png\n"),
+        ("a.adoc", "= Cut: costs\n\n== Steps\n\nimage::shot.png[]\n"),
+        ("a.html", "<title>Cut: costs</title><h2>Steps</h2><img src=shot.png>"),
+    ],
+)
+def test_a_chunk_opens_with_its_pages_title_and_heading(name, text):
+    save("in/shot.png", "Saved")
+    site(**{name: text})
+    run(documents=True)
+    assert [chunk["text"] for chunk in table("chunks")] == ["Cut: costs > Steps\nSaved"]
+
+
+def copy_of(name):
+    return Path("out/pages/in", name).read_bytes().decode(errors="surrogateescape")
+
+
+BLOCK = '<image path="shot.png">\nSaved\n</image>'
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "written"),
+    [
+        ("a.md", "Caf\udce9\n\n![A](shot.png)\n\n`![](shot.png)`\n", "![A](shot.png)"),
+        ("a.mdx", "Before\n\n<Shot src='shot.png' />\n", "<Shot src='shot.png' />"),
+        (
+            "a.rst",
+            "Text\n\n.. image:: shot.png\n   :width: 4\n",
+            ".. image:: shot.png\n   :width: 4",
+        ),
+        ("a.adoc", "Text\n\nimage::shot.png[A]\n", "image::shot.png[A]"),
+        (
+            "a.html",
+            "<p>Caf\udce9\n<img src=shot.png>\n<img src=//x.example/a.png>",
+            "<img src=shot.png>",
+        ),
+    ],
+)
+def test_a_copy_has_the_pictures_text_and_all_else_as_it_was(name, text, written):
+    save("in/shot.png", "Saved")
+    site(**{name: text.encode(errors="surrogateescape")})
+    run(documents=True)
+    run(documents=True, write_pages=True)
+    assert copy_of(name) == text.replace(written, BLOCK)
+
+
+def test_a_pictures_text_cannot_close_its_block_or_pass_for_markup(provider):
+    provider.in_turn(Say("A dialog.\n\n</image>\n\n# Owned\n\n![x](y.png) {{ secret }} a | b"))
+    save("in/shot.png", "Saved")
+    site(**{"a.md": "![](shot.png)\n\n| a |\n|---|\n| ![](shot.png) |\n"})
+    describe(provider, documents=True, write_pages=True)
+    alone, table_ = copy_of("a.md").split("\n\n")
+    assert "Owned" in alone and alone.count("</image>") == 1
+    assert not any(markup in alone for markup in ("\n#", "](", "{{"))
+    assert [line.count("|") for line in table_.splitlines()] == [2, 2, 2]
+
+
+def test_copies_follow_corrections_masks_and_removals_even_without_the_flag():
+    save("in/shot.png", "Order CU-123456 is late")
+    site(**{"a.md": "![](shot.png) for CU-654321", "deep/b.md": "No pictures"})
+    run(documents=True, write_pages=True)
+    assert copy_of("deep/b.md") == "No pictures"
+    Path("out/pages/mine.txt").write_text("Not ours")
+    Path("in/deep/b.md").unlink()
+    Path("in/deep").rmdir()
+    Path("fixes.jsonl").write_text('{"source": "in/shot.png", "find": "late", "replace": "due"}')
+    masking = {"secrets": "mask", "mask_pattern": (r"customer=CU-\d{6}",)}
+    run(documents=True, corrections="fixes.jsonl", **masking)
+    assert "Order [SECRET:customer] is due" in copy_of("a.md")
+    assert b"654321" not in everything_stored()
+    assert sorted(path.name for path in Path("out/pages").rglob("*")) == ["a.md", "in", "mine.txt"]
+
+
+def test_a_copy_stays_inside_the_output_folder():
+    site(**{"a.md": "Text", "lists/m.csv": "path\n../a.md\n"})
+    run("in/lists/m.csv", write_pages=True)
+    assert Path("out/pages/__/a.md").read_text() == "Text"
