@@ -1,4 +1,4 @@
-"""Layout, controls and sifting: the real link model, given texts and marks whose places are known."""
+"""Layout, controls and sifting: the real link model, given known texts and marks."""
 
 from functools import cache
 

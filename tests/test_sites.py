@@ -35,7 +35,7 @@ SHOWING = {
     "myst.md": "````{note}\n```{figure} /img/shot.png\n:alt: A shot\n\nIts caption\n```\n````",
     "wiki.md": "![[shot.png|300]]",
     "link.md": "See [the shot](/img/shot.png).",
-    "gitbook.md": '<figure><img src="../../static/img/shot.png"><figcaption>A</figcaption></figure>',
+    "gitbook.md": '<figure><img src="../../static/img/shot.png"></figure>',
     "figure.rst": "Title\n=====\n\n.. tabs::\n\n   .. figure:: /img/shot.png\n      :width: 9\n",
     "grid.rst": f"+{'-' * 26}+\n| .. image:: /img/shot.png |\n+{'-' * 26}+\n",
     "substitution.rst": "Press |a|.\n\n.. |a| image:: /img/shot.png\n",

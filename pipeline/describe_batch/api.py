@@ -138,7 +138,7 @@ def status(output: Place = DEFAULT_OUTPUT) -> FolderStatus:
     with opened_to_read(os.fspath(output)) as database:
         counts, last_run = tally(database), history.last_run(database)
         return FolderStatus(
-            store_id=database.get("store_id"),
+            store_id=history.position(database).store_id,
             run=last_run["run"],
             rows=dict(counts.statuses.most_common()),
             failures_by_cause=dict(counts.causes.most_common()),

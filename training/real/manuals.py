@@ -2,7 +2,8 @@
 
 For the recogniser, a line is kept where it and PP-OCR agree, or where PP-OCR reads it alike at two
 sizes and the judge is sure. For the detector, a text is what the recogniser can read, and marks.tsv
-has model-labelled controls with the icons that were taken for them. No score is taken on these manuals.
+has model-labelled controls with the icons that were taken for them.
+No score is taken on these manuals.
 """
 
 import argparse
@@ -39,11 +40,11 @@ _HASH = 10  # characters of a picture's name that marks.tsv gives
 _PICTURES = 110  # of a manual
 _BYTES = range(15_000, 1_200_001)
 _LONGEST = 60  # cap heights
-_TIMES_SEEN = 2  # at most, for one text in a manual
+
 _WIDEST_ICON = 2  # cap heights
 _LEGIBLE = 0.8
-_PLAIN = 0.9  # our recogniser's certainty, from which a line has little to teach it
-_PLAIN_KEPT = 0.6
+_PLAIN = 0.8  # our recogniser's certainty, from which a line has little to teach it
+_PLAIN_KEPT = 0.8
 _SURE = 0.5
 _COPIES_OF_A_CORRECTION = 4
 _WEARINGS = 3  # of a screenshot, for the detector
@@ -72,12 +73,7 @@ class Labeller:
                 seen[text := ctc.spelt(ours)] += 1
                 texts[path.name] += [(box, kind) for kind in _kind_of(ours, box)]
                 is_odd = box.angle or own.struck.any() or {CJK, FOREIGN, UPSIDE_DOWN} & set(text)
-                if (
-                    text
-                    and not is_odd
-                    and seen[text] <= _TIMES_SEEN
-                    and box.length < _LONGEST * box.cap
-                ):
+                if text and not is_odd and seen[text] == 1 and box.length < _LONGEST * box.cap:
                     samples += self._samples(page, box, own.lattice, dice)
         return samples, texts
 

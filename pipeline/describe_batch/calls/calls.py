@@ -67,6 +67,11 @@ class Calls:
         for _, pace in self._lanes.values():
             pace.changed.notify()
 
+    def retry_budget(self) -> None:
+        """Go on if it was the cost cap that stopped the calls."""
+        if self.stopped and self.stopped.code == "budget":
+            self.stopped = None
+
     def stop_backend(self, remote: Remote, error: BackendError) -> None:
         self._lane(remote)[0].stop(error)
 

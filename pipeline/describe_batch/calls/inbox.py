@@ -15,6 +15,7 @@ import tenacity
 
 from describe_batch.calls.budget import most_billed, usage_of
 from describe_batch.calls.calls import Calls
+from describe_batch.calls.traffic import Traffic
 from describe_batch.errors import (
     SETUP_FAULTS,
     BackendError,
@@ -57,15 +58,11 @@ class Inbox:
         batches: Batches,
         answers: Answers,
         calls: Calls,
+        traffic: Traffic,
         settings: CallSettings,
         publish: Callable[[], Awaitable[None]],
     ) -> None:
-        self.notes: dict[str, None] = {}
-        self.full_queues: set[str] = set()
-        self.submitted: set[str] = set()
-        """By this run."""
-        self.has_news = False
-        """Whether some postponed job can go on."""
+        self._traffic = traffic
         self._batches, self._answers, self._calls = batches, answers, calls
         self._settings, self._publish = settings, publish
         self._failed_looks = Counter[str]()
@@ -116,16 +113,12 @@ class Inbox:
             for file in await api.uploads(intent_of(batch)):
                 await api.delete(file)
 
-    def note_full_queue(self, backend_key: str, cause: str) -> None:
-        self.full_queues.add(backend_key)
-        self.notes[f"{cause} The rest waits for the next run."] = None
-
     def says_full(self, message: str) -> bool:
         return bool(_FULL.search(message))
 
     def stop(self, remote: Remote, error: BackendError) -> None:
         self._calls.stop_backend(remote, error)
-        self.has_news = True  # its jobs now go to a fallback, or stop the run
+        self._traffic.jobs_can_go_on()  # its jobs now go to a fallback, or stop the run
 
     async def _tend(self, remote: Remote, batch: Batch, is_first: bool, is_cancelled: bool) -> None:
         api, retries, ended = self._api(remote), self._settings.retries, None
@@ -138,8 +131,8 @@ class Inbox:
                 batch = await self._confirmed(api, batch, is_cancelled)
             if batch.name:
                 ended = await patiently(partial(api.poll, batch.name), retries)
-                self._failed_looks[batch.token] *= bool(ended)
                 if not ended:
+                    self._failed_looks[batch.token] = 0
                     return None
                 await patiently(partial(self._download, remote, api, batch, ended), retries)
                 if ended.error and self.says_full(str(ended.error)):
@@ -149,13 +142,13 @@ class Inbox:
             if isinstance(error, Declined) and error.fault.code == "auth_failed":
                 raise Stopped(error.fault.code, f"{remote.name}: {error}") from None
             # Under another project's key it would seem gone too, and be paid for again.
-            patience = (_LONGEST_LIFE * (not ended)) if is_cancelled else _KEPT_BY_VENDORS
+            patience = (0 if ended else _LONGEST_LIFE) if is_cancelled else _KEPT_BY_VENDORS
             is_gone = isinstance(error, Declined) and error.status in _GONE
             if not (is_gone and time.time() - batch.created > patience):
                 self._failed_looks[batch.token] += not isinstance(error, Undecided)
                 return self._note_unreached(batch, error)
-            self.notes["A batch's results are gone, so its requests will be sent again."] = None
-        self.has_news = True
+            self._traffic.note("A batch's results are gone, so its requests will be sent again.")
+        self._traffic.jobs_can_go_on()
         return await self.give_up(api, batch)
 
     async def _confirmed(self, api: BatchApi, batch: Batch, is_cancelled: bool) -> Batch:
@@ -197,17 +190,19 @@ class Inbox:
             code = said.code if isinstance(said, BackendError) else "backend_down"
             faults[""] = BackendError(code, f"A batch failed as a whole. {said}")
         for fault in list(faults.values())[:1]:
-            self.notes[f"{batch.destination.name}: {fault}"] = None
+            self._traffic.note(f"{batch.destination.name}: {fault}")
             # A fault of another night may have been mended since.
-            if is_same and (fault.code in SETUP_FAULTS or batch.token in self.submitted):
+            if is_same and (
+                fault.code in SETUP_FAULTS or self._traffic.is_of_this_run(batch.token)
+            ):
                 self.stop(remote, fault)
 
     def _found_full(self, batch: Batch, is_first: bool) -> None:
         key = batch.destination.key
         if is_first:  # with nothing ahead of it, it is too large in itself
             self._batches.set_most_requests(key, max(batch.requests // 2, 1))
-        if batch.token in self.submitted:
-            self.note_full_queue(key, "The provider's queue is full.")
+        if self._traffic.is_of_this_run(batch.token):
+            self._traffic.queue_filled(key, "The provider's queue is full.")
 
     def _keep(self, remote: Remote, batch: Batch, id: str, outcome: Reply | CodedError) -> None:
         if isinstance(outcome, Reply):
@@ -239,11 +234,10 @@ class Inbox:
             self._batches.forget(batch.token)
 
     def _note_unreached(self, batch: Batch, error: Exception) -> None:
-        self.notes[f"A batch at {batch.destination.name} could not be looked up. {error}"] = None
+        self._traffic.note(f"A batch at {batch.destination.name} could not be looked up. {error}")
 
     def _api(self, remote: Remote) -> BatchApi:
-        assert isinstance(remote.backend, HttpBackend)
-        return remote.backend.batch_api(self._settings.timeout)
+        return remote.batching.batch_api(self._settings.timeout)
 
     def _known(self) -> set[str]:
         return {batch.name for batch in self._batches if batch.name}
@@ -292,8 +286,7 @@ def remote_for(batch: Batch, remotes: Collection[Remote]) -> Remote | None:
 
 
 def _outcome(remote: Remote, result: Result) -> Reply | CodedError:
-    assert isinstance(remote.backend, HttpBackend)
     try:
-        return remote.backend.reply_in(httpx.Response(result.status), result.body)
+        return remote.batching.reply_in(httpx.Response(result.status), result.body)
     except CodedError as error:
         return error

@@ -10,11 +10,11 @@ import anyio
 
 from describe_batch.calls.calls import Calls
 from describe_batch.calls.inbox import Inbox, intent_of, patiently
+from describe_batch.calls.traffic import Traffic
 from describe_batch.errors import BackendError, ImageError, Postponed, SetupError, TransientError
 from describe_batch.protocol import Request
 from describe_batch.providers.batches.api import BatchApi, Declined
 from describe_batch.providers.choice import Remote
-from describe_batch.providers.http import HttpBackend
 from describe_batch.settings import BackendEntry, CallSettings
 from describe_batch.store.batches import Batch, Batches, Destination, Slot
 
@@ -36,23 +36,25 @@ class Outbox:
         batches: Batches,
         calls: Calls,
         inbox: Inbox,
+        traffic: Traffic,
         settings: CallSettings,
         publish: Callable[[], Awaitable[None]],
     ) -> None:
         """`publish` makes the state outlast this machine."""
         self._batches, self._calls, self._inbox = batches, calls, inbox
         self._settings, self._publish = settings, publish
+        self._traffic = traffic
         self._drafts: dict[str, _Draft] = {}
         self._most_before_halving: dict[str, int | None] = {}
         self._lock = anyio.Lock(fast_acquire=True)
 
     def check(self, remote: Remote) -> None:
         self._calls.check(remote)
-        if remote.key in self._inbox.full_queues:
+        if self._traffic.is_full(remote.key):
             raise Postponed
 
     async def add(self, remote: Remote, slot: Slot, request: Request) -> None:
-        backend = _http(remote)
+        backend = remote.batching
         async with self._lock:
             body = backend.serialised(request)
             if (draft := self._drafts.get(remote.key)) and not self._has_room(draft, len(body)):
@@ -82,7 +84,7 @@ class Outbox:
         self._drafts.clear()
 
     def _opened(self, remote: Remote) -> _Draft:
-        backend, chosen = _http(remote), remote.entry
+        backend, chosen = remote.batching, remote.entry
         draft = self._drafts[remote.key] = _Draft(remote, backend.batch_api(self._settings.timeout))
         kept = ("provider", "model", "api_key_env", "price_in", "price_out")
         entry = replace(
@@ -98,7 +100,7 @@ class Outbox:
     async def _submit(self, draft: _Draft) -> None:
         del self._drafts[draft.remote.key]
         batch = next(batch for batch in self._batches if batch.token == draft.token)
-        self._inbox.submitted.add(batch.token)
+        self._traffic.submitted(batch.token)
         with draft.file as file:
             file.write(draft.api.closing)
             file.flush()
@@ -133,7 +135,7 @@ class Outbox:
         if batch.state == "intent" and not (is_refused and status != 408):
             # It may have arrived all the same. If it is not listed yet, a later look decides.
             if not await self._inbox.has_arrived(draft.api, batch):
-                self._inbox.note_full_queue(remote.key, f"A batch was not confirmed. {fault}")
+                self._traffic.queue_filled(remote.key, f"A batch was not confirmed. {fault}")
             return
         await self._inbox.give_up(draft.api, batch)
         if status in _NO_SUCH_API and "model" not in fault.message.lower():
@@ -147,18 +149,13 @@ class Outbox:
             most = self._batches.most_requests(remote.key)
             self._most_before_halving.setdefault(remote.key, most)
             self._batches.set_most_requests(remote.key, batch.requests // 2)
-            self._inbox.has_news = True
+            self._traffic.jobs_can_go_on()
             return
         if remote.key in self._most_before_halving:  # it was not the size, then
             self._batches.set_most_requests(remote.key, self._most_before_halving.pop(remote.key))
         if fault.code == "rate_limited" or self._inbox.says_full(fault.message):
-            self._inbox.note_full_queue(remote.key, f"The provider's queue is full. {fault}")
+            self._traffic.queue_filled(remote.key, f"The provider's queue is full. {fault}")
         else:
             codes: dict[type, str] = {TransientError: "backend_down", ImageError: "bad_parameter"}
             stop = BackendError(codes.get(type(fault), fault.code), fault.message)
             self._inbox.stop(remote, stop)
-
-
-def _http(remote: Remote) -> HttpBackend:
-    assert isinstance(remote.backend, HttpBackend)
-    return remote.backend

@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from typing import Any
 
 from describe_batch.outputs.chunks import Chunker
@@ -19,6 +18,7 @@ from describe_batch.standing import READER_REVISION, prompts_revision
 from describe_batch.store import history
 from describe_batch.store.corrections import note_matches
 from describe_batch.store.database import Database
+from describe_batch.store.exports import LastExport
 from describe_batch.store.index import Index
 from describe_batch.store.masks import masking_of
 from describe_batch.store.rows import StoredInput, set_status
@@ -32,7 +32,7 @@ def export(database: Database, drafts: Drafts, run: int, chunk_size: int, all_ha
     """
     revisions = READER_REVISION, [prompts_revision(task) for task in (None, *TASKS)]
     made_with = digest(SCHEMA_VERSION, list(COLUMNS.values()), chunk_size, revisions)
-    if not database.get("changed") and database.get("exported") == _tables_mark(drafts, made_with):
+    if LastExport(database).is_current(_tables_mark(drafts, made_with)):
         return
     index = Index(database, run)
     chunker, corrector = Chunker(database, index, chunk_size), Corrector(database)
@@ -66,19 +66,12 @@ def export(database: Database, drafts: Drafts, run: int, chunk_size: int, all_ha
         for id, text, metadata in index.chunks():
             add_chunk({"id": id, "text": text, "metadata": metadata})
     with drafts.latest("chunks.jsonl").open("rb") as file:
-        database.set("chunks_mark", hashlib.file_digest(file, "sha256").hexdigest()[:12])
-    database.set("changed", int(not all_hashed))
-    database.set("exported", _tables_mark(drafts, made_with))
-
-
-def distrust_tables(database: Database) -> None:
-    """Have the next export write them all, as those that are there may be another state's."""
-    database.set("exported", None)
+        chunks_mark = hashlib.file_digest(file, "sha256").hexdigest()[:12]
+    LastExport(database).record(_tables_mark(drafts, made_with), chunks_mark, all_hashed)
 
 
 def record_run(database: Database, drafts: Drafts, summary: dict[str, Any]) -> None:
-    history.record_run(database, summary, database.get("chunks_mark"))
-    database.set("ended", datetime.now(UTC).isoformat(timespec="seconds"))
+    history.record_run(database, summary)
     with drafts.open(RUN_FILE) as file:
         file.write(json.dumps(summary, indent=2).encode() + b"\n")
 

@@ -1,6 +1,5 @@
 """Count the rows of the whole folder that have secrets, or had them, as the tables are written."""
 
-import json
 from collections import Counter
 
 from describe_batch.outputs.rows import Composed, warnings_of
@@ -8,6 +7,7 @@ from describe_batch.privacy.masking import Masking
 from describe_batch.privacy.pages import kinds_in
 from describe_batch.privacy.secret import MARK
 from describe_batch.store.database import Database
+from describe_batch.store.exports import LastExport
 from describe_batch.store.rows import StoredInput
 
 
@@ -25,15 +25,4 @@ class SecretCount:
         self._masked.update(marked | set(filter(self._masking.masks, kinds)))
 
     def store(self, database: Database) -> None:
-        database.set("rows_with_secrets", self._warned)
-        database.set("rows_masked", json.dumps(dict(sorted(self._masked.items()))))
-
-
-def rows_with_secrets(database: Database) -> int:
-    return int(database.get("rows_with_secrets") or 0)
-
-
-def rows_masked(database: Database) -> dict[str, int]:
-    """By kind."""
-    counts: dict[str, int] = json.loads(database.get("rows_masked") or "{}")
-    return counts
+        LastExport(database).record_secrets(self._warned, self._masked)

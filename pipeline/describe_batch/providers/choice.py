@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from describe_batch.errors import SetupError
 from describe_batch.images.upload import UploadLimits
 from describe_batch.protocol import Backend
+from describe_batch.providers.batches.api import Batching
 from describe_batch.providers.caption import Captions, captions_for
 from describe_batch.providers.http import HttpBackend
 from describe_batch.providers.prices import FlatPrice, HalfPrice, ListedPrice, Price
@@ -58,6 +59,12 @@ class Remote:
     @cached_property
     def key(self) -> str:
         return digest(self.identity)
+
+    @property
+    def batching(self) -> Batching:
+        """Only such a backend is given the batch tier."""
+        assert isinstance(self.backend, Batching)
+        return self.backend
 
     @property
     def upload_limits(self) -> UploadLimits:

@@ -4,12 +4,13 @@ import time
 from collections.abc import Iterator
 
 from describe_batch.errors import Stopped
-from describe_batch.outputs.secret_count import rows_masked, rows_with_secrets
 from describe_batch.runs.signals import EXIT_CODES
 from describe_batch.runs.summary import Summary
 from describe_batch.runs.wiring import Run
 from describe_batch.sources.documents.found import UNRESOLVED
+from describe_batch.store import history
 from describe_batch.store.batches import Batches
+from describe_batch.store.exports import LastExport
 from describe_batch.store.file import take_damage_count
 from describe_batch.store.tally import Routed, count_unresolved, routed, shared, tally
 from describe_batch.text import amount
@@ -24,7 +25,7 @@ def summary_of(run: Run, stop: Stopped | None) -> Summary:
     usage = run.calls.budget.total.usage
     return Summary(
         run=run.number,
-        store_id=database.get("store_id"),
+        store_id=history.position(database).store_id,
         exit_code=_exit_code(run, stop, counts["failed"], images),
         stopped=stop.code if stop else None,
         message=stop.with_next_step() if stop else None,
@@ -49,8 +50,8 @@ def summary_of(run: Run, stop: Stopped | None) -> Summary:
         route_reasons=routes.reasons,
         route_saved_usd=routes.saved_usd,
         requests_out=sum(batch.requests for batch in Batches(database).out()),
-        secrets_found=rows_with_secrets(database),
-        masked=rows_masked(database),
+        secrets_found=LastExport(database).rows_with_secrets,
+        masked=LastExport(database).rows_masked,
         seconds=round(time.monotonic() - run.started, 2),
         notes=list(_notes(run, stop)),
     )
@@ -72,7 +73,7 @@ def _notes(run: Run, stop: Stopped | None) -> Iterator[str]:
             f"Unresolved: {amount(unresolved, 'link')} to a picture that is not in the input's "
             "folder, or that could be any of several. Name the site's whole folder."
         )
-    if not run.plan.masking.secrets and (warned := rows_with_secrets(database)):
+    if not run.plan.masking.secrets and (warned := LastExport(database).rows_with_secrets):
         advice = "To keep keys and passwords out of the text, pass --secrets mask."
         yield f"{warned:,} secret_found: {advice}"
     yield from run.register.removal.notes

@@ -10,6 +10,7 @@ from describe_batch.calls.calls import Calls
 from describe_batch.calls.inbox import Inbox, remote_for, remote_of
 from describe_batch.calls.outbox import Outbox
 from describe_batch.calls.replay import Post
+from describe_batch.calls.traffic import Traffic
 from describe_batch.errors import Stopped
 from describe_batch.runs.output.folder import OutputFolder
 from describe_batch.settings import CallSettings
@@ -26,13 +27,14 @@ class Rounds:
     def __init__(self, plan: Plan, folder: OutputFolder, answers: Answers, calls: Calls) -> None:
         self._plan, self._calls = plan, calls
         self._batches, settings = Batches(folder.database), plan.settings
-        self._inbox = Inbox(self._batches, answers, calls, settings, folder.publish)
-        self.outbox = Outbox(self._batches, calls, self._inbox, settings, folder.publish)
+        self._traffic = traffic = Traffic()
+        self._inbox = Inbox(self._batches, answers, calls, traffic, settings, folder.publish)
+        self.outbox = Outbox(self._batches, calls, self._inbox, traffic, settings, folder.publish)
         self.post = Post(self._batches, self.outbox, settings.retries)
 
     async def begin(self, jobs: Jobs) -> None:
         await self._collect(jobs)
-        self._inbox.has_news = False  # the first round is still to come
+        self._traffic.round_begun()  # the first round is still to come
 
     async def _collect(self, jobs: Jobs) -> None:
         if not self._plan.settings.dry_run:
@@ -44,10 +46,9 @@ class Rounds:
         pause, fruitless = _FIRST_POLL, 0
         await self.outbox.flush()
         while fruitless < _FRUITLESS_ROUNDS:
-            if self._inbox.has_news:
-                self._inbox.has_news = False
-                if self._calls.stopped and self._calls.stopped.code == "budget":
-                    self._calls.stopped = None  # a batch seldom costs what was set aside for it
+            if self._traffic.has_news:
+                self._traffic.round_begun()
+                self._calls.retry_budget()  # a batch seldom costs what was set aside for it
                 await do_postponed()
                 await self.outbox.flush()
                 continue
@@ -57,12 +58,12 @@ class Rounds:
             await anyio.sleep(pause)
             before = self._calls.budget.total.usage
             await self._collect(jobs)
-            if self._inbox.has_news:
+            if self._traffic.has_news:
                 is_fruitful = self._calls.budget.total.usage != before
                 fruitless = 0 if is_fruitful else fruitless + 1
                 if is_fruitful:
-                    self._inbox.full_queues.clear()
-            pause = _FIRST_POLL if self._inbox.has_news else min(pause * _SLOWER, _LONGEST_POLL)
+                    self._traffic.queues_moved()
+            pause = _FIRST_POLL if self._traffic.has_news else min(pause * _SLOWER, _LONGEST_POLL)
 
     def stop(self, has_postponed: bool) -> Stopped | None:
         """Why the run is not complete, if batches are the reason."""
@@ -74,7 +75,7 @@ class Rounds:
         return Stopped("batch", f"{said} Run the same command later to go on.")
 
     def notes(self) -> Iterator[str]:
-        yield from self._inbox.notes
+        yield from self._traffic.notes
         if others := len(self._batches.out()) - len(self._ours()):
             yield f"{others} batch(es) are out at a backend not named here; see status."
 
@@ -88,7 +89,7 @@ async def cancel_batches(folder: OutputFolder) -> list[str]:
     database, settings = folder.database, CallSettings()
     batches, answers = Batches(database), Answers(database, history.next_run(database))
     calls = Calls(settings, history.Ledger(database).record)
-    inbox = Inbox(batches, answers, calls, settings, folder.publish)
+    inbox = Inbox(batches, answers, calls, traffic := Traffic(), settings, folder.publish)
     remotes = [remote_of(batch) for batch in batches.out()]
     await inbox.cancel()
     for number in range(_POLLS_AFTER_CANCELLING):
@@ -96,4 +97,4 @@ async def cancel_batches(folder: OutputFolder) -> list[str]:
         if not batches.out():
             break
         await anyio.sleep(_FIRST_POLL * _SLOWER**number)
-    return list(inbox.notes)
+    return traffic.notes

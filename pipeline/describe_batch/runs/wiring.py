@@ -62,7 +62,7 @@ def wired(
     is_dry = plan.settings.dry_run
     sender = CountingSender(calls.budget.total) if is_dry else LiveSender(calls, ledger)
     jobs = Jobs(plan, answers, sender, rounds.post)
-    paid, hiding = PaidAnswers(database, inputs, answers, plan), Hiding(database)
+    paid, hiding = PaidAnswers(inputs, answers, plan), Hiding(database)
     register = Register(database, worklist, plan, discovery, paid, hiding)
     unpacker = Unpacker(database, register, plan, usable_cores())
     return Run(

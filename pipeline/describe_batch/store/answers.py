@@ -82,6 +82,13 @@ class Answers:
     def has_any_paid(self, kind: AnswerKind) -> bool:
         return bool(self._db.get(f"has_paid {kind}"))
 
+    def note_choice(self, kind: AnswerKind, is_local: bool) -> None:
+        """Of a run that names who does this kind of job."""
+        self._db.set(f"chose_local {kind}", is_local)
+
+    def was_local_chosen(self, kind: AnswerKind) -> bool:
+        return bool(self._db.get(f"chose_local {kind}"))
+
     def facts(self, sha256: str) -> ImageFacts | None:
         rows = self._db.execute("SELECT * FROM contents WHERE sha256 = ?", (sha256,)).fetchall()
         return ImageFacts(*rows[0][1:6]) if rows else None

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,9 +31,16 @@ def last_run(database: Database) -> dict[str, Any]:
     return found
 
 
-def record_run(database: Database, summary: dict[str, Any], chunks_mark: str | None) -> None:
-    row = summary["run"], json.dumps(summary), chunks_mark
+def record_run(database: Database, summary: dict[str, Any]) -> None:
+    row = summary["run"], json.dumps(summary), database.get("chunks_mark")
     database.execute("REPLACE INTO runs VALUES (?, ?, ?)", row)
+    database.set("ended", datetime.now(UTC).isoformat(timespec="seconds"))
+
+
+def last_ending(database: Database) -> str | None:
+    """When the last run ended."""
+    ended: str | None = database.get("ended")
+    return ended
 
 
 def chunks_mark(database: Database, run: int) -> str | None:

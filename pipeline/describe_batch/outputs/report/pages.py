@@ -74,8 +74,8 @@ def _overview(database: Database) -> dict[str, Any]:
     corrections = stored_corrections(database)
     unmatched = {correction.line for correction in stored_corrections(database, True)}
     return {
-        "store": database.get("store_id"),
-        "ended": database.get("ended"),
+        "store": history.position(database).store_id,
+        "ended": history.last_ending(database),
         "statuses": statuses,
         "causes": [(code, n, NOTES.get(code, "")) for code, n in causes.most_common()],
         "cost": history.total_cost(database),

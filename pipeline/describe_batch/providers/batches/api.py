@@ -5,11 +5,12 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager
-from typing import IO, Any, ClassVar, NamedTuple
+from typing import IO, Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 
 import httpx
 
 from describe_batch.errors import CodedError, DescribeBatchError, TransientError
+from describe_batch.protocol import Reply, Request
 
 _PIECE_BYTES, _MOST_PAGES = 2**20, 200
 
@@ -187,3 +188,17 @@ def _whole(line: bytes) -> Any:
     if (value := parsed(line)) is None:
         raise TransientError("bad_response", "The results are cut short, or are not JSON.")
     return value
+
+
+@runtime_checkable
+class Batching(Protocol):
+    """A backend that also takes batches."""
+
+    @property
+    def address(self) -> str: ...
+
+    def batch_api(self, timeout: float, /) -> BatchApi: ...
+
+    def serialised(self, request: Request, /) -> bytes: ...
+
+    def reply_in(self, response: httpx.Response, body: Any, /) -> Reply: ...

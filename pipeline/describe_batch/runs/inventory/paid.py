@@ -5,20 +5,19 @@ from describe_batch.records import LOCAL, AnswerKind, Job, Question
 from describe_batch.settings import TASKS
 from describe_batch.standing import is_local, prompts_revision
 from describe_batch.store.answers import Answers
-from describe_batch.store.database import Database
 from describe_batch.store.inputs import Inputs, Known, Placement
 from describe_batch.store.worklist import Queued
 from describe_batch.text import digest
 
 
 class PaidAnswers:
-    def __init__(self, database: Database, inputs: Inputs, answers: Answers, plan: Plan) -> None:
+    def __init__(self, inputs: Inputs, answers: Answers, plan: Plan) -> None:
         self._inputs, self._answers, self._plan = inputs, answers, plan
         for kind, (first, *_) in plan.chains.items():
             if kind not in plan.keeps_paid:
-                database.set(f"chose_local {kind}", first.name == LOCAL)
+                answers.note_choice(kind, is_local=first.name == LOCAL)
         self._kinds = [kind for kind in plan.keeps_paid if answers.has_any_paid(kind)]
-        self._switched = {kind for kind in self._kinds if database.get(f"chose_local {kind}")}
+        self._switched = {kind for kind in self._kinds if answers.was_local_chosen(kind)}
 
     def kept(self, wanted: Placement, was: Known) -> tuple[Placement, list[AnswerKind]]:
         """A row's placement with the paid jobs that it has, and the kinds of those."""

@@ -12,13 +12,13 @@ import filelock
 
 from describe_batch.errors import FOLDER_IN_USE, SetupError
 from describe_batch.outputs.drafts import RUN_FILE, Drafts
-from describe_batch.outputs.export import distrust_tables
 from describe_batch.outputs.tables import TABLE_FILES
 from describe_batch.runs.output import lineage
 from describe_batch.runs.output.mirror import Mirror, download, working_copy
 from describe_batch.storage.objects import is_object
 from describe_batch.store import history
 from describe_batch.store.database import Database
+from describe_batch.store.exports import LastExport
 from describe_batch.store.file import STATE_FILE, copy_state, reading, writing
 
 
@@ -78,9 +78,9 @@ def opened_for_the_feed(output: str) -> Iterator[Database]:
         witness = lineage.witness_in(folder)
         with reading(folder) as database:
             lineage.refuse_older(database, witness)
-            run = history.position(database).run
+            store_id, run = history.position(database)
             is_behind = is_object(output) and witness and witness.position.run < run
-            if is_behind or (witness and witness.position.store_id != database.get("store_id")):
+            if is_behind or (witness and witness.position.store_id != store_id):
                 raise SetupError(
                     "The last run has not written all of its tables yet. Wait for it to end or, "
                     "if it was killed, run it again."
@@ -100,7 +100,7 @@ def _ready(folder: Path, accept_state: bool) -> Iterator[Database]:
             Drafts(folder, history.position(database).run).put_in_place()
         witness = lineage.witness_in(folder)
         if not witness or witness.position != history.position(database):
-            distrust_tables(database)
+            LastExport(database).distrust()
         for leftover in folder.glob(".*.tmp"):
             if leftover.name[1:].startswith((RUN_FILE, *TABLE_FILES)):
                 leftover.unlink(missing_ok=True)

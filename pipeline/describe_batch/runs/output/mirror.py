@@ -143,7 +143,7 @@ class Mirror:
 
     def _refuse_rolled_back(self, incoming: Path) -> None:
         with checked(incoming) as database:
-            if database.get("store_id") == self._base.store_id:
+            if history.position(database).store_id == self._base.store_id:
                 seen = Position(self._base.store_id, self._base.run)
                 lineage.refuse_older(database, lineage.Witness(seen, True))
 
