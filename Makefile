@@ -6,7 +6,7 @@ PINNED := --quiet --disable-pip-version-check --constraint constraints.txt
 export ORT_DISABLE_TELEMETRY := 1
 
 .DEFAULT_GOAL := help
-.PHONY: help install demo nightly index test check check-report test-histories test-languages test-examples \
+.PHONY: help install demo nightly index test check check-report test-histories test-languages test-office test-examples \
 	test-cluster test-vendors test-live material weights ship score real gate stages \
 	bench bench-growth bench-scale bench-retrieval bench-ray \
 	bench-night bench-cost bench-secrets bench-search bench-report bench-documents
@@ -50,6 +50,9 @@ test-histories: .venv/.has-test ## Run many more histories, and the kills with e
 
 test-languages: .venv/.has-test ## Test --ocr-languages; needs Tesseract and its models
 	$(BIN)/pytest --numprocesses logical --maxprocesses 4 tests/languages
+
+test-office: .venv/.has-test ## Test old Office files and metafiles; needs LibreOffice
+	$(BIN)/pytest tests/office
 
 test-examples: .venv/.has-test .venv/.has-examples ## Test the indexer, and the report in Chromium
 	$(BIN)/pytest tests/examples

@@ -101,6 +101,8 @@ class Batches:
         after = next(
             iter(query.get("after") or query.get("after_id") or query.get("pageToken") or []), None
         )
+        if self.ends_at_once:
+            self.end()
         ids = [] if self.is_list_lagging else list(self.batches)[::-1]
         ids = ids[ids.index(after) + 1 :] if after else ids
         page = [self._shown(self.batches[id]) for id in ids[:1]]

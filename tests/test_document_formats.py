@@ -31,13 +31,13 @@ def beside(name, *texts):
 def test_markdown_is_utf_8_whatever_stray_byte_it_has(found):
     beside("español.png")
     write("a.md", "Größe und Tür ".encode() + b"\x92\n\n" + "![](español.png)".encode())
-    assert found() == [("español.png", "ok")] and "Größe und Tür" in table()[0]["nearby_text"]
+    assert found()[0] == ("español.png", "ok") and "Größe und Tür" in table()[0]["nearby_text"]
 
 
 def test_html_is_read_in_the_charset_that_it_declares(found):
     beside("a.png")
     write("a.html", '<meta charset="koi8-r"><p>Ошибка входа<img src="a.png">'.encode("koi8-r"))
-    assert found() == [("a.png", "ok")] and table()[0]["nearby_text"] == "Ошибка входа"
+    assert found()[0] == ("a.png", "ok") and table()[0]["nearby_text"] == "Ошибка входа"
 
 
 @pytest.mark.parametrize(

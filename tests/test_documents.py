@@ -7,6 +7,7 @@ import zipfile
 from email.message import EmailMessage
 from pathlib import Path
 
+import pytest
 from PIL import Image
 
 import describe_batch
@@ -119,10 +120,33 @@ def test_what_is_covered_turned_off_the_slide_or_hidden():
     assert texts() == ["Login worked", "Mirrored label"] and b"Secret" not in everything_stored()
 
 
-def test_a_metafile_is_a_row_that_says_so():
+def test_without_libreoffice_a_row_says_what_to_install(monkeypatch):
+    monkeypatch.setenv("PATH", "")
     write("a.pptx", deck(picture(at(0, 1_600_000)), [b"\1\0\0\0" + bytes(80)]))
-    assert run("in/a.pptx").failures_by_cause == {"unsupported_format": 1}
-    assert "metafile" in table()[0]["error_message"]
+    shutil.copy(DOCUMENTS / "more/files/office/boiler-guide.doc", "in")
+    assert run(documents=True).failures_by_cause == {"missing_extra": 2}
+    assert all("apt-get install libreoffice" in row["error_message"] for row in table())
+
+
+def check_more(folder):
+    """Each case of the further formats in this folder is one row, with its code and its words."""
+    shutil.copytree(DOCUMENTS / "more/files" / folder, f"in/{folder}")
+    run(documents=True)
+    cases = map(json.loads, (DOCUMENTS / "more/expected.jsonl").read_text("utf-8").splitlines())
+    rows = [row for row in table() if row["document"]]
+    for case in (own := [case for case in cases if case["document"].startswith(folder)]):
+        (row,) = (row for row in rows if case["code"] in (row["ocr_text"] or ""))
+        assert case.get("near", "") in (row["nearby_text"] or "")
+        assert (row["document"], row["document_page"]) == (
+            f"in/{case['document']}",
+            case.get("page"),
+        )
+    assert len(rows) == len(own)
+
+
+@pytest.mark.parametrize("folder", ["mail", "pdf", "vault"])
+def test_outlook_mails_drawn_figures_layered_scans_and_wiki_embeds(folder):
+    check_more(folder)
 
 
 def test_opendocument_epub_and_mail_nest_in_an_archive():

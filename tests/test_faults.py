@@ -49,7 +49,7 @@ def test_a_fault_of_the_reader_fails_one_image_once_and_is_never_paid_for(
         patch.setattr(reading, "_reader", lambda *_: [][1])
         assert describe(provider, mode="both", route="auto").failed == 1
     assert "IndexError: list index out of range" in only_row()["error_message"]
-    assert "runs/runners/reading.py" in caplog.text and provider.seen == []
+    assert "runners/reading.py" in caplog.text and provider.seen == []
     assert describe(provider, mode="both", route="auto").ok == 1
 
 

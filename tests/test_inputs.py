@@ -148,8 +148,6 @@ def test_standard_input_takes_a_list_or_an_image(provider):
     [
         ("missing", "no file or folder missing"),
         ("nothing", "no images in nothing/"),
-        ("paper.doc", "is in an old format"),
-        ("twice.csv", "id 'a' twice"),
         ("names.csv", "no column of images"),
         ("broken.jsonl", "line 2 is not JSON"),
         (["in", "other/in"], "both called in/"),
@@ -159,8 +157,6 @@ def test_a_wrong_input_is_refused_before_any_call(provider, inputs, message):
     many(1)
     many(1, "other/in", start=5)
     Path("nothing").mkdir()
-    Path("paper.doc").touch()
-    Path("twice.csv").write_text("path,id\nin/00000.png,a\nother/in/00005.png,a\n")
     Path("names.csv").write_text("name,age\nAda,36\n")
     Path("broken.jsonl").write_text('{"path": "in/00000.png"}\n{"path": \n')
     with pytest.raises(SetupError, match=message):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import describe_batch
-from helpers import DATA, chunks_by_id, python, run, table
+from helpers import DATA, chunks_by_id, followed, python, run, table
 from surface import surface
 
 FIXTURE = DATA / "format-1"
@@ -57,6 +57,11 @@ def run_each_input(provider, **settings):
     ]
 
 
+def indexed_words(output):
+    chunks = table("chunks", output)
+    return {(c["metadata"]["sha256"], word) for c in chunks for word in c["text"].split()}
+
+
 def test_a_released_folder_is_read_as_it_stands(released_folder):
     status = describe_batch.status("out")
     assert (status.run, status.unused_answers) == (LAST_RUN, RECORDED["unused"])
@@ -68,7 +73,7 @@ def test_a_released_folder_is_read_as_it_stands(released_folder):
 
 
 @pytest.mark.parametrize("tables_kept", [True, False])
-def test_an_upgrade_bills_nobody_and_changes_no_row_or_chunk(
+def test_an_upgrade_bills_nobody_and_changes_no_row_and_chunks_once(
     released_folder, provider, tables_kept
 ):
     if not tables_kept:
@@ -83,8 +88,11 @@ def test_an_upgrade_bills_nobody_and_changes_no_row_or_chunk(
             released.pop("stale", None)
             released.pop("note")
             assert differences(released, row) == []
-    assert table("chunks") == table("chunks", FIXTURE / "out")
-    assert list(describe_batch.changes(LAST_RUN, "out")) == []
+    index = chunks_by_id(FIXTURE / "out")
+    upgraded = followed(index, LAST_RUN)
+    assert index == chunks_by_id() and indexed_words("out") >= indexed_words(FIXTURE / "out")
+    run_each_input(provider)
+    assert list(describe_batch.changes(upgraded, "out")) == []
     assert describe_batch.status("out").total_cost_usd == pytest.approx(RECORDED["total_cost_usd"])
 
 
@@ -109,14 +117,12 @@ def test_old_readings_are_stale_until_they_are_read_again_for_free(released_fold
     assert all("box" in c["metadata"] for c in table("chunks") if c["metadata"]["sha256"] in read)
 
 
-@pytest.mark.parametrize("runs_before", [0, 1])
-def test_a_rename_changes_only_the_labels_of_a_released_chunk(released_folder, runs_before):
-    for _ in range(runs_before):
-        run("local", secrets="warn")
+def test_a_rename_changes_only_the_labels_of_an_upgraded_chunk(released_folder):
+    upgraded = run("local", secrets="warn").run
     before = chunks_by_id()
     Path("local/table.png").rename("local/renamed.png")
     run("local", secrets="warn")
-    changed = list(describe_batch.changes(LAST_RUN, "out"))
+    changed = list(describe_batch.changes(upgraded, "out"))
     assert {change["metadata"]["source"] for change in changed} == {"local/renamed.png"}
     assert [change["text"] for change in changed] == [before[c["id"]]["text"] for c in changed]
 
@@ -151,6 +157,7 @@ def test_the_upgrade_survives_a_kill_at_any_point(released_folder, provider):
     """
     assert python(script).stderr == ""
     formats = set()
+    run("paid", secrets="warn", **provider.options())
     for folder in Path().glob("killed-*"):
         with closing(sqlite3.connect(folder / "state.db")) as state:
             formats.add(state.execute("PRAGMA user_version").fetchone()[0])

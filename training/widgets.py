@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from training import controls, typeset
 from training.canvas import Canvas, Panel, Piece
 from training.colours import Colour, any_colour, any_theme, legible_on, mixed
+from training.gather import WIDELY_COVERING
 from training.texts import Texts
 from training.typeset import Face
 
 _COMMON_SCRIPTS = ["noto-sans-sc", "noto-sans-jp", "noto-sans-kr"] * 3
+_WITH_CYRILLIC = [*sorted(WIDELY_COVERING), *["DejaVuSans", "LiberationSans", "tahoma"] * 2]
 
 
 class Widgets:
@@ -159,6 +161,15 @@ class Widgets:
         if not is_snug and dice.random() < 0.4:
             self.icon(x + width - 1.5 * self.em, y)
         return x + width
+
+    def other_script(self) -> None:
+        """Few faces have Cyrillic or Greek, so chance alone would seldom set them."""
+        if self.dice.random() < 0.45:
+            self.script, self.texts.language = None, self.dice.choice(["ru", "ru", "uk", "el"])
+            self.face = self.face._replace(family=self.dice.choice(_WITH_CYRILLIC))
+        else:
+            self.script = self.dice.choice(typeset.families("foreign"))
+        self.prose()
 
     def prose(self) -> None:
         align = self.dice.choice([0, 0, 0, 0.5, 1])

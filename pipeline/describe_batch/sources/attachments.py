@@ -10,7 +10,11 @@ from describe_batch.sources.names import IMAGE_SUFFIXES, is_document, suffix_of
 from describe_batch.urls import is_url
 
 _HOLDS_FILES = re.compile(r"attach|image|screenshot|picture|photo|media|upload|files|^path", re.I)
-_IS_NO_ATTACHMENT = re.compile(r"thumb|avatar|icon|author|user|creator|reporter|assignee", re.I)
+_IS_NO_ATTACHMENT = re.compile(
+    r"thumb|avatar|icon|profile"
+    r"|(?:author|user|creator|reporter|requester|submitter|assignee|owner|by)s?$",
+    re.I,
+)
 _ADDRESSES = (
     "path",
     "localpath",

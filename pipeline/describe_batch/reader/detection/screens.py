@@ -13,6 +13,7 @@ from describe_batch.reader.detection.cores import Core, cores_of
 from describe_batch.reader.detection.maps import Trait
 from describe_batch.reader.detection.sheet import Sheet, View
 from describe_batch.reader.detection.tiles import Patch, paste, patches_of, tiles_of
+from describe_batch.reader.geometry import overlap
 from describe_batch.reader.places import Places
 from describe_batch.reader.runtime import InferenceSession
 from describe_batch.reader.shapes import Mark, MarkKind, TextBox
@@ -26,7 +27,7 @@ _A_CALL = 6000  # what one costs
 _TILE = 640
 _TILE_MARGIN = 32
 
-_FOR_LARGE_PRINT = 0.2  # times the usual scale
+_FOR_LARGE_PRINT = 0.25  # times the usual scale
 _CORNER = 10  # shades
 _IN_A_CORE = 0.35
 _LIKELY_TEXT = 0.55
@@ -46,20 +47,15 @@ def detect(network: InferenceSession, sheet: Sheet) -> Found:
     far = _found_in(network, near.shrunk(_FOR_LARGE_PRINT)).texts
     large = Places(text for text in far if text.cap * near.scale > _LARGEST_CAP)
 
-    def is_part(text: TextBox | Mark, of: TextBox) -> bool:
-        return of.with_tails.box.holds(text.box)
-
     pieces = Places(texts)
     # From afar, a paragraph can pass for one large text.
     for whole in list(large):
-        small = [
-            t for t in pieces.touching(whole.box) if is_part(t, whole) and t.cap < whole.cap / 2
-        ]
-        if sum(text.length for text in small) > whole.length / 2:
+        small = (text for text in pieces.touching(whole.box) if text.cap < whole.cap / 2)
+        if sum(overlap(text.box, whole.box) for text in small) > whole.length / 2:
             large.remove(whole)
 
     def is_free(item: TextBox | Mark) -> bool:
-        return not any(is_part(item, whole) for whole in large.touching(item.box))
+        return not any(whole.with_tails.box.holds(item.box) for whole in large.touching(item.box))
 
     return Found([*large, *filter(is_free, texts)], list(filter(is_free, marks)))
 

@@ -118,8 +118,11 @@ def _glyph_height(shapes: NDArray[np.intp]) -> float:
 
 
 def _resized(pixels: MatLike, scale: float) -> MatLike:
+    """Halving is several times as fast as any other way of shrinking that skips no pixel."""
     height, width = (max(round(side * scale), 1) for side in pixels.shape[:2])
-    how = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+    while len(pixels) >= 2 * height and pixels.shape[1] >= 2 * width:
+        pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    how = cv2.INTER_LINEAR if scale < 1 else cv2.INTER_CUBIC
     return cv2.resize(pixels, (width, height), interpolation=how)
 
 

@@ -102,6 +102,13 @@ def spelt(letters: Letters) -> str:
     return "".join(letter.text for letter in letters)
 
 
+def split(letters: Letters) -> list[Letters]:
+    """Into words."""
+    return [
+        list(run) for is_space, run in groupby(letters, lambda c: c.text == " ") if not is_space
+    ]
+
+
 def _single_spaced(letters: Letters) -> Letters:
     kept: Letters = []
     for is_space, run in groupby(letters, lambda letter: letter.text == " "):

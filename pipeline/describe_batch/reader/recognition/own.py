@@ -25,6 +25,10 @@ class OwnReading(NamedTuple):
     struck: NDArray[np.bool_]
     """Whether a line runs through each step."""
 
+    def chance_of(self, sign: str) -> float:
+        """At the step where it is likeliest."""
+        return float(self.lattice.chances[:, self.lattice.alphabet.classes_like(sign)].max())
+
     def is_struck(self, start: float, stop: float) -> bool:
         first, last = (
             max(round((x - self.lattice.start) / self.lattice.step), 0) for x in (start, stop)

@@ -7,8 +7,14 @@ from describe_batch.reader.shapes import Span, Token
 
 _HARD_ACCENTS = re.compile("[őűŐŰơư\u1ea0-\u1ef9]")
 _LEGIBLE = 0.6
-_MAYBE_FOREIGN, _SURELY_FOREIGN = 0.5, 0.9
-_LETTERS_OF_A_WORD, _LOSS_WORTH_A_WARNING, _A_SENTENCE = 3.5, 6, 40
+_SURE_ALONE = 0.97
+_MAYBE_FOREIGN = 0.5
+_SURELY_FOREIGN = 0.8
+# In letters:
+_LETTERS_OF_A_WORD = 3.5
+_LOSS_WORTH_A_WARNING = 6
+_A_SENTENCE = 40
+
 _SHARE_OF_A_PAGE = 0.1
 
 
@@ -28,15 +34,17 @@ def sift(spans: list[Span]) -> Sifted:
         if has_other_script and (is_foreign or _is_illegible(span)):
             foreign += 1
             rest = span.with_tokens(filter(_stands_alone, tokens))
-            kept += [rest] * bool(rest.tokens)
+            if rest.tokens:
+                kept.append(rest)
         elif _is_illegible(span) or span.foreign > _SURELY_FOREIGN > span.confidence:
             lost.append(_letters_in(span))
         else:
             kept.append(span.with_tokens(token for token in span.tokens if token.text))
     # An icon, or a patch of a photo, passes for a letter when it is all that a page has.
-    has_text = any(len(span.text) > 1 or span.text.isdigit() for span in kept)
+    if not any(len(span.text) > 2 or span.confidence > _SURE_ALONE for span in kept):
+        kept = []
     lost = [letters for letters in lost if letters > _LETTERS_OF_A_WORD]
-    return Sifted(kept * has_text, foreign, len(lost) * (sum(lost) >= _LOSS_WORTH_A_WARNING))
+    return Sifted(kept, foreign, len(lost) if sum(lost) >= _LOSS_WORTH_A_WARNING else 0)
 
 
 def doubting_accents(spans: list[Span]) -> list[Span]:
@@ -66,9 +74,7 @@ def _has_other_script(spans: list[Span]) -> bool:
 def _stands_alone(token: Token) -> bool:
     """Among foreign words, a short one of look-alike letters is foreign too."""
     return (
-        2 * token.doubt < 1
-        and token.text.isascii()
-        and (len(token.text) > 2 or token.text.isdigit())
+        token.doubt < 0.5 and token.text.isascii() and (len(token.text) > 2 or token.text.isdigit())
     )
 
 

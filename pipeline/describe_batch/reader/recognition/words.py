@@ -1,11 +1,11 @@
 """From the letters of a line to its words, each with its place and its doubt."""
 
-from itertools import groupby, pairwise
+from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
 from describe_batch.reader.recognition import lexicon, spelling
-from describe_batch.reader.recognition.ctc import Letters, spelt
+from describe_batch.reader.recognition.ctc import Letters, spelt, split
 from describe_batch.reader.recognition.own import OwnReading
 from describe_batch.reader.recognition.signs import CJK, FOREIGN, UPSIDE_DOWN
 from describe_batch.reader.shapes import Span, TextBox, Token
@@ -15,6 +15,7 @@ _HALF_A_SPACE = 0.15
 _WIDEST_LETTER = 1.4
 
 _OF_A_WRONG_BRACKET = 0.6
+_PLAINLY_LATIN = 0.93  # the certainty of a word that stands in a line of another script
 _LOOKS_LATIN = 3  # letters that a foreign word may share with an English one
 _UNWRITTEN = dict.fromkeys(map(ord, CJK + FOREIGN + UPSIDE_DOWN))
 
@@ -31,21 +32,22 @@ class Word(NamedTuple):
 
 
 def words_of(letters: Letters, box: TextBox, own: OwnReading, as_first_read: Letters) -> list[Word]:
-    words = [
-        list(run) for is_space, run in groupby(letters, lambda c: c.text == " ") if not is_space
-    ]
-    if not words:
+    if not (words := split(letters)):
         return []
     gaps = [(a[-1].place + b[0].place) / 2 for a, b in pairwise(words)]
     starts = [-box.length / 2, *(gap + _HALF_A_SPACE * box.cap for gap in gaps)]
     stops = [*(gap - _HALF_A_SPACE * box.cap for gap in gaps), box.length / 2]
-    foreign = [letter for letter in as_first_read if letter.text == FOREIGN]
+    foreign = own.chance_of(FOREIGN)
+    sure = {
+        spelt(word)
+        for word in split(as_first_read)
+        if min(c.certainty for c in word) > _PLAINLY_LATIN
+    }
     found = []
     for word, start, stop in zip(words, starts, stops, strict=True):
         text, certainties = spelt(word).translate(_UNWRITTEN), [letter.certainty for letter in word]
         is_english = len(text) > _LOOKS_LATIN and lexicon.is_known(text)
-        is_strange = bool(foreign) and not is_english and not own_word_in(text, as_first_read)
-        strangeness = max(letter.certainty for letter in foreign) if is_strange else 0
+        strangeness = 0 if is_english or (text and text in sure) else foreign
         if FOREIGN not in spelt(word):  # which stands for a whole word
             start = max(start, word[0].place - _WIDEST_LETTER * box.cap)
             stop = min(stop, word[-1].place + _WIDEST_LETTER * box.cap)
@@ -55,10 +57,6 @@ def words_of(letters: Letters, box: TextBox, own: OwnReading, as_first_read: Let
             Word(text, start, max(stop, start + 1), doubt, confidence, strangeness, is_struck)
         )
     return found
-
-
-def own_word_in(text: str, letters: Letters) -> bool:
-    return text in spelt(letters).split()
 
 
 def span_of(words: list[Word], box: TextBox) -> Span:
