@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import describe_batch
+from describe_batch.sources.manifests import Manifest
 from helpers import chunks_by_id, describe, everything_stored, followed, run, save, table
 from test_documents import packed, png, write
 
@@ -123,7 +124,7 @@ TICKETS = {
     "wrapped.json": json.dumps({"tickets": [NESTED], "count": 1}, indent=1),
     "list.jsonl": json.dumps({"id": 1042, "subject": "Sync fails", "images": ["a.png", "b.png"]}),
     "rows.csv": "id,file,subject\n1042,a.png,Sync fails\n1042,b.png,Sync fails\n",
-    "cell.csv": "id,attachments,subject\n1042,a.png; b.png,Sync fails\n",
+    "cell.csv": "id,attachments,subject\n1042,a.png; notes.txt; b.png,Sync fails\n",
     "frame.csv": "id,images,subject\n1042,\"['a.png', 'b.png']\",Sync fails\n",
 }
 
@@ -140,6 +141,52 @@ def test_each_image_of_a_ticket_gets_an_id_and_the_tickets_values(name):
     ]
     for chunk in table("chunks"):
         assert chunk["text"].startswith("Sync fails\n") and chunk["metadata"]["row_id"] == "1042"
+
+
+def addresses_in(name, text):
+    write(name, text)
+    with open(f"in/{name}", "rb") as file:
+        paths = [row["path"] for row in Manifest(file, name).rows()]
+    return [[a.address for a in path] if isinstance(path, list) else path for path in paths]
+
+
+A, B = "https://x.example/1", "https://x.example/2.png?fit=crop;src=b.png"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "addresses"),
+    [
+        ("plain.csv", f"url,media_type,uploaded_at,image_name\n{A},image/png,3/4/24,a.png\n", [A]),
+        ("query.csv", f"path,id\n{B},1\n", [B]),
+        (
+            "jira.csv",
+            f"Key,Attachment,Attachment\nS-1,1/Jan/24;ann;a;{A},2/Jan/24;bo;b;{B}\n",
+            [[A, B]],
+        ),
+        (
+            "fresh.jsonl",
+            json.dumps({"id": 1, "attachments": [{"name": "a.png", "attachment_url": A}]}),
+            [[A]],
+        ),
+        ("inline.jsonl", json.dumps({"id": 1, "url": f"{A}0", "body": f"See ![a]({A})"}), [[A]]),
+        ("none.jsonl", json.dumps({"id": 1, "url": f"{A}.json"}), [[]]),
+    ],
+)
+def test_exports_are_told_from_plain_manifests(name, text, addresses):
+    assert addresses_in(name, text) == addresses
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [{"key": "first", "images": ["a.png"]}, {"key": "second", "images": ["a.png"]}],
+        [{"id": 1, "file": "a.png", "note": note} for note in ("first", "second")],
+    ],
+)
+def test_rows_that_share_an_image_each_keep_their_words(rows):
+    save("in/a.png", *SAYS)
+    run(manifest(*rows))
+    assert [c["text"].split()[1] for c in table("chunks")] == ["first", "second"]
 
 
 def test_a_tickets_chunks_stay_when_it_gets_another_image():

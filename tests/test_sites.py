@@ -1,5 +1,6 @@
 """Pages as site generators lay them out, and their copies."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -34,6 +35,13 @@ SHOWING = {
     "docfx.md": ':::image type="content" source="~/img/shot.png" alt-text="A shot":::',
     "myst.md": "````{note}\n```{figure} /img/shot.png\n:alt: A shot\n\nIts caption\n```\n````",
     "wiki.md": "![[shot.png|300]]",
+    "enlarged.md": "[![a](/img/shot.png)](/img/shot.png)",
+    "enlarged-in-html.md": '<a href="/img/shot.png"><img src="/img/shot.png"></a>',
+    "between-code.md": "```\n{{ a\n```\n\n![](/img/shot.png)\n\n```\nb }}\n```",
+    "no-date.md": "---\ntitle: 2024-02-30\n---\n![](/img/shot.png)",
+    "any-format.rst": f"{'word ' * 3000}\n\n.. image::\n   /img/shot.*\n",
+    "simple-table.rst": f"{'=' * 24} ==\n.. image:: /img/shot.png ab\n{'=' * 24} ==\n",
+    "underlined.adoc": "Heading\n-------\n\nimage::shot.png[]\n",
     "link.md": "See [the shot](/img/shot.png).",
     "gitbook.md": '<figure><img src="../../static/img/shot.png"></figure>',
     "figure.rst": "Title\n=====\n\n.. tabs::\n\n   .. figure:: /img/shot.png\n      :width: 9\n",
@@ -56,6 +64,17 @@ def test_every_way_of_showing_a_picture_and_no_mere_mention_is_a_place():
     site(**{f"docs/guide/{name}": text for name, text in (SHOWING | NOT_SHOWING).items()})
     assert run(documents=True).failed == 0
     assert [Path(row["document"]).name for row in shown()] == sorted(SHOWING)
+
+
+def test_an_odd_name_leads_to_its_own_file_and_a_nearer_file_takes_over():
+    for name in "shot", "Bob's shot", "Shot (1)", "far/x":
+        save(f"in/{name}.png", f"File {len(name)}")
+    site(**{"p.md": "![[Bob's shot.png]] ![](Shot (1).png) ![](x.png)"})
+    run(documents=True)
+    assert [row["ocr_text"] for row in shown()] == ["File 10", "File 8", "File 5"]
+    save("in/x.png", "Nearer")
+    run(documents=True)
+    assert shown()[-1]["ocr_text"] == "Nearer"
 
 
 def test_a_link_that_fits_two_files_or_none_is_counted_and_never_guessed():
@@ -142,6 +161,17 @@ def test_copies_follow_corrections_masks_and_removals_even_without_the_flag():
     assert "Order [SECRET:customer] is due" in copy_of("a.md")
     assert b"654321" not in everything_stored()
     assert sorted(path.name for path in Path("out/pages").rglob("*")) == ["a.md", "in", "mine.txt"]
+
+
+def test_markup_hides_no_secret_in_a_copy_and_is_not_lost_with_one():
+    lines = {
+        "<p><b>Password:</b> {}</p>": "Xk29fjq7Lp0z",
+        "<p>Password: <code>{}</code></p>": "Zt83kqm2Wd1x",
+        "<p>Card {} &amp; more</p>": "4111&nbsp;1111&nbsp;1111&nbsp;1111",
+    }
+    site(**{"a.html": "".join(line.format(secret) for line, secret in lines.items())})
+    run(documents=True, write_pages=True)
+    assert re.sub(r"\[SECRET:\w+\]", "{}", copy_of("a.html")) == "".join(lines)
 
 
 def test_a_copy_stays_inside_the_output_folder():

@@ -8,6 +8,7 @@ import pytest
 
 from describe_batch import ImageError
 from describe_batch.sources.fetch import Fetcher
+from describe_batch.urls import url_id, url_source, without_signatures
 from helpers import describe, everything_stored, only_row, save, table
 from provider import DRIP, Raw
 
@@ -113,3 +114,9 @@ def test_a_passing_fetch_failure_keeps_the_text_and_chunks(provider, other_provi
     describe(provider, url, allow_private_urls=True, timeout=0.5)
     assert (only_row()["text"], table("chunks")) == before
     assert (only_row()["stale"], table("failures")[0]["stage"]) == (True, "fetch")
+
+
+def test_a_token_in_a_path_is_not_stored():
+    urls = [f"https://help.example/attachments/token/{c * 25}/?name=a.png" for c in "AB"]
+    names = {name(url) for url in urls for name in (url_source, url_id, without_signatures)}
+    assert len(names) == 6 and not any("AAAA" in name for name in names)

@@ -20,6 +20,7 @@ _SIGNED_PAIR = re.compile(
     re.I,
 )
 _SIGNED_ANYWHERE = re.compile(_PAIR.format(r"x-(?:amz|goog)-[\w-]+|signature|sig"), re.I)
+_TOKEN_IN_A_PATH = re.compile(r"(?<=/token/)[\w-]{16,}(?=/)")  # as Zendesk's attachments have
 _LOGIN = re.compile(r"(?<=://)[^/?#]*@")
 
 
@@ -29,7 +30,12 @@ def is_url(address: str) -> bool:
 
 def url_source(url: str) -> str:
     """Without credentials, query and fragment."""
-    return printable(_LOGIN.sub("", url, count=1).split("?")[0].split("#")[0])
+    return printable(_without_token(_LOGIN.sub("", url, count=1).split("?")[0].split("#")[0]))
+
+
+def _without_token(text: str) -> str:
+    """Its digest still tells one address from another."""
+    return _TOKEN_IN_A_PATH.sub(lambda token: f"~{digest(token[0])}", text)
 
 
 def url_id(url: str) -> str:
@@ -40,6 +46,7 @@ def url_id(url: str) -> str:
 
 def without_signatures(text: str) -> str:
     """Each URL in the text loses its credentials and the signed part of its query."""
+    text = _without_token(text)
     if "=" not in text and "%3" not in text and "@" not in text:
         return text
 

@@ -11,7 +11,7 @@ from describe_batch.reader.layout.links import Relation, Role
 from training.dataset import LabelledGraph, examples
 from training.fit import Network, fit
 
-STEPS = 9000
+STEPS = 15_000
 GRAPHS = 16
 _WIDTH = 64
 _ROUNDS = 5

@@ -44,7 +44,8 @@ def _identity(stored: StoredInput) -> object:
     if stored.origin.container:
         return stored.id
     if row_id := _columns(stored).get(ROW_ID):
-        return row_id
+        is_repeated = stored.id.rpartition("#")[2] != stored.source
+        return [row_id, stored.context, stored.metadata] if is_repeated else row_id
     is_ours = stored.id == stored.source or stored.id.startswith(f"{stored.source}#")
     return [stored.context, stored.metadata] if is_ours else stored.id
 
@@ -65,7 +66,9 @@ def _named_by(columns: dict[str, Any]) -> str:
     short = [
         f"{name}: {value}"
         for name, value in columns.items()
-        if isinstance(value, str | int) and 0 < len(str(value)) <= _LONGEST_NAMING_VALUE
+        if name != ROW_ID
+        and isinstance(value, str | int)
+        and 0 < len(str(value)) <= _LONGEST_NAMING_VALUE
     ]
     return ", ".join(short[:_NAMING_COLUMNS])
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from html import unescape
 from typing import Any, NamedTuple
 
 from describe_batch.sources.names import IMAGE_SUFFIXES, is_document, suffix_of
@@ -19,6 +20,7 @@ _ADDRESSES = (
     "path",
     "localpath",
     "contenturl",
+    "attachmenturl",
     "downloadurl",
     "urlprivate",
     "content",
@@ -31,7 +33,11 @@ _ADDRESSES = (
 )
 _NAMES = "filename", "name", "title"
 _TYPES = "contenttype", "mimetype", "mediatype"
-_SEPARATOR = re.compile(r"\s*[;|\n]\s*|,\s+|(?<=\.\w{3}),|(?<=\.\w{4}),|\s+(?=https?://)")
+_SEPARATOR = re.compile(r"\s*[;|\n]\s*|,\s+|(?<=\.\w{3}),|(?<=\.\w{4}),")
+_URL = re.compile(r"https?://(?:(?![;,|]\s|[;,|]https?://)\S)+")
+_FILE_NAME = re.compile(r".+\.\w{2,5}|\S+/\S+")
+_HOLDS_PROSE = re.compile(r"body|description|html|text", re.I)
+_INLINE = re.compile(r"""(?:!\[[^]]*\]\(|<img\s[^<>]*?\bsrc=["'])(https?://[^\s"')]+)""")
 
 
 class Attachment(NamedTuple):
@@ -40,13 +46,16 @@ class Attachment(NamedTuple):
     """Of the row, that it is in."""
     around: dict[str, Any]
     """The plain values of the objects that hold it, such as a comment's body."""
+    name: str = ""
+    """Its file's, which the address need not show."""
 
 
 def attachments_of(row: dict[str, Any]) -> list[Attachment]:
+    """Those that it lists, nests, or shows in the text of a comment."""
     found = (
-        Attachment(address, column, around)
+        own
         for column, value in row.items()
-        for address, around in _within(column, value, {})
+        for own in _within(column, value, Attachment("", column, {}))
     )
     return list({attachment.address: attachment for attachment in found}.values())
 
@@ -58,8 +67,10 @@ def listed_in(cell: Any) -> list[Any] | None:
     if cell.startswith("["):
         with suppress(ValueError):
             return list(json.loads(cell.replace("'", '"') if cell.startswith("['") else cell))
+    if urls := _URL.findall(cell):  # Jira writes a date, a user and a name before each
+        return urls if urls[1:] or not cell.strip().startswith(urls[0]) else None
     pieces = list(filter(None, _SEPARATOR.split(cell.strip())))
-    return pieces if pieces[1:] and all(map(is_address, pieces)) else None
+    return pieces if pieces[1:] and all(map(_FILE_NAME.fullmatch, pieces)) else None
 
 
 def is_address(text: str) -> bool:
@@ -75,37 +86,37 @@ def plain(column: str) -> str:
     return re.sub(r"[\s_-]", "", column.lower())
 
 
-def _within(key: str, value: Any, around: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+def _within(
+    key: str, value: Any, place: Attachment, is_listed: bool = False
+) -> Iterator[Attachment]:
+    """A plain value counts only in a list: `image_name` or `uploaded_at` is no attachment."""
     holds_files = _HOLDS_FILES.search(key)
     if _IS_NO_ATTACHMENT.search(key):
         return
-    if (
-        entries := listed_in(value) if holds_files or isinstance(value, list) else None
-    ) is not None:
-        for entry in entries:
-            yield from _within(key, entry, around)
-    elif isinstance(value, dict):
-        own = {plain(name): item for name, item in value.items() if isinstance(item, str) and item}
-        if holds_files and (address := next((own[name] for name in _ADDRESSES if name in own), "")):
-            if _may_be_a_picture(own, address):
-                yield address, around
-            return
-        scalars = {k: v for k, v in value.items() if isinstance(v, str | int | float)}
-        for name, item in value.items():
-            yield from _within(name, item, around | scalars)
-    elif (
-        holds_files
-        and isinstance(value, str)
-        and (is_address(value) or "/" in value)
-        and not _is_other_file(value)
-    ):
-        yield value, around
+    if isinstance(value, dict):
+        yield from _in_object(value, place, bool(holds_files))
+    elif isinstance(value, list) or (holds_files and not is_listed and listed_in(value)):
+        for entry in listed_in(value) or ():
+            yield from _within(key, entry, place, is_listed=True)
+    elif isinstance(value, str) and holds_files and is_listed:
+        if value and not _is_other_file(value):
+            yield place._replace(address=value)
+    elif isinstance(value, str) and _HOLDS_PROSE.search(key):
+        shown = place._replace(column="")  # the text stays among the row's values
+        yield from (shown._replace(address=unescape(url)) for url in _INLINE.findall(value))
 
 
-def _may_be_a_picture(attachment: dict[str, str], address: str) -> bool:
-    name = next((attachment[key] for key in _NAMES if key in attachment), address)
-    kind = next((attachment[key] for key in _TYPES if key in attachment), "image/")
-    return names_a_picture(name) or (kind.startswith("image/") and not _is_other_file(name))
+def _in_object(value: dict[str, Any], place: Attachment, is_a_file: bool) -> Iterator[Attachment]:
+    own = {plain(name): item for name, item in value.items() if isinstance(item, str) and item}
+    if is_a_file and (address := next((own[key] for key in _ADDRESSES if key in own), "")):
+        name = next((own[key] for key in _NAMES if key in own), address)
+        kind = next((own[key] for key in _TYPES if key in own), "image/")
+        if names_a_picture(name) or (kind.startswith("image/") and not _is_other_file(name)):
+            yield place._replace(address=address, name=name)
+        return
+    scalars = {name: item for name, item in value.items() if isinstance(item, str | int | float)}
+    for name, item in value.items():
+        yield from _within(name, item, place._replace(around=place.around | scalars))
 
 
 def _is_other_file(address: str) -> bool:

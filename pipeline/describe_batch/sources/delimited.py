@@ -6,6 +6,7 @@ from itertools import chain
 
 from describe_batch.sources.names import IMAGE_SUFFIXES, suffix_of
 
+_REPEATED = "Attachment"  # Jira exports a column of this name for each
 _LONGEST_CELL = 2**24
 
 
@@ -20,7 +21,11 @@ def table_rows(
             raise ValueError("a row has more cells than the header; quote a cell that has a comma")
         if any(cells) and cells != names and not _is_a_comment(cells):
             padded = chain(cells, [""] * len(names))
-            yield {name: cell or None for name, cell in zip(names, padded, strict=False) if name}
+            row = {name: cell or None for name, cell in zip(names, padded, strict=False) if name}
+            if names.count(_REPEATED) > 1:
+                own = (cell for name, cell in zip(names, cells, strict=False) if name == _REPEATED)
+                row[_REPEATED] = "\n".join(filter(None, own)) or None
+            yield row
 
 
 def _is_a_comment(cells: list[str]) -> bool:

@@ -182,9 +182,10 @@ class Discovery:
         if not isinstance(attachments := row.get("path"), list):
             return [self._row(row, base, label, order)]
         parts = []
-        for number, (address, _, around) in enumerate(attachments):
-            beside = {name: value for name, value in around.items() if name not in OWN_COLUMNS}
+        for number, (address, _, around, name) in enumerate(attachments):
+            beside = {key: value for key, value in around.items() if key not in OWN_COLUMNS}
             part = self._row(beside | row | {"path": address}, base, label, f"{order}.{number:06}")
+            part = part._replace(folder="") if is_document(name) else part
             parts.append(as_one_of_several(part) if part.has_own_id else part)
         return parts
 

@@ -71,6 +71,8 @@ _PATH_COLUMNS = [
     "imageurls",
 ]
 _MAY_BE_THE_ROWS_OWN = {"url", "uri", "link", "source"}
+_OF_A_TICKET = {"id", "key", "subject", "summary"}
+_HOLD_ATTACHMENTS = {"attachments", "comments", "conversations"}
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _PREAMBLE_LINES = 30
 _WRAPPER_KEYS = 6
@@ -209,7 +211,7 @@ def _unwrapped(value: Row) -> Any:
     lists = [item for item in value.values() if isinstance(item, list)]
     has_own_image = isinstance(value.get(_path_column(value) or ""), str)
     is_wrapper = len(lists) == 1 and len(value) < _WRAPPER_KEYS and not has_own_image
-    return lists[0] if is_wrapper and "id" not in value else value
+    return lists[0] if is_wrapper and _OF_A_TICKET.isdisjoint(value) else value
 
 
 def _json_line(number: int, line: str) -> Any:
@@ -246,13 +248,25 @@ def _with_own_columns(rows: Iterable[Row], name: str) -> Iterator[Row]:
 
 
 def _listed(row: Row, path_column: str | None) -> list[Any] | None:
-    return listed_in(row[path_column]) if path_column else None
+    """A file's own name may have a comma or a semicolon, so only a plural column lists in text."""
+    cell = row[path_column] if path_column else None
+    entries = listed_in(cell)
+    is_plural = plain(path_column or "").endswith(("s", "attachment"))
+    return (
+        entries
+        if is_plural or cell is entries or all(is_address(as_text(e)) for e in entries or ())
+        else None
+    )
 
 
 def _has_several(row: Row, path_column: str | None) -> bool:
     if _listed(row, path_column) is not None:
         return True
-    return not _names_its_image(row, path_column) and bool(attachments_of(row))
+    if _names_its_image(row, path_column):
+        return False
+    is_a_ticket = any(isinstance(row.get(name), list) for name in _HOLD_ATTACHMENTS)
+    own_address = as_text(row.get(path_column or ""))
+    return is_a_ticket or own_address.endswith(".json") or bool(attachments_of(row))
 
 
 def _names_its_image(row: Row, path_column: str | None) -> bool:

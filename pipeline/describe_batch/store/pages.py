@@ -7,6 +7,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from describe_batch.privacy.markup import masked_markup
 from describe_batch.privacy.masking import Masking
 from describe_batch.records import Gap, PageCopy
 from describe_batch.store.database import Database
@@ -67,7 +68,7 @@ class PageCopies:
 def masked_copy(masking: Masking, body: str) -> str:
     def masked(part: str | Gap) -> str | Gap:
         if isinstance(part, str):
-            return masking.text(part)
+            return masked_markup(masking, part)
         return replace(part, written=masking.text(part.written))
 
     copy = _decoded(body)

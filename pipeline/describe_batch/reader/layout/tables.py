@@ -122,9 +122,14 @@ def _with_labelled_controls(grid: Grid) -> Grid:
     firsts = [line[0] for line in grid if line[0]]
     if not (firsts and len(grid[0]) > 1 and all(map(is_control, firsts))):
         return grid
+    return [_with_control(rest, box) for box, *rest in grid]
+
+
+def _with_control(line: list[Cell | None], box: Cell | None) -> list[Cell | None]:
+    name = next((cell for cell in line if cell and not cell.spans[0].mark), None)
     return [
-        [replace(name, control=box.spans[0]) if box and name else name, *rest]
-        for box, name, *rest in grid
+        replace(cell, control=box.spans[0]) if box and cell and cell is name else cell
+        for cell in line
     ]
 
 

@@ -2,7 +2,8 @@
 
 import gzip
 import re
-from functools import cache
+from functools import cache, lru_cache
+from string import ascii_lowercase
 
 from describe_batch.reader.networks import OWN_WEIGHTS
 
@@ -28,3 +29,16 @@ def plausibility(text: str) -> float:
 def is_known(word: str) -> bool:
     bare = word.strip("\"'()[].,:;!?").removesuffix("'s")
     return (bare[1:].islower() or bare.isupper() or len(bare) == 1) and bare.lower() in _words()
+
+
+def is_a_slip(text: str) -> bool:
+    """Whether some part of it is no word, but would be one with a letter more or less."""
+    parts = (part.lower() for part in _PART.findall(text) if part[1:].islower())
+    return any(_is_nearly_a_word(part) for part in parts if part not in _words())
+
+
+@lru_cache(4096)
+def _is_nearly_a_word(part: str) -> bool:
+    cuts = [(part[:n], part[n:]) for n in range(len(part) + 1)]
+    longer = (start + letter + end for start, end in cuts for letter in ascii_lowercase)
+    return not _words().isdisjoint([*longer, *(start + end[1:] for start, end in cuts)])

@@ -146,6 +146,8 @@ def _is_settled(letters: Letters) -> bool:
         return certainty > _OF_A_NUMBER
     if len(word) >= _TELLS_ITS_CASE and lexicon.is_known(word):
         return certainty > _OF_ENGLISH
+    if lexicon.is_a_slip(word):
+        return False
     return certainty > (_OF_AN_IDENTIFIER if _IDENTIFIER.search(word) else _OF_ANY_OTHER)
 
 

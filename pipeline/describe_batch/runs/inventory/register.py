@@ -242,7 +242,7 @@ class Register:
             # An image may be listed under several contexts.
             ids += (
                 f"{part.id}#{digest(self._unsigned(part).question, part.metadata)}",
-                f"{part.id}#{source.name}:{int(part.order)}",
+                f"{part.id}#{source.name}:{part.order.lstrip('0')}",
             )
         for id in ids:
             if self._worklist.mark_seen([(id, _address(part))]):

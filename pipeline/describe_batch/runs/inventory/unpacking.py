@@ -136,6 +136,8 @@ class Unpacker:
                         isinstance(inner.content, Failure) or found.left_out == UNRESOLVED.left_out
                     )
                     links[found.link] = None if is_missing else _mark(f"{folder}/{found.link}")
+                if found.passed_over:
+                    links[found.passed_over] = _mark(f"{folder}/{found.passed_over}")
                 if found.copy:
                     copies.append(found.copy)
                 elif found.left_out:

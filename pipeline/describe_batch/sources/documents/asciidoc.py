@@ -45,14 +45,17 @@ def pictures(data: bytes, resolve: Resolve) -> Iterator[Found]:
 
 def _shown_lines(source: str) -> Iterator[tuple[int, str]]:
     """Each with its start. Listings and comment blocks are left out."""
-    fence = ""
+    fence = above = ""
     for line in re.finditer(r"^.*$", source, re.MULTILINE):
         if fence:
             fence = "" if line[0].strip() == fence else fence
-        elif opening := _VERBATIM.match(line[0]):
-            fence = opening[0]
-        else:
+        elif not (opening := _VERBATIM.match(line[0])):
             yield line.start(), line[0]
+        elif not (
+            above[:1].isalnum() and abs(len(above) - len(opening[0])) < 2
+        ):  # a heading's rule
+            fence = opening[0]
+        above = line[0].strip()
 
 
 def _expanded(text: str, attributes: dict[str, str]) -> str:

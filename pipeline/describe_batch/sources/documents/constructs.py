@@ -9,13 +9,15 @@ from html import escape
 
 from describe_batch.sources.documents.marking import Marks, pictures_named_in, without_template
 from describe_batch.sources.documents.web import MARK, MAYBE
+from describe_batch.sources.names import IMAGE_SUFFIXES, suffix_of
 
 _IN_BRACES = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
 _IN_BRACKETS = r"\[(?:[^\[\]\n]|\n(?!\n)|\[[^\[\]]*+\])*+\]"
 _IN_PARENTHESES = r"\((?:[^()\n]|\([^()\n]*+\))*+\)"
 _CONSTRUCT = re.compile(
     rf"""
-      (?P<code> (?<!`)(?P<ticks>`{{1,2}})(?!`)[^\n]+?(?P=ticks) | \\. )
+      (?P<code> ^[ \t>]*(?P<bar>`{{3,}}+|~{{3,}}+)(?![ ]?\{{)[^`\n]*\n.*?^[ \t>]*(?P=bar)
+        | (?<!`)(?P<ticks>`{{1,2}})(?!`)[^\n]+?(?P=ticks) | \\. )
     | (?P<comment> \{{/\*.*?\*/\}} | \{{\{{[<%]/\*.*?\*/[>%]\}}\}}
         | \{{%-?\s*comment\s*-?%\}}.*?endcomment\s*-?%\}} )
     | (?P<imported> ^import\s+(?P<variable>\w+)\s+from\s+(?P<module>["'][^"'\n]+["']);? )
@@ -36,6 +38,7 @@ _ALT = re.compile(
     r"""\b(?:alt(?:-?text)?|caption|title)\s*[=:]\s*(?:"([^"]*)"|'([^']*)'|([^\r\n]*))""", re.I
 )
 _PLAIN_SOURCE = re.compile(r"""\s(?:data-)?src(?:set)?\s*=\s*[^\s{]""", re.I)
+_AROUND_A_LINK = 1000  # characters
 _SHOWS_NOTHING = {"source", "link", "meta"}
 
 
@@ -66,7 +69,7 @@ class Constructs:
                 + match["caption"]
             )
         if match["embed"]:
-            names = pictures_named_in(f'"{match["target"]}"')
+            names = _if_a_picture(match["target"])
             return self._images(
                 match, names, (match["label"] or "").strip("|#x0123456789"), is_sure=True
             )
@@ -75,16 +78,31 @@ class Constructs:
         if match["tag"]:
             return self._tag(match)
         if match["link"]:
-            return match[0] + self._images(match, _destination(match[0]), "", is_kept=True)
+            return match[0] + self._linked(match, _destination(match[0]))
         if match["other"]:
             return self._images(match, pictures_named_in(match[0]), _alt_in(match[0]))
         return match[0]
+
+    def _linked(self, match: re.Match[str], names: list[str]) -> str:
+        """A link around the picture itself only enlarges it."""
+        before = match.string[max(match.start() - _AROUND_A_LINK, 0) : match.start()].rpartition(
+            "\n"
+        )[2]
+        after = match.string[match.end() : match.end() + _AROUND_A_LINK].partition("</a>")[0]
+        inside = (
+            before.rpartition("[![")[2]
+            if match["link"] and "[![" in before
+            else after
+            if match["tag"]
+            else ""
+        )
+        return self._images(match, [n for n in names if n not in inside], "", is_kept=True)
 
     def _image(self, match: re.Match[str]) -> str:
         """CommonMark allows neither a template nor a bare space in its address, as others do."""
         alt, where = match["alt"][1:-1], match["where"] or match["alt"]
         is_unusual = where[0] == "(" and re.match(
-            r"\(\s*[^<\s](?:\S*\{|\S*\s+[^\s\"'()])|\(\{", where
+            r"\(\s*[^<\s](?:\S*\{|\S*\s+[^\s\"')])|\(\{", where
         )
         if is_unusual and (names := _destination(where)):
             return self._images(match, names, alt, is_sure=True)
@@ -107,6 +125,8 @@ class Constructs:
         plain = re.sub(rf"\s[\w-]+={_IN_BRACES}", "", text)
         if name.lower() == "img" or text.endswith("/>"):
             return self._images(match, names, _alt_in(text)) or plain
+        if name.lower() == "a":
+            return plain + self._linked(match, names)
         return plain + self._images(match, names, _alt_in(text), is_kept=True)
 
     def _images(
@@ -132,7 +152,13 @@ def _destination(in_parentheses: str) -> list[str]:
     address = re.sub(r"""\s+(?:["'][^"']*["']|=\d*x\d*)\s*$""", "", in_parentheses[1:-1]).strip(
         "<> "
     )
-    return pictures_named_in(f'"{without_template(address)}"') or pictures_named_in(address)
+    return _if_a_picture(without_template(address)) or (
+        pictures_named_in(address) if "{" in address else []
+    )
+
+
+def _if_a_picture(address: str) -> list[str]:
+    return [address] if suffix_of(re.sub(r"[?#].*", "", address)) in IMAGE_SUFFIXES else []
 
 
 def _alt_in(text: str) -> str:

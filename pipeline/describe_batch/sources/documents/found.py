@@ -30,6 +30,8 @@ class Found(Struct, frozen=True):
     title: str = ""
     heading: str = ""
     """Of the page that shows it, and of its section."""
+    passed_over: str | None = None
+    """The path that its link would have led to first, had there been a file."""
     is_member: bool = False
     """Whether it is a file of its own, which a document holds and does not show."""
     gap: int | None = None

@@ -40,14 +40,12 @@ def _located(folder: str, document: str, link: str) -> Found:
     root, name = Path(os.path.realpath(folder)), link.lstrip("/")
     own = Path(os.path.realpath(os.path.dirname(document)))
     page = os.path.relpath(own / os.path.basename(document), root)
-    if found := _site(root).located(Path(page).as_posix(), link):
-        return Found(
-            link=Path(os.path.realpath(root / found)).relative_to(root).as_posix(), name=name
-        )
     written = Path(os.path.realpath(root / name if link.startswith("/") else own / name))
-    if not written.is_relative_to(root):
-        return OUT_OF_REACH
-    return replace(missing(name), link=written.relative_to(root).as_posix())
+    as_written = written.relative_to(root).as_posix() if written.is_relative_to(root) else None
+    if found := _site(root).located(Path(page).as_posix(), link):
+        found = Path(os.path.realpath(root / found)).relative_to(root).as_posix()
+        return Found(link=found, name=name, passed_over=as_written if as_written != found else None)
+    return replace(missing(name), link=as_written) if as_written else OUT_OF_REACH
 
 
 @lru_cache(1)  # a parser lives for one run

@@ -62,7 +62,7 @@ def _title_in(front_matter: str) -> str:
     """Only its line is parsed, since a template elsewhere makes the whole no YAML."""
     if not (line := _TITLE.search(front_matter)):
         return ""
-    with suppress(yaml.YAMLError):
+    with suppress(yaml.YAMLError, ValueError):
         if isinstance(title := yaml.safe_load(line[1]), str):
             return title
     return line[1].strip()

@@ -1,6 +1,7 @@
 """The pictures of a reStructuredText page, as docutils parses it."""
 
 import re
+import sys
 from collections.abc import Iterator
 from typing import ClassVar
 
@@ -25,15 +26,18 @@ _DIRECTIVE = re.compile(
     r"(?P<options>(?:\r?\n[ \t]+:[\w-]+:[^\r\n]*)*)",
     re.MULTILINE,
 )
+_SIMPLE_TABLE = re.compile(r"^ *=+(?: +=+)+ *\r?\n.*?^ *=+(?: +=+)+\s*?(?:\n\s*\n|\Z)", re.M | re.S)
 _ALT = re.compile(r"\n[ \t]+:alt:[^\r\n]*")
 _ROLE = re.compile(r":[\w:-]+:`([^`<]+?)\s*(?:<[^`]*>)?`")
-_HOLDS_CODE = re.compile("code|literal|math|raw|graphviz|mermaid|toctree|include")
-_KEPT = {"replace", "list-table", "table", "unicode"}
+_HOLDS_CODE = re.compile(r"code|literal|include|^(?:math|raw|graphviz|mermaid|toctree)$")
+_FORMATS = ".png", ".jpg", ".svg", ".gif"
+_KEPT = {"image", "figure", "replace", "list-table", "table", "unicode"}
 _SETTINGS = {
     "file_insertion_enabled": False,
     "raw_enabled": False,
     "report_level": 5,
     "halt_level": 5,
+    "line_length_limit": sys.maxsize,
     "doctitle_xform": False,
     "_disable_config": True,
 }
@@ -55,7 +59,9 @@ directives.register_directive("holder", _Holder)
 
 def pictures(data: bytes, resolve: Resolve) -> Iterator[Found]:
     def plain(directive: re.Match[str]) -> str:
-        return directive["indent"] + rewritten(directive)
+        # A table's columns are fixed, so a picture in one cannot be marked.
+        is_in_a_table = any(start < directive.start() < stop for start, stop in tables)
+        return directive[0] if is_in_a_table else directive["indent"] + rewritten(directive)
 
     def rewritten(directive: re.Match[str]) -> str:
         defined, name, argument = (
@@ -81,11 +87,19 @@ def pictures(data: bytes, resolve: Resolve) -> Iterator[Found]:
 
     refuse_unless_text(data.decode(errors="replace"))
     marks = Marks(source := decoded(data))
+    tables = [table.span() for table in _SIMPLE_TABLE.finditer(source)]
     text = encoded(_DIRECTIVE.sub(plain, source)).decode("utf-8-sig", "replace")
     text = _ROLE.sub(lambda role: role[1].ljust(len(role[0])), text)  # a table keeps its widths
     tree = publish_doctree(text, settings_overrides=_SETTINGS)
     _add(flow := Flow(), tree, resolve)
     return marks.with_copy(flow)
+
+
+def _resolved(address: str, resolve: Resolve) -> Found:
+    """Sphinx takes `.*` for whichever format its output needs."""
+    stem, is_any_format, _ = address.partition(".*")
+    choices = [resolve(stem + end) for end in _FORMATS] if is_any_format else [resolve(address)]
+    return min(choices, key=lambda found: bool(found.failure))
 
 
 def _add(flow: Flow, node: nodes.Node, resolve: Resolve) -> None:
@@ -94,7 +108,8 @@ def _add(flow: Flow, node: nodes.Node, resolve: Resolve) -> None:
     if isinstance(node, nodes.image):
         captions = (n.astext() for n in node.parent.children if isinstance(n, nodes.caption))
         flow.picture(
-            in_its_gap(resolve(node["uri"]), node["uri"]), [node.get("alt", ""), *captions]
+            in_its_gap(_resolved(node["uri"], resolve), node["uri"]),
+            [node.get("alt", ""), *captions],
         )
     elif isinstance(node, nodes.paragraph | nodes.title | nodes.term):
         flow.paragraph(node.astext(), isinstance(node, nodes.title))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from describe_batch.errors import TransientError
+from describe_batch.privacy.markup import masked_markup
 from describe_batch.privacy.masking import Masking
 from describe_batch.records import Gap, PageCopy
 from describe_batch.sources.documents.found import (
@@ -77,7 +78,7 @@ def _kept_back(copy: PageCopy, masking: Masking) -> PageCopy:
 
     def safe(part: str | Gap) -> str | Gap:
         if isinstance(part, str):
-            return masking.text(without_signatures(part))
+            return masked_markup(masking, without_signatures(part))
         return replace(part, written=masking.text(without_signatures(part.written)))
 
     return replace(copy, parts=list(map(safe, copy.parts)))
