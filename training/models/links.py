@@ -11,11 +11,13 @@ from describe_batch.reader.layout.links import Relation, Role
 from training.dataset import LabelledGraph, examples
 from training.fit import Network, fit
 
-STEPS = 15_000
+STEPS = 5000
 GRAPHS = 16
 _WIDTH = 64
 _ROUNDS = 5
 _SIDES = 4  # that a node has links on
+_NOISE = 0.12  # on every input; without it the network learns the rendered styles by heart
+_SMOOTHING = 0.01
 _ROLE_WEIGHT = 0.5
 _BLINDED = 0.06  # the share of graphs whose pixels are hidden, as a photograph's tell nothing
 _AROUND_A_NODE = 5 * 5 * 3
@@ -97,8 +99,10 @@ class Links(Network):
 
     def loss(self, batch: tuple, device: str) -> Tensor:
         *inputs, relations, roles = (part.to(device) for part in batch)
+        if self.training:
+            inputs[:2] = (own + _NOISE * torch.randn_like(own) for own in inputs[:2])
         scores, entropy = self.scores(*inputs), nn.functional.cross_entropy
-        return entropy(scores[0].float(), relations) + _ROLE_WEIGHT * entropy(
+        return entropy(scores[0].float(), relations, label_smoothing=_SMOOTHING) + _ROLE_WEIGHT * entropy(
             scores[1].float(), roles
         )
 

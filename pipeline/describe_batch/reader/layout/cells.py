@@ -11,24 +11,30 @@ from describe_batch.reader.shapes import Mark, Span, Token
 
 _WRITTEN = {"on": "[x]", "off": "[ ]", "tick": "✓", "cross": "✗"}
 _STATES: dict[str, Control] = {"on": "on", "off": "off"}
-_SURE_OF_MARK = 0.9
-_SURE_AMONG_ITS_LIKE = 0.6
+_SURE_OF_CONTROL = 0.982
+_SURE_OF_TICK = 0.8  # or of a cross; either is written only in a table
+_SURE_AMONG_ITS_LIKE = 0.7
 _SIBLINGS_WITHIN = 12  # times its height
 _LIKELY_CELL = 0.5
-_LIKELY_CONTROL = 0.3
+_LIKELY_CODE = 0.5
+_LIKELY_CONTROL = 0.5
 
 
 def spans_of_marks(marks: list[Mark]) -> list[Span]:
     """The controls and ticks that are likely enough to be written, if they find a place."""
     outer = Places(marks)
     own = [m for m in marks if not any(_encloses(other, m) for other in outer.touching(m.box))]
-    sure = Places(mark for mark in own if mark.certainty > _SURE_OF_MARK)
+    sure = Places(mark for mark in own if _is_sure(mark))
     return [
         Span(m.box, (_token(m),), mark=m)
         for m in own
-        if m.certainty > _SURE_OF_MARK
+        if _is_sure(m)
         or (m.certainty > _SURE_AMONG_ITS_LIKE and _has_sibling(m, sure))
     ]
+
+
+def _is_sure(mark: Mark) -> bool:
+    return mark.certainty > (_SURE_OF_CONTROL if mark.kind in _STATES else _SURE_OF_TICK)
 
 
 def _token(mark: Mark) -> Token:
@@ -40,20 +46,23 @@ def _encloses(outer: Mark, inner: Mark) -> bool:
 
 
 def _has_sibling(mark: Mark, sure: Places[Mark]) -> bool:
-    """Controls come in columns, each as large as the next."""
-    box, slack = mark.box, mark.box.height / 5
+    """Controls come in columns or rows, each as large as the next."""
+    box, slack, reach = mark.box, mark.box.height / 5, _SIBLINGS_WITHIN * mark.box.height
     return any(
         (other.kind in _STATES) == (mark.kind in _STATES)
-        and max(abs(other.box.left - box.left), abs(other.box.height - box.height)) < slack
-        for other in sure.touching(box.grown(0, _SIBLINGS_WITHIN * box.height))
+        and min(abs(other.box.left - box.left), abs(other.box.top - box.top)) < slack
+        and max(abs(other.box.width - box.width), abs(other.box.height - box.height)) < slack
+        for other in sure.touching(box.grown(reach, reach))
     )
 
 
 def cells_of(spans: list[Span], links: Links) -> list[Cell]:
     """A mark with no label is a cell of its own."""
 
+    texts = {span for span in spans if not span.mark}
+
     def may_be_one(a: Span, b: Span) -> bool:
-        return not (a.mark or b.mark or links.chance([a, b], Role.CODE) > 0.5)
+        return {a, b} <= texts and links.chance([a, b], Role.CODE) < _LIKELY_CODE
 
     chances = {(a, b): own[Relation.CELL] for a, b, own in links.both_ways() if may_be_one(a, b)}
     cells = [Cell(tuple(own)) for own in merged(spans, likeliest(chances, _LIKELY_CELL))]

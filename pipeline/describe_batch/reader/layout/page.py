@@ -10,7 +10,7 @@ from describe_batch.reader.geometry import letter_height
 from describe_batch.reader.layout.blocks import Block, Row
 from describe_batch.reader.layout.cells import cells_of, is_control, spans_of_marks
 from describe_batch.reader.layout.charts import hung, lying_charts, upright_charts
-from describe_batch.reader.layout.links import Links, Relation, links_of
+from describe_batch.reader.layout.links import Links, Relation, Role, links_of
 from describe_batch.reader.layout.order import in_reading_order
 from describe_batch.reader.layout.rows import rows_of
 from describe_batch.reader.layout.tables import tables_among
@@ -20,17 +20,20 @@ from describe_batch.reader.shapes import Mark, Span
 
 Piece = Block | Row
 _NARROWEST_GUTTER = 0.8  # cap heights
+_ICONS = set("?<>‹›«»|")
+_LIKELY_CODE = 0.5
 _SAME_PANEL = 0.5
 
 
 def lay_out(
     network: InferenceSession, page: MatLike, texts: list[Span], marks: list[Mark]
 ) -> list[Block]:
-    """Every text is in exactly one block. A mark is in one only if it has a label or a cell."""
+    """Every text but a lone icon is in exactly one block. A mark is in one only if it has a label or a cell."""
     if not (texts := [span for span in texts if span.tokens]):
         return []
     spans = hung(texts) + spans_of_marks(marks)
     links = links_of(network, page, spans)
+    spans = [span for span in spans if not _is_an_icon(span, links)]
     upright, cells = upright_charts(cells_of(spans, links), links)
     lying, rows = lying_charts(rows_of(cells, links), links)
     tables, rows = tables_among(rows, links)
@@ -42,6 +45,11 @@ def lay_out(
     ]
     narrowest = _NARROWEST_GUTTER * letter_height(texts)
     return blocks_of(list(in_reading_order(pieces, narrowest, _panel_ends(links))), links)
+
+
+def _is_an_icon(span: Span, links: Links) -> bool:
+    """Help buttons, chevrons and dividers are drawn as these signs. In code they are text."""
+    return span.text in _ICONS and links.chance([span], Role.CODE) < _LIKELY_CODE
 
 
 def _without_loose_marks(row: Row) -> Row | None:

@@ -4,10 +4,12 @@ from itertools import pairwise
 
 from describe_batch.reader.layout.blocks import Cell, Row
 from describe_batch.reader.layout.groups import chances_between, likeliest, matched, merged
-from describe_batch.reader.layout.links import Links, Relation
+from describe_batch.reader.layout.links import Links, Relation, Role
 
 _LIKELY_PAIR = 0.4
 _LIKELY_ROW = 0.45
+_LIKELY_ROW_OF_CODE = 0.1  # a terminal's columns have nothing but space between them
+_LIKELY_CODE = 0.5
 _MAY_OVERLAP = 0.5  # cap heights, as a wrapped cell may reach under its neighbour's edge
 _ON_ONE_LINE = Relation.NEXT, Relation.CELL, Relation.LABEL, Relation.CAPTION, Relation.CONTROL
 
@@ -18,8 +20,13 @@ def rows_of(cells: list[Cell], links: Links) -> list[Row]:
     rest = [cell for cell in cells if cell not in taken]
     chances = chances_between(rest, links.sideways, *_ON_ONE_LINE, pool=_pooled)
     labels = chances_between(rest, links.sideways, Relation.LABEL, pool=max)
+    joined = [
+        (a, b)
+        for a, b in likeliest(chances, _LIKELY_ROW_OF_CODE)
+        if chances[a, b] > _LIKELY_ROW or links.chance(a.spans + b.spans, Role.CODE) > _LIKELY_CODE
+    ]
     rows = [Row(pair, is_labelled=True) for pair in pairs]
-    for group in merged(rest, likeliest(chances, _LIKELY_ROW), _fit_side_by_side):
+    for group in merged(rest, joined, _fit_side_by_side):
         own = sorted(group, key=lambda cell: cell.box.left)
         is_labelled = len(own) > 1 and labels.get((own[0], own[1]), 0) > _LIKELY_PAIR
         rows.append(Row(tuple(own), is_labelled))

@@ -12,6 +12,7 @@ from describe_batch.reader.shapes import Box
 
 _LIKELY_COLUMN = 0.5
 _LIKELY_HEADER = 0.4
+_LIKELY_SECOND_HEADER = 0.5
 _LEAST_FILLED = 0.35  # of a grid's cells
 
 Grid = list[list[Cell | None]]
@@ -54,7 +55,8 @@ def _table(rows: list[Row], pairs: list[tuple[Cell, Cell]], links: Links) -> Blo
         return None
     spans = tuple(span for row in rows for span in row.spans)
     header_rows = 0
-    if len(grid) > 2 and has_header and links.chance(rows[1].spans, Role.HEADER) > 0.5:
+    has_groups = len(grid) > 2 and has_header and not _has_controls_first(grid[:1])
+    if has_groups and links.chance(rows[1].spans, Role.HEADER) > _LIKELY_SECOND_HEADER:
         grid[0], header_rows = _spread(grid[0], grid[1]), 2
     lines = tuple(tuple(_tokens(cell) for cell in line) for line in grid)
     if has_header or len(grid[0]) > 2:
