@@ -34,7 +34,7 @@ _LINES_KEPT = {
     "terminal": 36,
     "document": 30,
 }  # of a picture, by its source
-_DRAWN_PAGES = 3000
+_DRAWN_PAGES = 3600
 _SMALLEST_CAP = 5.4  # pixels, for the recogniser
 _LOST = 0.015  # of the texts
 

@@ -40,6 +40,7 @@ _CONTROLS = "on", "off"
 
 def _detection(networks: Networks, screen: Screen) -> Outcomes:
     texts, marks = screens.detect(networks.detector, Sheet(screen.pixels))
+    texts = [box for box, chance in texts.items() if chance > 0.5]
     found, words, truth = Places(texts), Places(screen.words), Places(screen.marks)
     for word in screen.words:
         yield "words found", any(t.with_tails.box.holds(word.box) for t in found.touching(word.box))

@@ -21,6 +21,33 @@ class Figures(Widgets):
             ]
         )
 
+    def close_calls(self) -> None:
+        """Figures that fill a short bar, icons that hug a word, and signs that stand alone."""
+        dice = self.dice
+        for y in self.baselines(dice.uniform(1.7, 2.6)):
+            x = self.left + dice.uniform(0, 2) * self.em
+            while x < self.right - 8 * self.em:
+                if (roll := dice.random()) < 0.5:
+                    x = self._short_bar(x, y)
+                elif roll < 0.85:
+                    x = self.icon(x, y) + dice.uniform(0.05, 0.4) * self.em
+                    x = self.put(self.texts.label(), x, y, 7 * self.em)
+                else:
+                    x = self.put(dice.choice("+-+-–—0$#"), x, y, 2 * self.em)
+                x += dice.uniform(2, 5) * self.em
+
+    def _short_bar(self, x: float, y: float) -> float:
+        dice, colour = self.dice, any_colour(self.dice)
+        text, middle = str(dice.randrange(dice.choice([10, 10, 100]))), y - self.cap / 2
+        before, after = (dice.uniform(0, 0.45) * self.em for _ in range(2))
+        end, half = (
+            x + before + typeset.width_of(text, self.face) + after,
+            dice.uniform(0.55, 0.85) * self.em,
+        )
+        self.canvas.box((x, middle - half, end, middle + half), colour, None)
+        self.canvas.write([Piece(text, self.face, legible_on(dice, colour))], x + before, y)
+        return end
+
     def bars_across(self) -> None:
         dice, pen, pitch = self.dice, self.canvas.pen, self.dice.uniform(1.15, 2.6)
         axis = self.left + (self.right - self.left) * dice.uniform(0.2, 0.45)

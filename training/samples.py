@@ -19,7 +19,6 @@ _CLASS_OF = {character: place for place, character in enumerate(ALPHABET, 1)}
 _WRITTEN_AS = str.maketrans({"…": "...", "−": "-", "µ": "μ", "\xa0": " "})
 _SMALLEST_CAP = 4.5  # pixels
 _WIDEST = 70  # cap heights
-_OF_ALL_KINDS = 2400  # drawn pages; the rest are in other scripts
 _FILLINGS = pages.FILLINGS | {
     "prose": 16,
     "code": 8,
@@ -29,6 +28,7 @@ _FILLINGS = pages.FILLINGS | {
     "diagram": 4,
     "columns_of_japanese": 2,
 }
+_FILLINGS_FROM = {3000: {"close_calls": 1}, 2400: {"other_script": 1}, 0: _FILLINGS}  # by seed
 
 
 class Sample(NamedTuple):
@@ -45,7 +45,7 @@ def spelt(text: str) -> list[int]:
 
 
 def drawn_page(seed: int) -> pages.LabelledPage:
-    return pages.page(seed, _FILLINGS if seed < _OF_ALL_KINDS else {"other_script": 1})
+    return pages.page(seed, next(own for first, own in _FILLINGS_FROM.items() if seed >= first))
 
 
 def samples_of(page: pages.LabelledPage, dice: Random) -> list[Sample]:

@@ -102,9 +102,9 @@ class Links(Network):
         if self.training:
             inputs[:2] = (own + _NOISE * torch.randn_like(own) for own in inputs[:2])
         scores, entropy = self.scores(*inputs), nn.functional.cross_entropy
-        return entropy(scores[0].float(), relations, label_smoothing=_SMOOTHING) + _ROLE_WEIGHT * entropy(
-            scores[1].float(), roles
-        )
+        return entropy(
+            scores[0].float(), relations, label_smoothing=_SMOOTHING
+        ) + _ROLE_WEIGHT * entropy(scores[1].float(), roles)
 
 
 def batches(seed: int, size: int, is_validation: bool) -> Iterator[tuple]:

@@ -42,6 +42,7 @@ _BYTES = range(15_000, 1_200_001)
 _LONGEST = 60  # cap heights
 
 _WIDEST_ICON = 2  # cap heights
+_LIKELY_TEXT = 0.55
 _LEGIBLE = 0.8
 _PLAIN = 0.8  # our recogniser's certainty, from which a line has little to teach it
 _PLAIN_KEPT = 0.8
@@ -67,7 +68,8 @@ class Labeller:
             if page is None or (sheet := Sheet(page)).is_photo:
                 continue
             texts[path.name] = []
-            for box in screens.detect(self._detector, sheet).texts:
+            found = screens.detect(self._detector, sheet).texts
+            for box in (box for box, chance in found.items() if chance > _LIKELY_TEXT):
                 own = self._own.read(page, box)
                 ours = own.lattice.best()
                 seen[text := ctc.spelt(ours)] += 1

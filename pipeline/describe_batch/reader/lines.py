@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
 from cv2.typing import MatLike
 
 from describe_batch.document.model import Sight
@@ -11,10 +12,14 @@ from describe_batch.reader.detection import photos, screens, straighten
 from describe_batch.reader.detection.scenery import sights_of
 from describe_batch.reader.detection.sheet import Sheet
 from describe_batch.reader.networks import Networks
+from describe_batch.reader.recognition.candidates import is_text, without_rivals
 from describe_batch.reader.recognition.recognise import Recogniser
 from describe_batch.reader.recognition.sifting import doubting_accents
+from describe_batch.reader.recognition.spelling import has_cjk
 from describe_batch.reader.recognition.words import span_of
 from describe_batch.reader.shapes import Mark, Span, TextBox
+
+_UPRIGHT = 90  # degrees
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +57,11 @@ class LineReader:
         ) is not None:
             level, back = straighten.warp(page, turn)
             sheet = Sheet(level, sheet.is_photo)
-            lines, marks = self._lines_on(sheet, checkpoint)
+            if any(has_cjk(span.text) and abs(span.angle) == _UPRIGHT for _, span in lines):
+                # The characters of a column are upright as it is, and are best found so.
+                lines, marks = [(box, _moved(span, np.linalg.inv(back))) for box, span in lines], []
+            else:
+                lines, marks = self._lines_on(sheet, checkpoint)
         spans = [span for _, span in lines]
         spans = other.reread(sheet.page, spans) if other else doubting_accents(spans)
         size = page.shape[1], page.shape[0]
@@ -66,9 +75,16 @@ class LineReader:
         else:
             texts, marks = screens.detect(self._networks.detector, sheet)
         lines = []
-        for text in texts:
+        for text, chance in texts.items():
             checkpoint()
-            words, is_overturned = self._recogniser.read(sheet.page, text, sheet.is_photo)
-            box = text.turned_over if is_overturned else text
-            lines.append((box, span_of(words, box)))
-        return lines, marks
+            line = self._recogniser.read(sheet.page, text, sheet.is_photo)
+            if is_text(line, chance):
+                box = text.turned_over if line.is_overturned else text
+                lines.append((box, span_of(line.words, box)))
+        kept = without_rivals([span for _, span in lines])
+        return [(box, span) for box, span in lines if span in kept], marks
+
+
+def _moved(span: Span, matrix: MatLike) -> Span:
+    tokens = (token._replace(box=straighten.moved(token.box, matrix)) for token in span.tokens)
+    return Span(straighten.moved(span.box, matrix), tuple(tokens), span.confidence)

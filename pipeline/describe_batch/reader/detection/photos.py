@@ -24,17 +24,19 @@ _UNCLIP = 0.5  # times a core's area over its perimeter, which it has lost on ea
 _UPRIGHT = 2.5  # times as tall as wide
 
 
-def detect(network: InferenceSession, sheet: Sheet) -> list[TextBox]:
-    """It cannot tell a text's start from its end."""
+def detect(network: InferenceSession, sheet: Sheet) -> dict[TextBox, float]:
+    """With the chance that each is one. It cannot tell a text's start from its end."""
     view = sheet.view(_GLYPH_HEIGHT)
     height, width = view.pixels.shape[:2]
     chances = np.zeros((height, width), np.float32)
     for tile in tiles_of(np.s_[0:height, 0:width], _TILE, _TILE_MARGIN):
         paste(tile, _run(network, view.pixels[tile.shown]), chances)
     cores = cores_of(chances, _IN_A_CORE)
-    return [
-        view.on_page(_text(c)) for c in cores if c.peak > _LIKELY_TEXT and c.thickness > _THINNEST
-    ]
+    return {
+        view.on_page(_text(c)): c.peak
+        for c in cores
+        if c.peak > _LIKELY_TEXT and c.thickness > _THINNEST
+    }
 
 
 def _text(core: Core) -> TextBox:

@@ -10,11 +10,10 @@ from cv2.typing import MatLike
 
 from describe_batch.reader.detection import maps
 from describe_batch.reader.detection.cores import Core, cores_of
+from describe_batch.reader.detection.joining import joined
 from describe_batch.reader.detection.maps import Trait
 from describe_batch.reader.detection.sheet import Sheet, View
 from describe_batch.reader.detection.tiles import Patch, paste, patches_of, tiles_of
-from describe_batch.reader.geometry import overlap
-from describe_batch.reader.places import Places
 from describe_batch.reader.runtime import InferenceSession
 from describe_batch.reader.shapes import Mark, MarkKind, TextBox
 
@@ -28,15 +27,16 @@ _TILE = 640
 _TILE_MARGIN = 32
 
 _FOR_LARGE_PRINT = 0.25  # times the usual scale
+_FROM_AFAR = 0.48  # times a text's chance, since bars and columns of a table pass for letters there
 _CORNER = 10  # shades
-_IN_A_CORE = 0.35
-_LIKELY_TEXT = 0.55
+_IN_A_CORE = 0.25
 _OVERTURNED = 135  # degrees; only the recogniser can tell, so such a text starts out level
 _KINDS: tuple[MarkKind, ...] = get_args(MarkKind)
 
 
 class Found(NamedTuple):
-    texts: list[TextBox]
+    texts: dict[TextBox, float]
+    """With the chance that each is one. Two may lie in one place."""
     marks: list[Mark]
 
 
@@ -45,30 +45,21 @@ def detect(network: InferenceSession, sheet: Sheet) -> Found:
     near = sheet.view(_GLYPH_HEIGHT)
     texts, marks = _found_in(network, near)
     far = _found_in(network, near.shrunk(_FOR_LARGE_PRINT)).texts
-    large = Places(text for text in far if text.cap * near.scale > _LARGEST_CAP)
-
-    pieces = Places(texts)
-    # From afar, a paragraph can pass for one large text.
-    for whole in list(large):
-        small = (text for text in pieces.touching(whole.box) if text.cap < whole.cap / 2)
-        if sum(overlap(text.box, whole.box) for text in small) > whole.length / 2:
-            large.remove(whole)
-
-    def is_free(item: TextBox | Mark) -> bool:
-        return not any(whole.with_tails.box.holds(item.box) for whole in large.touching(item.box))
-
-    return Found([*large, *filter(is_free, texts)], list(filter(is_free, marks)))
+    large = {
+        box: _FROM_AFAR * chance
+        for box, chance in far.items()
+        if box.cap * near.scale > _LARGEST_CAP
+    }
+    return Found(joined(texts) | large, marks)
 
 
 def _found_in(network: InferenceSession, view: View) -> Found:
     cores, traits = _maps_of(network, view.pixels)
-    texts = [
-        c
-        for c in cores_of(cores[..., 0], _IN_A_CORE, traits[..., : Trait.KINDS])
-        if c.peak > _LIKELY_TEXT
-    ]
+    texts = cores_of(cores[..., 0], _IN_A_CORE, traits[..., : Trait.KINDS])
     marks = cores_of(cores[..., 1], _IN_A_CORE, traits)
-    return Found([_text(core, view) for core in texts], [_mark(core, view) for core in marks])
+    return Found(
+        {_text(core, view): core.peak for core in texts}, [_mark(core, view) for core in marks]
+    )
 
 
 def _maps_of(network: InferenceSession, pixels: MatLike) -> tuple[MatLike, MatLike]:

@@ -12,7 +12,7 @@ from describe_batch.reader.shapes import Mark, Span, Token
 _WRITTEN = {"on": "[x]", "off": "[ ]", "tick": "✓", "cross": "✗"}
 _STATES: dict[str, Control] = {"on": "on", "off": "off"}
 _SURE_OF_CONTROL = 0.982
-_SURE_OF_TICK = 0.8  # or of a cross; either is written only in a table
+_SURE_OF_TICK = 0.4  # or of a cross; either is written only in a table
 _SURE_AMONG_ITS_LIKE = 0.7
 _SIBLINGS_WITHIN = 12  # times its height
 _LIKELY_CELL = 0.5
@@ -28,8 +28,7 @@ def spans_of_marks(marks: list[Mark]) -> list[Span]:
     return [
         Span(m.box, (_token(m),), mark=m)
         for m in own
-        if _is_sure(m)
-        or (m.certainty > _SURE_AMONG_ITS_LIKE and _has_sibling(m, sure))
+        if _is_sure(m) or (m.certainty > _SURE_AMONG_ITS_LIKE and _has_sibling(m, sure))
     ]
 
 

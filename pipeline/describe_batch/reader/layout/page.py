@@ -15,6 +15,7 @@ from describe_batch.reader.layout.order import in_reading_order
 from describe_batch.reader.layout.rows import rows_of
 from describe_batch.reader.layout.tables import tables_among
 from describe_batch.reader.layout.text import blocks_of
+from describe_batch.reader.places import Places
 from describe_batch.reader.runtime import InferenceSession
 from describe_batch.reader.shapes import Mark, Span
 
@@ -28,10 +29,10 @@ _SAME_PANEL = 0.5
 def lay_out(
     network: InferenceSession, page: MatLike, texts: list[Span], marks: list[Mark]
 ) -> list[Block]:
-    """Every text but a lone icon is in exactly one block. A mark is in one only if it has a label or a cell."""
+    """Every text but a lone icon is in exactly one block. A mark needs a label or a cell."""
     if not (texts := [span for span in texts if span.tokens]):
         return []
-    spans = hung(texts) + spans_of_marks(marks)
+    spans = _without_doubles(hung(texts), spans_of_marks(marks))
     links = links_of(network, page, spans)
     spans = [span for span in spans if not _is_an_icon(span, links)]
     upright, cells = upright_charts(cells_of(spans, links), links)
@@ -45,6 +46,23 @@ def lay_out(
     ]
     narrowest = _NARROWEST_GUTTER * letter_height(texts)
     return blocks_of(list(in_reading_order(pieces, narrowest, _panel_ends(links))), links)
+
+
+def _without_doubles(texts: list[Span], marks: list[Span]) -> list[Span]:
+    """A lone cross or tick can be read as a letter, and a letter in a word taken for one."""
+    words = Places(text for text in texts if len(text.text) > 1)
+    kept = Places(
+        mark
+        for mark in marks
+        if mark.tokens[0].control
+        or not any(w.box.holds(mark.box) for w in words.touching(mark.box))
+    )
+    apart = [
+        t
+        for t in texts
+        if len(t.text) > 1 or not any(m.box.holds(t.box) for m in kept.touching(t.box))
+    ]
+    return [*(apart or texts), *kept]
 
 
 def _is_an_icon(span: Span, links: Links) -> bool:

@@ -8,11 +8,14 @@ from describe_batch.reader.layout.blocks import Block, Cell, Row, Tokens
 from describe_batch.reader.layout.cells import is_control
 from describe_batch.reader.layout.groups import chances_between, likeliest, merged
 from describe_batch.reader.layout.links import Links, Relation, Role
+from describe_batch.reader.places import Places
 from describe_batch.reader.shapes import Box
 
 _LIKELY_COLUMN = 0.5
 _LIKELY_HEADER = 0.4
 _LIKELY_SECOND_HEADER = 0.5
+_LIKELY_GROUPS = 0.1
+_TO_GROUPS = 2.5  # cap heights
 _LEAST_FILLED = 0.35  # of a grid's cells
 
 Grid = list[list[Cell | None]]
@@ -30,13 +33,51 @@ def tables_among(rows: list[Row], links: Links) -> tuple[list[Block], list[Row]]
         if stack_of[a] == stack_of[b]:
             pairs[stack_of[a]].append((a, b))
     tables, rest = list[Block](), list[Row]()
+    alone = Places(stack[0] for stack in stacks if len(stack) == 1)
     for stack, own in zip(stacks, pairs, strict=True):
-        stack.sort(key=lambda row: row.box.centre_y)
-        if sum(len(row.cells) > 1 for row in stack) > 1 and (table := _table(stack, own, links)):
+        lines = _rejoined(stack)
+        groups = _groups_over(lines[0], alone, links) if len(lines) > 2 else None
+        if sum(len(row.cells) > 1 for row in lines) > 1 and (
+            table := _table(lines, groups, own, links)
+        ):
             tables.append(table)
-        else:
+            if groups:
+                alone.remove(groups)
+        elif len(stack) > 1:
             rest += stack
-    return tables, rest
+    return tables, [*rest, *alone]
+
+
+def _rejoined(rows: list[Row]) -> list[Row]:
+    """From the top down. Parts of one table that are level with each other are one row."""
+    lines = list[Row]()
+    for row in sorted(rows, key=lambda row: row.box.centre_y):
+        last = lines[-1].box if lines else None
+        if (
+            last
+            and abs(last.centre_y - row.box.centre_y) < row.spans[0].box.height / 2
+            and _overlap(last, row.box) < 0
+        ):
+            row = Row(tuple(sorted(lines.pop().cells + row.cells, key=lambda cell: cell.box.left)))
+        lines.append(row)
+    return lines
+
+
+def _groups_over(heads: Row, rows: Places[Row], links: Links) -> Row | None:
+    """The headings of groups of columns stand between columns, so no link leads down from them."""
+    if links.chance(heads.spans, Role.HEADER) < _LIKELY_SECOND_HEADER:
+        return None
+    box, cap = heads.box, heads.spans[-1].box.height
+    line = heads.spans[-1].box.top
+    above = Box(box.left, line - _TO_GROUPS * cap, box.right, line - cap / 2)
+    fitting = (
+        row
+        for row in rows.touching(above)
+        if 1 < len(row.cells) <= len(heads.cells) / 2 and row.box.left > heads.cells[0].box.right
+    )
+    return next(
+        (row for row in fitting if links.chance(row.spans, Role.HEADER) > _LIKELY_GROUPS), None
+    )
 
 
 def _upper_mean(chances: list[float]) -> float:
@@ -45,7 +86,9 @@ def _upper_mean(chances: list[float]) -> float:
     return sum(best) / len(best)
 
 
-def _table(rows: list[Row], pairs: list[tuple[Cell, Cell]], links: Links) -> Block | None:
+def _table(
+    rows: list[Row], groups: Row | None, pairs: list[tuple[Cell, Cell]], links: Links
+) -> Block | None:
     grid = _with_labelled_controls(_without_stray_marks(_grid(rows, pairs)))
     if not grid or len(grid[0]) < 2:
         return None
@@ -53,10 +96,14 @@ def _table(rows: list[Row], pairs: list[tuple[Cell, Cell]], links: Links) -> Blo
     filled = sum(cell is not None for line in grid for cell in line)
     if filled < _LEAST_FILLED * len(grid) * len(grid[0]):
         return None
-    spans = tuple(span for row in rows for span in row.spans)
+    spans = tuple(span for row in (*rows, groups) if row for span in row.spans)
+    has_two_headers = (
+        has_header and links.chance(rows[1].spans, Role.HEADER) > _LIKELY_SECOND_HEADER
+    )
     header_rows = 0
-    has_groups = len(grid) > 2 and has_header and not _has_controls_first(grid[:1])
-    if has_groups and links.chance(rows[1].spans, Role.HEADER) > _LIKELY_SECOND_HEADER:
+    if groups:
+        grid, header_rows = [_spread([None, *groups.cells], grid[0]), *grid], 2
+    elif has_two_headers and len(grid) > 2 and not _has_controls_first(grid[:1]):
         grid[0], header_rows = _spread(grid[0], grid[1]), 2
     lines = tuple(tuple(_tokens(cell) for cell in line) for line in grid)
     if has_header or len(grid[0]) > 2:
@@ -137,10 +184,9 @@ def _with_control(line: list[Cell | None], box: Cell | None) -> list[Cell | None
 
 def _spread(groups: list[Cell | None], heads: list[Cell | None]) -> list[Cell | None]:
     """Each heading of a group of columns, repeated over those that are nearest to it."""
-    named = list(filter(None, groups))
-    return [
-        min(named, key=lambda group: abs(group.box.centre_x - head.box.centre_x))
-        if head and number
-        else groups[number]
-        for number, head in enumerate(heads)
-    ]
+    corner, named = groups[0], list(filter(None, groups[1:])) or list(filter(None, groups))
+    nearest = (
+        head and min(named, key=lambda g: abs(g.box.centre_x - head.box.centre_x))
+        for head in heads[1:]
+    )
+    return [corner, *nearest]

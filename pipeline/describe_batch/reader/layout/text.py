@@ -98,7 +98,7 @@ def _listing(rows: list[Row], links: Links) -> Iterator[Block]:
     if not (pitch := _pitch_of(spans)):
         yield from (_line(row, links) for row in rows)
         return
-    origin = min(span.box.left for span in spans)
+    origin = min(_ends(span, pitch)[0] for span in spans)
     steps = [baseline(below) - baseline(above) for above, below in pairwise(lines)]
     usual = max(median(steps) if steps else 0, letter_height(spans))
     written: list[tuple[Tokens, ...]] = []
@@ -121,7 +121,15 @@ def _on_grid(line: list[Span], origin: float, pitch: float) -> Tokens:
     tokens, end = list[Token](), origin
     for span in line:
         # Counting from the previous span keeps small errors in the pitch from adding up.
-        blanks = round((span.box.left - end) / pitch)
+        left, right = _ends(span, pitch)
+        blanks = round((left - end) / pitch)
         tokens += spaced(span.tokens, min(max(blanks, 1 if tokens else 0), _MOST_BLANK_COLUMNS))
-        end = span.box.right
+        end = right
     return tuple(tokens)
+
+
+def _ends(span: Span, pitch: float) -> tuple[float, float]:
+    """A box's middle is more exact than its edges."""
+    width = len(span.text) * pitch
+    width = width if abs(width - span.box.width) < pitch else span.box.width
+    return span.box.centre_x - width / 2, span.box.centre_x + width / 2

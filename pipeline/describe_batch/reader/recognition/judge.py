@@ -21,13 +21,13 @@ class Trust(NamedTuple):
     other: float
 
 
-ON_SCREENS = Trust(1, 0.8)
+ON_SCREENS = Trust(0.9, 0.9)
 ON_PHOTOS = Trust(0.35, 1)
 
-_OF_SPACES = 0.4  # of the trust in PP-OCR, which often drops one
+_OF_SPACES = 0.4  # of the trust in PP-OCR, which often drops a space or an underscore
 _MOST_EVIDENCE = 9  # from one recogniser
-_OF_ENGLISH = 3
-_EVEN = 2.5  # evidence with which a decision is as likely wrong as right
+_OF_ENGLISH = 4
+_EVEN = 2.8  # evidence with which a decision is as likely wrong as right
 _AGREED = 0.15  # times the doubt that both have of a letter on which they agree
 
 
@@ -77,7 +77,7 @@ def _evidence_for_theirs(
     was, becomes = spelt(ours[difference.ours]), spelt(theirs[difference.theirs])
     against = _cost_of(becomes, difference.ours, ours, lattices[0])
     in_favour = _cost_of(was, difference.theirs, theirs, lattices[1])
-    if was.strip() == becomes.strip():
+    if was.strip(" _") == becomes.strip(" _"):
         in_favour *= _OF_SPACES
     before = spelt(ours[: difference.ours.start]).rpartition(" ")[2]
     after = spelt(ours[difference.ours.stop :]).partition(" ")[0]

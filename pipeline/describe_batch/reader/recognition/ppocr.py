@@ -21,6 +21,8 @@ _NARROWEST = 32
 
 _LOWERED = 0.08  # cap heights, to make room for descenders
 _FULL_INK = 0.985  # the quantile of a strip's pixels that becomes black
+_MOSTLY = 0.2  # the quantile of a row that only a line through it inks
+_FAINT = 0.15  # of the ink of that line
 _LEAST_CONTRAST = 24  # shades
 _SPELT_OUT = str.maketrans({"℃": "°C", "℉": "°F"})
 
@@ -33,6 +35,8 @@ class Look(NamedTuple):
     caps: float
     """How many cap heights that is."""
     stretch: float
+    is_struck: bool = False
+    """If so, the line through it is taken out."""
 
 
 GLANCE = Look(32, 1.65, 1.15)
@@ -55,7 +59,8 @@ class PPOCR:
         strip = strip_of(page, shown, look.height, look.stretch)
         width = max(-(-(strip.shape[1] + 2 * _PADDING) // _STEP) * _STEP, _NARROWEST)
         line = np.ones((1, 1, look.height, width), np.float32)
-        line[0, 0, :, _PADDING : _PADDING + strip.shape[1]] -= 2 * _ink_of(strip)
+        ink = _without_strike(ink_of(strip)) if look.is_struck else ink_of(strip)
+        line[0, 0, :, _PADDING : _PADDING + strip.shape[1]] -= 2 * ink
         (chances,) = self._load().run(None, {"x": line})[0]
         pixel = shown.length / strip.shape[1]
         return Lattice(
@@ -63,10 +68,21 @@ class PPOCR:
         )
 
 
-def _ink_of(strip: MatLike) -> MatLike:
+def ink_of(strip: MatLike) -> MatLike:
     """From 0 for the background's colour to 1, so that every theme is black on white."""
     away = cv2.absdiff(strip, tuple(paper_of(strip).tolist()))
     shades = cv2.transform(away, np.full((1, 3), 1 / 3))
     sample = np.sort(shades[len(shades) // 4 : -len(shades) // 4 : 2], axis=None)
     full = max(sample[int(_FULL_INK * len(sample))], _LEAST_CONTRAST)
     return np.asarray(np.minimum(shades / np.float32(full), 1))
+
+
+def _without_strike(ink: MatLike) -> MatLike:
+    """A letter's stroke goes on above and below the line."""
+    solid = np.quantile(ink, _MOSTLY, axis=1)
+    if (
+        len(rows := np.flatnonzero(solid > _FAINT * solid.max()))
+        and 0 < rows[0] <= rows[-1] < len(ink) - 1
+    ):
+        ink[rows[0] : rows[-1] + 1] = np.minimum(ink[rows[0] - 1], ink[rows[-1] + 1])
+    return ink

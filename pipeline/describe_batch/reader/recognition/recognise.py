@@ -13,7 +13,9 @@ from cv2.typing import MatLike
 
 from describe_batch.reader.networks import Networks
 from describe_batch.reader.recognition import judge, lexicon, spelling
+from describe_batch.reader.recognition.columns import read_upright
 from describe_batch.reader.recognition.ctc import Letter, Letters, spelt
+from describe_batch.reader.recognition.leaders import without_leaders
 from describe_batch.reader.recognition.own import MARGIN, OwnReading, OwnRecogniser
 from describe_batch.reader.recognition.ppocr import CLOSE_LOOK, GLANCE, PPOCR
 from describe_batch.reader.recognition.signs import CJK, FOREIGN, UPSIDE_DOWN
@@ -22,7 +24,7 @@ from describe_batch.reader.shapes import TextBox
 
 # How sure our recogniser must be to settle a word alone:
 _OF_ENGLISH = 0.7
-_OF_A_NUMBER = 0.95
+_OF_A_NUMBER = 0.96
 _OF_AN_IDENTIFIER = 0.99
 _OF_ANY_OTHER = 0.95
 # In cap heights:
@@ -31,6 +33,9 @@ _LONGEST_STRETCH = 60  # attention costs the square of the length
 _AROUND = 1.5
 
 _UNCHECKED = 0.2  # times the doubt that our recogniser has of a word that it settles alone
+_MAYBE_OVERTURNED = 0.05
+_LIKELY = 0.4
+_DOWNWARDS = 90  # degrees
 _PLAINLY_CJK = 0.85
 _TELLS_ITS_CASE = 3  # letters; a shorter word is shown with its neighbours
 _IDENTIFIER = re.compile(r"[^\W\d].*\d|\d.*[^\W\d]|\w_\w")
@@ -40,6 +45,8 @@ class Line(NamedTuple):
     words: list[Word]
     is_overturned: bool
     """Whether it reads from its box's end to the start."""
+    certainty: float
+    """The mean over its letters, of the recogniser that reads them best."""
 
 
 class _Stretch(NamedTuple):
@@ -62,7 +69,7 @@ class Recogniser:
         rows, columns = box.box.grown(_AROUND * box.cap, _AROUND * box.cap).pixels
         near, box = page[rows, columns], box._replace(x=box.x - columns.start, y=box.y - rows.start)
         if not near.size:
-            return Line([], False)
+            return Line([], False, 0)
         box = TextBox(*(round(value * 8) / 8 for value in box))
         key = hashlib.sha1(near.tobytes()).digest(), near.shape, box, is_photo
         with self._lock:
@@ -73,21 +80,35 @@ class Recogniser:
         return line
 
     def _line(self, page: MatLike, box: TextBox, is_photo: bool) -> Line:
-        own = self._own.read(page, box)
+        own, is_overturned = self._read_its_way(page, box)
+        box = box.turned_over if is_overturned else box
         letters = own.lattice.best()
-        if is_overturned := UPSIDE_DOWN in spelt(letters):
-            box = box.turned_over
-            own = self._own.read(page, box)
-            letters = own.lattice.best()
         settled: Letters = []
-        for stretch in _stretches(letters, box, is_photo):
+        for stretch in _stretches(
+            letters, box, is_photo, own.is_struck(-box.length / 2, box.length / 2)
+        ):
             found = stretch.letters
             if stretch.is_settled:
                 found = [c._replace(certainty=1 - _UNCHECKED * (1 - c.certainty)) for c in found]
             else:
                 found = self._checked(page, box, own, stretch, is_photo)
             settled += [Letter(" ", 1, stretch.start), *found]
-        return Line(words_of(settled, box, own, letters), is_overturned)
+        words = words_of(without_leaders(settled[1:], page, box), box, own, letters)
+        is_theirs = is_photo or spelling.has_cjk(spelt(settled))
+        certainty = fmean(
+            [c.certainty for c in (settled if is_theirs else letters) if c.text != " "] or [0]
+        )
+        return Line(words, is_overturned, certainty)
+
+    def _read_its_way(self, page: MatLike, box: TextBox) -> tuple[OwnReading, bool]:
+        """And whether that is upside down."""
+        own = self._own.read(page, box)
+        overturned = own.chance_of(UPSIDE_DOWN)
+        is_other_script = max(map(own.chance_of, (CJK, FOREIGN))) > max(overturned, _LIKELY)
+        if overturned < _MAYBE_OVERTURNED or is_other_script:
+            return own, False
+        other = self._own.read(page, box.turned_over)
+        return (other, True) if other.chance_of(UPSIDE_DOWN) < overturned else (own, False)
 
     def _checked(
         self, page: MatLike, box: TextBox, own: OwnReading, stretch: _Stretch, is_photo: bool
@@ -96,21 +117,27 @@ class Recogniser:
         is_beyond_ours = not letters or bool({CJK, FOREIGN, UPSIDE_DOWN} & set(spelt(letters)))
         is_hard = is_beyond_ours or is_photo
         reader = self._with_cjk if is_hard else self._western
-        other = reader.read(page, box, start, stop, CLOSE_LOOK if is_hard else GLANCE)
+        is_struck = own.is_struck(start, stop)
+        look = (CLOSE_LOOK if is_hard else GLANCE)._replace(is_struck=is_struck)
+        other = reader.read(page, box, start, stop, look)
         if is_hard and (theirs := other.best()):
             is_cjk = (
                 spelling.has_cjk(spelt(theirs))
                 and fmean(c.certainty for c in theirs) > _PLAINLY_CJK
             )
+            if is_cjk and box.angle == _DOWNWARDS and stop - start > box.length:
+                return read_upright(reader, page, box, theirs)
             if is_beyond_ours or is_cjk:
                 return theirs
         if is_beyond_ours:
             return letters if FOREIGN in spelt(letters) else []
-        trust = judge.ON_PHOTOS if is_photo else judge.ON_SCREENS
+        trust = judge.ON_PHOTOS if is_photo or is_struck else judge.ON_SCREENS
         return judge.judged(letters, own.lattice.between(start, stop), other, trust)
 
 
-def _stretches(letters: Letters, box: TextBox, is_photo: bool) -> Iterator[_Stretch]:
+def _stretches(
+    letters: Letters, box: TextBox, is_photo: bool, is_struck: bool
+) -> Iterator[_Stretch]:
     """Runs of words that are all settled, or all in need of a second opinion."""
     end = box.length / 2 + MARGIN * box.cap
     if not letters:
@@ -119,7 +146,7 @@ def _stretches(letters: Letters, box: TextBox, is_photo: bool) -> Iterator[_Stre
         return
     spaces = [n for n, letter in enumerate(letters) if letter.text == " "]
     bounds = list(zip([-1, *spaces], [*spaces, len(letters)], strict=True))
-    is_all_theirs = is_photo or CJK in spelt(letters)
+    is_all_theirs = is_photo or is_struck or CJK in spelt(letters)
     are_settled = [
         not is_all_theirs and _is_settled(letters[max(before, 0) : after + 1])
         for before, after in bounds

@@ -16,6 +16,7 @@ _WIDEST_LETTER = 1.4
 
 _OF_A_WRONG_BRACKET = 0.6
 _PLAINLY_LATIN = 0.93  # the certainty of a word that stands in a line of another script
+_MOSTLY = 0.6  # of its letters
 _LOOKS_LATIN = 3  # letters that a foreign word may share with an English one
 _UNWRITTEN = dict.fromkeys(map(ord, CJK + FOREIGN + UPSIDE_DOWN))
 
@@ -37,7 +38,8 @@ def words_of(letters: Letters, box: TextBox, own: OwnReading, as_first_read: Let
     gaps = [(a[-1].place + b[0].place) / 2 for a, b in pairwise(words)]
     starts = [-box.length / 2, *(gap + _HALF_A_SPACE * box.cap for gap in gaps)]
     stops = [*(gap - _HALF_A_SPACE * box.cap for gap in gaps), box.length / 2]
-    foreign = own.chance_of(FOREIGN)
+    english = sum(len(word) for word in words if _is_english(spelt(word)))
+    foreign = own.chance_of(FOREIGN) if english < _MOSTLY * sum(map(len, words)) else 0
     sure = {
         spelt(word)
         for word in split(as_first_read)
@@ -46,8 +48,7 @@ def words_of(letters: Letters, box: TextBox, own: OwnReading, as_first_read: Let
     found = []
     for word, start, stop in zip(words, starts, stops, strict=True):
         text, certainties = spelt(word).translate(_UNWRITTEN), [letter.certainty for letter in word]
-        is_english = len(text) > _LOOKS_LATIN and lexicon.is_known(text)
-        strangeness = 0 if is_english or (text and text in sure) else foreign
+        strangeness = 0 if _is_english(text) or (text and text in sure) else foreign
         if FOREIGN not in spelt(word):  # which stands for a whole word
             start = max(start, word[0].place - _WIDEST_LETTER * box.cap)
             stop = min(stop, word[-1].place + _WIDEST_LETTER * box.cap)
@@ -57,6 +58,10 @@ def words_of(letters: Letters, box: TextBox, own: OwnReading, as_first_read: Let
             Word(text, start, max(stop, start + 1), doubt, confidence, strangeness, is_struck)
         )
     return found
+
+
+def _is_english(text: str) -> bool:
+    return len(text) > _LOOKS_LATIN and lexicon.is_known(text)
 
 
 def span_of(words: list[Word], box: TextBox) -> Span:
