@@ -12,8 +12,8 @@ from describe_batch.reader.detection import photos, screens, straighten
 from describe_batch.reader.detection.scenery import sights_of
 from describe_batch.reader.detection.sheet import Sheet
 from describe_batch.reader.networks import Networks
-from describe_batch.reader.recognition.candidates import is_text, without_rivals
-from describe_batch.reader.recognition.recognise import Recogniser
+from describe_batch.reader.recognition.candidates import are_unfamiliar, is_text, without_rivals
+from describe_batch.reader.recognition.recognise import Line, Recogniser
 from describe_batch.reader.recognition.sifting import doubting_accents
 from describe_batch.reader.recognition.spelling import has_cjk
 from describe_batch.reader.recognition.words import span_of
@@ -70,17 +70,21 @@ class LineReader:
     def _lines_on(
         self, sheet: Sheet, checkpoint: Callable[[], None]
     ) -> tuple[list[tuple[TextBox, Span]], list[Mark]]:
-        if sheet.is_photo:
-            texts, marks = photos.detect(self._networks.ppocr_detector, sheet), list[Mark]()
-        else:
+        def read(texts: dict[TextBox, float], is_photo: bool) -> dict[TextBox, Line]:
+            lines = {}
+            for text, chance in texts.items():
+                checkpoint()
+                if is_text(line := self._recogniser.read(sheet.page, text, is_photo), chance):
+                    lines[text.turned_over if line.is_overturned else text] = line
+            return lines
+
+        found, marks = dict[TextBox, Line](), list[Mark]()
+        if not sheet.is_photo:
             texts, marks = screens.detect(self._networks.detector, sheet)
-        lines = []
-        for text, chance in texts.items():
-            checkpoint()
-            line = self._recogniser.read(sheet.page, text, sheet.is_photo)
-            if is_text(line, chance):
-                box = text.turned_over if line.is_overturned else text
-                lines.append((box, span_of(line.words, box)))
+            found = read(texts, is_photo=False)
+        if sheet.is_photo or are_unfamiliar(found.values()):
+            found = read(photos.detect(self._networks.ppocr_detector, sheet), is_photo=True)
+        lines = [(box, span_of(line.words, box)) for box, line in found.items()]
         kept = without_rivals([span for _, span in lines])
         return [(box, span) for box, span in lines if span in kept], marks
 

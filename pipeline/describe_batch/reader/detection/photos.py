@@ -12,6 +12,7 @@ from describe_batch.reader.shapes import TextBox
 
 # In the pixels that the detector is shown:
 _GLYPH_HEIGHT = 13
+_MOST_SHOWN = 5e6  # specks make letters seem smaller than they are
 _TILE = 960
 _TILE_MARGIN = 64
 _EDGE = 4  # text that touches the border is often missed
@@ -20,13 +21,13 @@ _THINNEST = 2
 
 _IN_A_CORE = 0.25
 _LIKELY_TEXT = 0.6
-_UNCLIP = 0.5  # times a core's area over its perimeter, which it has lost on each side
+_UNCLIP = 0.45  # times a core's area over its perimeter, which it has lost on each side
 _UPRIGHT = 2.5  # times as tall as wide
 
 
 def detect(network: InferenceSession, sheet: Sheet) -> dict[TextBox, float]:
     """With the chance that each is one. It cannot tell a text's start from its end."""
-    view = sheet.view(_GLYPH_HEIGHT)
+    view = sheet.view(_GLYPH_HEIGHT, _MOST_SHOWN)
     height, width = view.pixels.shape[:2]
     chances = np.zeros((height, width), np.float32)
     for tile in tiles_of(np.s_[0:height, 0:width], _TILE, _TILE_MARGIN):

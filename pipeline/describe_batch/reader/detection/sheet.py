@@ -84,11 +84,12 @@ class Sheet:
         self.glyph_height = _glyph_height(self.shapes)
         """Of the smaller letters on the page."""
 
-    def view(self, glyph_height: float) -> View:
+    def view(self, glyph_height: float, most_pixels: float = math.inf) -> View:
         """With letters of about this height."""
         pixels = _kept(self.page, self._rows, self._columns)
         most = min(math.sqrt(_MOST_SHOWN / len(pixels) / pixels.shape[1]), _MOST_ENLARGED)
         scale = min(glyph_height / self.glyph_height, max(most, 1))
+        scale = min(scale, math.sqrt(most_pixels / len(pixels) / pixels.shape[1]))
         view = View(pixels, self._rows, self._columns)
         return view.shrunk(scale) if abs(scale - 1) > _NEARLY_THE_SAME else view
 

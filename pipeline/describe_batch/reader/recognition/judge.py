@@ -22,7 +22,7 @@ class Trust(NamedTuple):
 
 
 ON_SCREENS = Trust(0.9, 0.9)
-ON_PHOTOS = Trust(0.35, 1)
+ON_PHOTOS = Trust(0.25, 1)
 
 _OF_SPACES = 0.4  # of the trust in PP-OCR, which often drops a space or an underscore
 _MOST_EVIDENCE = 9  # from one recogniser

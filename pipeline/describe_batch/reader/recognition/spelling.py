@@ -17,9 +17,10 @@ def has_cjk(text: str) -> bool:
     return bool(_CJK.search(text))
 
 
-def narrowed(text: str) -> str:
-    """Wide punctuation belongs only in Chinese and Japanese."""
-    return text if has_cjk(text) else text.translate(_WIDE_PUNCTUATION)
+def consistent(line: str) -> str:
+    """Wide punctuation is for Chinese and Japanese, and Romanian has no cedillas."""
+    line = line if has_cjk(line) else line.translate(_WIDE_PUNCTUATION)
+    return line.translate(COMMAS_BELOW) if {"ș", "ț"} & set(line) else line
 
 
 def unpaired_brackets(words: list[str]) -> set[int]:

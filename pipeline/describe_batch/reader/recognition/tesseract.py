@@ -20,13 +20,22 @@ from describe_batch.reader.recognition.spelling import COMMAS_BELOW
 from describe_batch.reader.shapes import Box, Span, Token
 
 # In pixels of the sheet of lines that Tesseract is shown:
-_INK_HEIGHT, _ROW, _MARGIN, _WIDEST = 40, 84, 24, 8000
+_INK_HEIGHT = 36
+_ROW = 84
+_MARGIN = 24
+_WIDEST = 8000
+
 _ROWS_AT_ONCE = 300
 _INK_MARGIN = 0.15  # of a line's height
 _LEGIBLE = 0.55  # Tesseract's confidence in a word that is as likely right as wrong
-_CERTAIN, _SURE, _EVEN = 0.1, 0.2, 0.5  # doubts
+# Doubts:
+_CERTAIN = 0.1
+_SURE = 0.2
+_EVEN = 0.5
+
 _LOOK_ALIKES = "АВЕКМНОРСТХаеорсухІіЈјЅѕΑΒΕΖΗΙΚΜΝΟΡΤΥΧον"
 _SYLLABIC = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\uac00-\ud7a3.,!?]")
+_OTHER_SCRIPT = re.compile(r"[\u0370-\u1dff]")
 _MICRO_IN_GREEK = re.compile("µ(?=[ά-ώ])")
 _DIRECTION_MARKS = dict.fromkeys([0x200E, 0x200F])
 _SECONDS = 300
@@ -159,6 +168,9 @@ def _keeps_ours(theirs: Token, ours: list[Token]) -> bool:
     spelt = "".join(token.text for token in ours)
     if ours and theirs.text.isascii() and max(token.doubt for token in ours) < theirs.doubt < _SURE:
         return True  # it drops more accents than we make up
+    is_latin = ours and max(token.foreign for token in ours) < _CERTAIN and spelt.isascii()
+    if is_latin and _OTHER_SCRIPT.search(theirs.text) and sum(map(str.isalpha, spelt)) > 2:
+        return True
     if not (ours and spelt.isascii() and all(token.doubt < _SURE for token in ours)):
         return False
     if _is_beyond_us(theirs.text):

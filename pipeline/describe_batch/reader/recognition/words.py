@@ -16,6 +16,7 @@ _WIDEST_LETTER = 1.4
 
 _OF_A_WRONG_BRACKET = 0.6
 _PLAINLY_LATIN = 0.93  # the certainty of a word that stands in a line of another script
+MAYBE_FOREIGN = 0.3
 _MOSTLY = 0.6  # of its letters
 _LOOKS_LATIN = 3  # letters that a foreign word may share with an English one
 _UNWRITTEN = dict.fromkeys(map(ord, CJK + FOREIGN + UPSIDE_DOWN))
@@ -49,7 +50,7 @@ def words_of(letters: Letters, box: TextBox, own: OwnReading, as_first_read: Let
     for word, start, stop in zip(words, starts, stops, strict=True):
         text, certainties = spelt(word).translate(_UNWRITTEN), [letter.certainty for letter in word]
         strangeness = 0 if _is_english(text) or (text and text in sure) else foreign
-        if FOREIGN not in spelt(word):  # which stands for a whole word
+        if foreign < MAYBE_FOREIGN:  # or its letters tell nothing of where a word ends
             start = max(start, word[0].place - _WIDEST_LETTER * box.cap)
             stop = min(stop, word[-1].place + _WIDEST_LETTER * box.cap)
         doubt, confidence = 1 - min(certainties), fmean(certainties) if text else 0
@@ -68,7 +69,7 @@ def span_of(words: list[Word], box: TextBox) -> Span:
     """Words that are struck through stand between `~~`."""
     if not words:
         return Span(box.box, (), 0, box.angle)
-    texts = spelling.narrowed(" ".join(word.text for word in words)).split(" ")
+    texts = spelling.consistent(" ".join(word.text for word in words)).split(" ")
     unpaired = spelling.unpaired_brackets(texts)
     is_worded = any(map(str.isalnum, "".join(texts)))
     struck = [False, *(word.is_struck and is_worded for word in words), False]
