@@ -61,6 +61,7 @@ def provider_process(latency):
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as process:
         url, seen = process.stdout.readline().strip(), {}
-        yield ["--mode", "describe", "--backend", "openai", "--model", "m", "--base-url", url], seen
+        backend = ["--backend", "openai", "--model", "m", "--base-url", url]
+        yield ["--mode", "describe", "--secrets", "warn", *backend], seen
         requests, first, last = process.communicate()[0].split()
         seen.update(requests=int(requests), first=float(first), last=float(last))

@@ -15,7 +15,18 @@ from measuring import COMMAND, HERE, images_of, measured, print_header, print_ro
 from peers import PEERS, is_installed
 from scoring import check, score
 
-SCORES = ["words", "order", "facts", "must", "values", "rows", "apart", "ticks", "no phantom", "right"]
+SCORES = [
+    "words",
+    "order",
+    "facts",
+    "must",
+    "values",
+    "rows",
+    "apart",
+    "ticks",
+    "no phantom",
+    "right",
+]
 
 
 def ours(images, *flags):

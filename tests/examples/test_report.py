@@ -183,9 +183,10 @@ def test_a_fix_is_previewed_refused_narrowed_and_replaced(opened):
     for right in "2", "3":
         fix(page, "1", right)
         expect(page.locator("#preview li")).to_contain_text(
-            [f"Step 1{right} took", f"Bay 1{right} has"]
+            [f"Step 1{right} took", f"Bay 1{right} has", f"Step 1{right} took"]
         )
         page.locator("#preview input").first.uncheck()
+        page.locator("#preview input").last.uncheck()  # the description quotes the first line
         page.click("[name=mend]")
     expect(page.locator("#made li")).to_have_count(1)
     run(**downloaded(page))

@@ -14,8 +14,9 @@ from describe_batch.reader.detection.joining import joined
 from describe_batch.reader.detection.maps import Trait
 from describe_batch.reader.detection.sheet import Sheet, View
 from describe_batch.reader.detection.tiles import Patch, paste, patches_of, tiles_of
+from describe_batch.reader.detection.twins import as_their_twins
 from describe_batch.reader.runtime import InferenceSession
-from describe_batch.reader.shapes import Mark, MarkKind, TextBox
+from describe_batch.reader.shapes import Box, Mark, MarkKind, TextBox
 
 # In the pixels that the detector is shown:
 _GLYPH_HEIGHT = 9
@@ -30,6 +31,7 @@ _FOR_LARGE_PRINT = 0.25  # times the usual scale
 _FROM_AFAR = 0.48  # times a text's chance, since bars and columns of a table pass for letters there
 _CORNER = 10  # shades
 _IN_A_CORE = 0.25
+_A_TRACE = 0.1
 _OVERTURNED = 135  # degrees; only the recogniser can tell, so such a text starts out level
 _KINDS: tuple[MarkKind, ...] = get_args(MarkKind)
 
@@ -50,15 +52,23 @@ def detect(network: InferenceSession, sheet: Sheet) -> Found:
         for box, chance in far.items()
         if box.cap * near.scale > _LARGEST_CAP
     }
-    return Found(joined(texts) | large, marks)
+    return Found(texts | large, list(as_their_twins(marks, sheet.page)))
 
 
 def _found_in(network: InferenceSession, view: View) -> Found:
     cores, traits = _maps_of(network, view.pixels)
-    texts = cores_of(cores[..., 0], _IN_A_CORE, traits[..., : Trait.KINDS])
-    marks = cores_of(cores[..., 1], _IN_A_CORE, traits)
+    texts = {
+        _text(core): core.peak
+        for core in cores_of(cores[..., 0], _IN_A_CORE, traits[..., : Trait.KINDS])
+    }
+    marks = [_mark(core, view) for core in cores_of(cores[..., 1], _IN_A_CORE, traits)]
+
+    def is_bridged(gap: TextBox) -> bool:
+        near = cores[Box(*(edge / maps.FINE_STEP for edge in gap.box.edges)).pixels][..., 0]
+        return bool(near.size and near.max(axis=1 if gap.angle else 0).min() > _A_TRACE)
+
     return Found(
-        {_text(core, view): core.peak for core in texts}, [_mark(core, view) for core in marks]
+        {view.on_page(box): chance for box, chance in joined(texts, is_bridged).items()}, marks
     )
 
 
@@ -102,13 +112,15 @@ def _whole(core: Core) -> TextBox:
     return TextBox(core.x * maps.FINE_STEP, core.y * maps.FINE_STEP, length, height)
 
 
-def _text(core: Core, view: View) -> TextBox:
+def _text(core: Core) -> TextBox:
     box = _whole(core)
     guess = math.degrees(math.atan2(core.traits[Trait.SINE], core.traits[Trait.COSINE]))
     box = box._replace(angle=core.angle(box.cap / maps.FINE_STEP, guess))
-    return view.on_page(box.turned_over if abs(box.angle) > _OVERTURNED else box)
+    return box.turned_over if abs(box.angle) > _OVERTURNED else box
 
 
 def _mark(core: Core, view: View) -> Mark:
     odds = np.exp(np.array(core.traits[Trait.KINDS :]) - max(core.traits[Trait.KINDS :]))
-    return Mark(_KINDS[odds.argmax()], view.on_page(_whole(core)).box, core.peak / odds.sum())
+    return Mark(
+        _KINDS[odds.argmax()], view.on_page(_whole(core)).box, float(core.peak / odds.sum())
+    )

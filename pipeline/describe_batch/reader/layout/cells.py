@@ -11,7 +11,7 @@ from describe_batch.reader.shapes import Mark, Span, Token
 
 _WRITTEN = {"on": "[x]", "off": "[ ]", "tick": "✓", "cross": "✗"}
 _STATES: dict[str, Control] = {"on": "on", "off": "off"}
-_SURE_OF_CONTROL = 0.982
+_SURE_OF_CONTROL = 0.98
 _SURE_OF_TICK = 0.4  # or of a cross; either is written only in a table
 _SURE_AMONG_ITS_LIKE = 0.7
 _SIBLINGS_WITHIN = 12  # times its height

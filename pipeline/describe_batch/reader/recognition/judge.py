@@ -24,7 +24,7 @@ class Trust(NamedTuple):
 ON_SCREENS = Trust(0.9, 0.9)
 ON_PHOTOS = Trust(0.25, 1)
 
-_OF_SPACES = 0.4  # of the trust in PP-OCR, which often drops a space or an underscore
+_OF_SPACES = 0.4  # of the trust in PP-OCR, which often drops a space
 _MOST_EVIDENCE = 9  # from one recogniser
 _OF_ENGLISH = 4
 _EVEN = 2.8  # evidence with which a decision is as likely wrong as right
@@ -77,10 +77,11 @@ def _evidence_for_theirs(
     was, becomes = spelt(ours[difference.ours]), spelt(theirs[difference.theirs])
     against = _cost_of(becomes, difference.ours, ours, lattices[0])
     in_favour = _cost_of(was, difference.theirs, theirs, lattices[1])
-    if was.strip(" _") == becomes.strip(" _"):
-        in_favour *= _OF_SPACES
     before = spelt(ours[: difference.ours.start]).rpartition(" ")[2]
     after = spelt(ours[difference.ours.stop :]).partition(" ")[0]
+    if was.strip(" _") == becomes.strip(" _"):
+        # PP-OCR takes an underscore for a space, or for nothing.
+        in_favour *= 0 if "_" in before[-1:] + was + after[:1] else _OF_SPACES
     english = lexicon.plausibility(before + becomes + after) - lexicon.plausibility(
         before + was + after
     )

@@ -6,6 +6,7 @@ import numpy as np
 from cv2.typing import MatLike
 from numpy.typing import NDArray
 
+from describe_batch.reader.masks import runs
 from describe_batch.reader.recognition import strips
 from describe_batch.reader.recognition.ctc import Alphabet, Lattice
 from describe_batch.reader.recognition.spelling import ALIKE
@@ -18,12 +19,27 @@ MARGIN = 0.4
 # In pixels of a strip:
 _WIDEST = 4096
 _OVERLAP = 128
+_BODY = slice(strips.HEIGHT // 4, strips.HEIGHT * 3 // 4)
+
+_INKED = 0.3
 
 
 class OwnReading(NamedTuple):
     lattice: Lattice
     struck: NDArray[np.bool_]
     """Whether a line runs through each step."""
+    ink: NDArray[np.float32]
+    """The strongest in each column of the strip."""
+
+    def gap_between(self, start: float, stop: float) -> tuple[float, float] | None:
+        """The widest stretch without ink between two places."""
+        pixel = self.lattice.step / strips.STEP
+        origin = self.lattice.start - self.lattice.step / 2
+        first, last = (max(round((place - origin) / pixel), 0) for place in (start, stop))
+        if not (blanks := runs(self.ink[first:last] < _INKED)):
+            return None
+        left, right = max(blanks, key=lambda blank: blank[1] - blank[0])
+        return origin + (first + left) * pixel, origin + (first + right) * pixel
 
     def chance_of(self, sign: str) -> float:
         """At the step where it is likeliest."""
@@ -45,13 +61,15 @@ class OwnRecogniser:
     def read(self, page: MatLike, box: TextBox) -> OwnReading:
         box = box._replace(length=box.length + 2 * MARGIN * box.cap)
         strip = strips.strip_of(page, box)
-        scores = self._scores(strips.as_input(strip))
+        scores = self._scores(values := strips.as_input(strip))
         odds = np.exp(scores[:, :-1] - scores[:, :-1].max(axis=1, keepdims=True))
         odds /= odds.sum(axis=1, keepdims=True)
         pixel = box.length / strip.shape[1]
         start = (strips.STEP / 2 - strips.PADDING) * pixel - box.length / 2
         return OwnReading(
-            Lattice(odds, self._alphabet, start, strips.STEP * pixel), scores[:, -1] > 0
+            Lattice(odds, self._alphabet, start, strips.STEP * pixel),
+            scores[:, -1] > 0,
+            np.abs(values[_BODY]).max(axis=0).max(axis=1),
         )
 
     def _scores(self, values: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -34,7 +34,9 @@ _AROUND = 1.5
 
 _UNCHECKED = 0.2  # times the doubt that our recogniser has of a word that it settles alone
 _MAYBE_OVERTURNED = 0.05
-_LIKELY = 0.4
+_PLAINLY_OVERTURNED = 0.8
+_MORE_LEGIBLE = 2  # times
+_SURE_OF_A_LETTER = 0.9
 _DOWNWARDS = 90  # degrees
 _PLAINLY_CJK = 0.85
 _TELLS_ITS_CASE = 3  # letters; a shorter word is shown with its neighbours
@@ -104,11 +106,12 @@ class Recogniser:
         """And whether that is upside down."""
         own = self._own.read(page, box)
         overturned = own.chance_of(UPSIDE_DOWN)
-        is_other_script = max(map(own.chance_of, (CJK, FOREIGN))) > max(overturned, _LIKELY)
-        if overturned < _MAYBE_OVERTURNED or is_other_script:
+        if max(overturned, own.chance_of(FOREIGN)) < _MAYBE_OVERTURNED:
             return own, False
         other = self._own.read(page, box.turned_over)
-        return (other, True) if other.chance_of(UPSIDE_DOWN) < overturned else (own, False)
+        is_more_legible = _legible(other) > _MORE_LEGIBLE * _legible(own) + _TELLS_ITS_CASE
+        is_plainly_so = overturned > _PLAINLY_OVERTURNED > other.chance_of(UPSIDE_DOWN)
+        return (other, True) if is_more_legible or is_plainly_so else (own, False)
 
     def _checked(
         self, page: MatLike, box: TextBox, own: OwnReading, stretch: _Stretch, is_photo: bool
@@ -133,6 +136,10 @@ class Recogniser:
             return letters if FOREIGN in spelt(letters) else []
         trust = judge.ON_PHOTOS if is_photo or is_struck else judge.ON_SCREENS
         return judge.judged(letters, own.lattice.between(start, stop), other, trust)
+
+
+def _legible(own: OwnReading) -> int:
+    return sum(c.text.isalnum() and c.certainty > _SURE_OF_A_LETTER for c in own.lattice.best())
 
 
 def _stretches(

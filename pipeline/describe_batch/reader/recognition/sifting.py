@@ -15,6 +15,7 @@ _LETTERS_OF_A_WORD = 3.5
 _LOSS_WORTH_A_WARNING = 6
 _A_SENTENCE = 40
 
+_WIDEST_LETTER = 4  # cap heights
 _SHARE_OF_A_PAGE = 0.1
 
 
@@ -79,7 +80,8 @@ def _stands_alone(token: Token) -> bool:
 
 
 def _is_illegible(span: Span) -> bool:
-    return not span.text or (len(span.text) > 2 and span.confidence < _LEGIBLE)
+    is_mostly_unread = _letters_in(span) > _WIDEST_LETTER * len(span.text)
+    return is_mostly_unread or (len(span.text) > 2 and span.confidence < _LEGIBLE)
 
 
 def _letters_in(span: Span) -> float:

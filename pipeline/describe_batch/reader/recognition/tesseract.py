@@ -20,13 +20,13 @@ from describe_batch.reader.recognition.spelling import COMMAS_BELOW
 from describe_batch.reader.shapes import Box, Span, Token
 
 # In pixels of the sheet of lines that Tesseract is shown:
-_INK_HEIGHT = 36
+_INK_HEIGHT = 33
 _ROW = 84
 _MARGIN = 24
 _WIDEST = 8000
 
 _ROWS_AT_ONCE = 300
-_INK_MARGIN = 0.15  # of a line's height
+_INK_MARGIN = 0.25  # of a line's height
 _LEGIBLE = 0.55  # Tesseract's confidence in a word that is as likely right as wrong
 # Doubts:
 _CERTAIN = 0.1
@@ -35,7 +35,7 @@ _EVEN = 0.5
 
 _LOOK_ALIKES = "АВЕКМНОРСТХаеорсухІіЈјЅѕΑΒΕΖΗΙΚΜΝΟΡΤΥΧον"
 _SYLLABIC = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\uac00-\ud7a3.,!?]")
-_OTHER_SCRIPT = re.compile(r"[\u0370-\u1dff]")
+_OTHER_SCRIPT = re.compile(r"[\u0370-\u1dff\uac00-\ud7a3]")
 _MICRO_IN_GREEK = re.compile("µ(?=[ά-ώ])")
 _DIRECTION_MARKS = dict.fromkeys([0x200E, 0x200F])
 _SECONDS = 300
@@ -133,7 +133,12 @@ def _better(ours: Span, theirs: list[Token]) -> Span:
     rivals = [[own for own in ours.tokens if _coincide(own.box, word.box)] for word in words]
     keeps = [_keeps_ours(word, own) for word, own in zip(words, rivals, strict=True)]
     taken = [word for word, is_kept in zip(words, keeps, strict=True) if not is_kept]
-    new = [word.doubt for word in taken if _is_beyond_us(word.text)]
+    is_latin = ours.text and ours.foreign < _CERTAIN
+    new = [
+        w.doubt
+        for w in taken
+        if _is_beyond_us(w.text) and not (is_latin and _OTHER_SCRIPT.search(w.text))
+    ]
     is_ours_sure = bool(ours.text) and all(max(t.doubt, t.foreign) < _SURE for t in ours.tokens)
     is_ours_sure &= not any(map(_differs_in_accents, words, rivals))
     # Against a line that we are sure of, it takes certainty, and more than one stray word.
@@ -168,9 +173,6 @@ def _keeps_ours(theirs: Token, ours: list[Token]) -> bool:
     spelt = "".join(token.text for token in ours)
     if ours and theirs.text.isascii() and max(token.doubt for token in ours) < theirs.doubt < _SURE:
         return True  # it drops more accents than we make up
-    is_latin = ours and max(token.foreign for token in ours) < _CERTAIN and spelt.isascii()
-    if is_latin and _OTHER_SCRIPT.search(theirs.text) and sum(map(str.isalpha, spelt)) > 2:
-        return True
     if not (ours and spelt.isascii() and all(token.doubt < _SURE for token in ours)):
         return False
     if _is_beyond_us(theirs.text):

@@ -11,12 +11,11 @@ from describe_batch.reader.recognition.signs import CJK, FOREIGN, UPSIDE_DOWN
 from describe_batch.reader.shapes import Span, TextBox, Token
 
 # In cap heights:
-_HALF_A_SPACE = 0.15
 _WIDEST_LETTER = 1.4
 
 _OF_A_WRONG_BRACKET = 0.6
 _PLAINLY_LATIN = 0.93  # the certainty of a word that stands in a line of another script
-MAYBE_FOREIGN = 0.3
+MAYBE_FOREIGN = 0.15
 _MOSTLY = 0.6  # of its letters
 _LOOKS_LATIN = 3  # letters that a foreign word may share with an English one
 _UNWRITTEN = dict.fromkeys(map(ord, CJK + FOREIGN + UPSIDE_DOWN))
@@ -36,9 +35,13 @@ class Word(NamedTuple):
 def words_of(letters: Letters, box: TextBox, own: OwnReading, as_first_read: Letters) -> list[Word]:
     if not (words := split(letters)):
         return []
-    gaps = [(a[-1].place + b[0].place) / 2 for a, b in pairwise(words)]
-    starts = [-box.length / 2, *(gap + _HALF_A_SPACE * box.cap for gap in gaps)]
-    stops = [*(gap - _HALF_A_SPACE * box.cap for gap in gaps), box.length / 2]
+    # Where something runs through a gap, the words meet in its middle.
+    gaps = [
+        own.gap_between(a[-1].place, b[0].place) or ((a[-1].place + b[0].place) / 2,) * 2
+        for a, b in pairwise(words)
+    ]
+    starts = [-box.length / 2, *(stop for _, stop in gaps)]
+    stops = [*(start for start, _ in gaps), box.length / 2]
     english = sum(len(word) for word in words if _is_english(spelt(word)))
     foreign = own.chance_of(FOREIGN) if english < _MOSTLY * sum(map(len, words)) else 0
     sure = {
