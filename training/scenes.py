@@ -87,7 +87,7 @@ def cut_of(pixels: np.ndarray, things: np.ndarray, dice: Random) -> Cut:
     """Most are around a mark or a text, since paper teaches nothing. Some are turned or zoomed."""
     marks = things[np.isin(things[:, 5], _SOUGHT)]
     known = things[things[:, 5] >= 0]
-    if len(marks) and dice.random() < 0.45:
+    if len(marks) and dice.random() < 0.55:
         x, y = dice.choice(marks)[:2]
     elif len(known) and dice.random() < 0.7:
         x, y = dice.choice(known)[:2]

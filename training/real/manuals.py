@@ -47,8 +47,9 @@ _LEGIBLE = 0.8
 _PLAIN = 0.8  # our recogniser's certainty, from which a line has little to teach it
 _PLAIN_KEPT = 0.8
 _SURE = 0.5
-_COPIES_OF_A_CORRECTION = 4
-_WEARINGS = 3  # of a screenshot, for the detector
+_COPIES = 2
+_COPIES_OF_A_CORRECTION = 8
+_WEARINGS = 6  # of a screenshot, for the detector
 
 Texts = list[tuple[TextBox, str]]
 
@@ -91,7 +92,7 @@ class Labeller:
             return []
         shown = box._replace(length=box.length + 2 * MARGIN * box.cap)
         sample = Sample(strip_of(page, shown), spelt(label))
-        return [sample] * (1 if label == text else _COPIES_OF_A_CORRECTION)
+        return [sample] * (_COPIES if label == text else _COPIES_OF_A_CORRECTION)
 
     def _label(self, page: np.ndarray, box: TextBox, own: ctc.Lattice) -> str:
         """Empty if it is in doubt."""

@@ -78,10 +78,9 @@ class LineReader:
                     lines[text.turned_over if line.is_overturned else text] = line
             return lines
 
-        found, marks = dict[TextBox, Line](), list[Mark]()
-        if not sheet.is_photo:
-            texts, marks = screens.detect(self._networks.detector, sheet)
-            found = read(texts, is_photo=False)
+        # A screenshot of a translucent window passes for a photo, and has controls all the same.
+        texts, marks = screens.detect(self._networks.detector, sheet)
+        found = {} if sheet.is_photo else read(texts, is_photo=False)
         if sheet.is_photo or are_unfamiliar(found.values()):
             found = read(photos.detect(self._networks.ppocr_detector, sheet), is_photo=True)
         lines = [(box, span_of(line.words, box)) for box, line in found.items()]

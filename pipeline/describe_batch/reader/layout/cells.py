@@ -1,5 +1,6 @@
 """From texts to cells: unwrap them, and give each control to its label."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from describe_batch.document.model import Control
@@ -13,7 +14,9 @@ _WRITTEN = {"on": "[x]", "off": "[ ]", "tick": "✓", "cross": "✗"}
 _STATES: dict[str, Control] = {"on": "on", "off": "off"}
 _SURE_OF_CONTROL = 0.98
 _SURE_OF_TICK = 0.4  # or of a cross; either is written only in a table
-_SURE_AMONG_ITS_LIKE = 0.7
+_SURE_AMONG_CONTROLS = 0.95
+_SURE_BESIDE_THE_OTHER = 0.9
+_LIKELY_MARK = 0.65
 _SIBLINGS_WITHIN = 12  # times its height
 _LIKELY_CELL = 0.5
 _LIKELY_CODE = 0.5
@@ -24,12 +27,23 @@ def spans_of_marks(marks: list[Mark]) -> list[Span]:
     """The controls and ticks that are likely enough to be written, if they find a place."""
     outer = Places(marks)
     own = [m for m in marks if not any(_encloses(other, m) for other in outer.touching(m.box))]
-    sure = Places(mark for mark in own if _is_sure(mark))
-    return [
-        Span(m.box, (_token(m),), mark=m)
-        for m in own
-        if _is_sure(m) or (m.certainty > _SURE_AMONG_ITS_LIKE and _has_sibling(m, sure))
-    ]
+    likely = Places(mark for mark in own if mark.certainty > _LIKELY_MARK)
+    sure = Places(mark for mark in own if _is_sure(mark) or _has_other_state(mark, likely))
+    heights = {round(mark.box.height) for mark in sure if mark.kind in _STATES}
+
+    def is_written(mark: Mark) -> bool:
+        is_like_one = not heights.isdisjoint(round(mark.box.height * s) for s in (0.9, 1, 1.1))
+        if mark.certainty > _SURE_AMONG_CONTROLS and is_like_one:
+            return True
+        return _is_sure(mark) or (mark.certainty > _LIKELY_MARK and any(_siblings(mark, sure)))
+
+    return [Span(mark.box, (_token(mark),), mark=mark) for mark in own if is_written(mark)]
+
+
+def _has_other_state(mark: Mark, likely: Places[Mark]) -> bool:
+    """Icons in a row do not look like one control that is on and one that is off."""
+    is_control = mark.kind in _STATES and mark.certainty > _SURE_BESIDE_THE_OTHER
+    return is_control and any(other.kind != mark.kind for other in _siblings(mark, likely))
 
 
 def _is_sure(mark: Mark) -> bool:
@@ -44,14 +58,15 @@ def _encloses(outer: Mark, inner: Mark) -> bool:
     return outer.box.holds(inner.box) and outer.box.width > inner.box.width
 
 
-def _has_sibling(mark: Mark, sure: Places[Mark]) -> bool:
+def _siblings(mark: Mark, among: Places[Mark]) -> Iterator[Mark]:
     """Controls come in columns or rows, each as large as the next."""
     box, slack, reach = mark.box, mark.box.height / 5, _SIBLINGS_WITHIN * mark.box.height
-    return any(
-        (other.kind in _STATES) == (mark.kind in _STATES)
+    return (
+        other
+        for other in among.touching(box.grown(reach, reach))
+        if (other.kind in _STATES) == (mark.kind in _STATES)
         and min(abs(other.box.left - box.left), abs(other.box.top - box.top)) < slack
         and max(abs(other.box.width - box.width), abs(other.box.height - box.height)) < slack
-        for other in sure.touching(box.grown(reach, reach))
     )
 
 

@@ -25,6 +25,7 @@ ON_SCREENS = Trust(0.9, 0.9)
 ON_PHOTOS = Trust(0.25, 1)
 
 _OF_SPACES = 0.4  # of the trust in PP-OCR, which often drops a space
+_OF_UNDERSCORES = 0.15
 _MOST_EVIDENCE = 9  # from one recogniser
 _OF_ENGLISH = 4
 _EVEN = 2.8  # evidence with which a decision is as likely wrong as right
@@ -81,7 +82,7 @@ def _evidence_for_theirs(
     after = spelt(ours[difference.ours.stop :]).partition(" ")[0]
     if was.strip(" _") == becomes.strip(" _"):
         # PP-OCR takes an underscore for a space, or for nothing.
-        in_favour *= 0 if "_" in before[-1:] + was + after[:1] else _OF_SPACES
+        in_favour *= _OF_UNDERSCORES if "_" in before[-1:] + was + after[:1] else _OF_SPACES
     english = lexicon.plausibility(before + becomes + after) - lexicon.plausibility(
         before + was + after
     )

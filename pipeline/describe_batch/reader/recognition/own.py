@@ -20,6 +20,7 @@ MARGIN = 0.4
 _WIDEST = 4096
 _OVERLAP = 128
 _BODY = slice(strips.HEIGHT // 4, strips.HEIGHT * 3 // 4)
+_BELOW = slice(strips.HEIGHT * 3 // 4 + 1, strips.HEIGHT - 1)
 
 _INKED = 0.3
 
@@ -30,16 +31,26 @@ class OwnReading(NamedTuple):
     """Whether a line runs through each step."""
     ink: NDArray[np.float32]
     """The strongest in each column of the strip."""
+    is_scored: NDArray[np.bool_]
+    """Whether each column has ink just below the baseline."""
+
+    def bare_share(self, start: float, stop: float) -> float:
+        """Of the stretch between two places, that has nothing just below the baseline."""
+        own = self.is_scored[self._columns(start, stop)]
+        return 1 - float(own.mean()) if len(own) else 1
+
+    def _columns(self, start: float, stop: float) -> slice:
+        pixel, origin = self.lattice.step / strips.STEP, self.lattice.start - self.lattice.step / 2
+        return slice(*(max(round((place - origin) / pixel), 0) for place in (start, stop)))
 
     def gap_between(self, start: float, stop: float) -> tuple[float, float] | None:
         """The widest stretch without ink between two places."""
-        pixel = self.lattice.step / strips.STEP
-        origin = self.lattice.start - self.lattice.step / 2
-        first, last = (max(round((place - origin) / pixel), 0) for place in (start, stop))
-        if not (blanks := runs(self.ink[first:last] < _INKED)):
+        columns, pixel = self._columns(start, stop), self.lattice.step / strips.STEP
+        if not (blanks := runs(self.ink[columns] < _INKED)):
             return None
         left, right = max(blanks, key=lambda blank: blank[1] - blank[0])
-        return origin + (first + left) * pixel, origin + (first + right) * pixel
+        origin = self.lattice.start - self.lattice.step / 2 + columns.start * pixel
+        return origin + left * pixel, origin + right * pixel
 
     def chance_of(self, sign: str) -> float:
         """At the step where it is likeliest."""
@@ -66,11 +77,9 @@ class OwnRecogniser:
         odds /= odds.sum(axis=1, keepdims=True)
         pixel = box.length / strip.shape[1]
         start = (strips.STEP / 2 - strips.PADDING) * pixel - box.length / 2
-        return OwnReading(
-            Lattice(odds, self._alphabet, start, strips.STEP * pixel),
-            scores[:, -1] > 0,
-            np.abs(values[_BODY]).max(axis=0).max(axis=1),
-        )
+        body, below = (np.abs(values[rows]).max(axis=0).max(axis=1) for rows in (_BODY, _BELOW))
+        lattice = Lattice(odds, self._alphabet, start, strips.STEP * pixel)
+        return OwnReading(lattice, scores[:, -1] > 0, body, below > _INKED)
 
     def _scores(self, values: NDArray[np.float32]) -> NDArray[np.float32]:
         """A very long line goes in parts, so that memory is bounded."""

@@ -19,6 +19,7 @@ from describe_batch.reader.recognition.leaders import without_leaders
 from describe_batch.reader.recognition.own import MARGIN, OwnReading, OwnRecogniser
 from describe_batch.reader.recognition.ppocr import CLOSE_LOOK, GLANCE, PPOCR
 from describe_batch.reader.recognition.signs import CJK, FOREIGN, UPSIDE_DOWN
+from describe_batch.reader.recognition.underscores import with_underscores
 from describe_batch.reader.recognition.words import Word, words_of
 from describe_batch.reader.shapes import TextBox
 
@@ -95,7 +96,9 @@ class Recogniser:
             else:
                 found = self._checked(page, box, own, stretch, is_photo)
             settled += [Letter(" ", 1, stretch.start), *found]
-        words = words_of(without_leaders(settled[1:], page, box), box, own, letters)
+        words = words_of(
+            with_underscores(without_leaders(settled[1:], page, box), own, box), box, own, letters
+        )
         is_theirs = is_photo or spelling.has_cjk(spelt(settled))
         certainty = fmean(
             [c.certainty for c in (settled if is_theirs else letters) if c.text != " "] or [0]
