@@ -41,6 +41,7 @@ def leaks(output="out"):
     [
         ("key {} in use", "AKlA" + "Z7Q2K5R4T6W3X2Y7"),
         ("got {} here", f"ghp {BODY}"),
+        ("got {} here", "xoxb-" + "792064553812-820835574482-RggagjnZHmCRnoHZNriFtic4"),
         ("got {} here", f"ghp_{BODY[:20]}\n{BODY[20:]}"),
         ("got {}\nNext line", f"sk-proj-{BODY}\n{BODY}\nx9Q"),
         ("Authorization: Bearer {}", BODY),

@@ -105,6 +105,7 @@ def main(fonts, corpora, seed):
     files = sorted(
         p for p in fonts.rglob("*") if p.name.endswith(("latin-400-normal.woff", "Regular.ttf"))
     )
+    files = [path for path in files if not path.name.startswith("dseg")]  # segment displays
     with tempfile.TemporaryDirectory() as folder:
         for number in range(IMAGES):
             kind, line, prefix, secret = case(dice)

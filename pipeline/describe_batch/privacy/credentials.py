@@ -9,17 +9,17 @@ from collections.abc import Iterator
 
 from describe_batch.privacy.secret import Secret
 
-_L, _JOINT = "[lI1|i]", r"(?:\\?[_-]\s?|\s[_-]?\s?)"
+_L, _JOINT = "[lI1|i]", r"(?:\\?[_–—-]\s?|\s[_-]?\s?)"
 # Each kind's prefix, and how many characters follow it at least.
 _VENDORS = {
     "aws_access_key": (rf"A[KS]{_L}A", 16),
     "github_token": (rf"[gq]h[pousrPO0S]{_JOINT}|github{_JOINT}pat{_JOINT}", 36),
-    "gitlab_token": (rf"g{_L}(?:pat|rt|dt){_JOINT}", 20),
+    "gitlab_token": (rf"g{_L}(?:pat{_JOINT}?|(?:rt|dt){_JOINT})", 20),
     "slack_token": (rf"(?i:x[o0]x[abeprs]|xapp){_JOINT}|hooks\.s{_L}ack\.com/services/", 40),
-    "stripe_key": (rf"[sSr]k{_JOINT}?(?:{_L}{_L}ve|test){_JOINT}?|whsec{_JOINT}", 24),
+    "stripe_key": (rf"[sSr]k{_JOINT}?(?:[lI1|iJ]{_L}ve|test){_JOINT}?|whsec{_JOINT}", 24),
     "anthropic_key": (r"[sS]k-\s?ant-", 90),
     "openai_key": (r"[sS]k-", 32),
-    "google_key": (rf"A{_L}[zZ]a|ya29\.|G[O0]CSPX-", 35),
+    "google_key": (rf"A{_L}{_L}?[zZ]a|ya29\.|G[O0]CSPX-", 35),
     "sendgrid_key": (r"SG\.", 66),
     "jwt": (r"ey[J\]]", 60),
     "token": (
@@ -46,19 +46,19 @@ _PRIVATE_KEY = re.compile(
     r"|(?:\s+\S*[\w+/=]{16}\S*)+)"
 )
 _IN_A_URL = re.compile(
-    r"(?:://?|:[/I]{2}|(?:-u|--user) [\"']?)[^\s:/@]* ?: ?([^\s/]+(?:\s[^\s/@]+)?)@(?= ?[\w\[])"
+    r"(?:: ?//?|:[/I]{2}|(?:-u|--user) [\"']?)[^\s:/@]* ?: ?([^\s/]+(?:\s[^\s/@]+)?)@(?= ?[\w\[])"
     r"|curl.{0,200} (?:-u|--user) [\"']?[\w.@-]+:([^\s\"']+)|\bmysql\w* .{0,200}?(?<= )-p(\S{4,})"
     r"|\bsshpass +-p ?[\"']?([^\s\"']{4,})"
     r"|://[\w.-]+:([^\s@/\d][^\s@]{3,40})@(?=\w)"
 )
 _SCHEME = re.compile(r"\b(?:[Bb]earer|BEARER|(?<=: )Basic|(?<=: )[Tt]oken)\s+")
 _PASSWORD = (
-    r"pass\s?w[o0]r[dt]|passwd|pass\s?phrase|passcode|pwd|(?<=[_.])pass"
+    r"pa\s?ss\s?w[o0]r[dt]|passwd|pass\s?phrase|passcode|pwd|(?<=[_.])pass"
     r"|(?:wi-?fi|wlan|wpa[23]?|network(?: security)?|pre-?shared)[ _-]?key|\bpsk"
     r"|kennwort|contraseña|mot de passe|密码|密碼|パスワード"
 )
 _KEY = (
-    r"secret|token|(?<=[?&])sig|-signature"
+    r"secre[tf]|token|(?<=[?&])sig|-signature"
     rf"|(?:ap{_L}|access|secret|private|account|license|auth|shared|signing|encryption|master)"
     r"[ _-]?key(?:_base)?"
 )
@@ -68,7 +68,7 @@ LABEL = re.compile(
     re.I,
 )
 _SEPARATOR = re.compile(
-    r"(?P<sign>(?:=>|:=|[:=：]|(?<=\w)>(?=\w))(?!=)(?:\*\*(?=\s))?[ \t]*)?"
+    r"(?P<sign>(?:=>|:=|[:=：]|(?<=\w)>(?=\w)|(?<=_PASSWORD)-)(?!=)(?:\*\*(?=\s))?[ \t]*)?"
     # Only a sign is sure to assign. OCR also reads a colon as one of these.
     r"(?P<gap>(?:[;.,·'‘’]{1,2} )?\s*(?:is\s+|\|\s)?)(?P<quote>[\"'“`]?)"
 )
@@ -135,7 +135,7 @@ def value_at(text: str, start: int, kind: str, is_assigned: bool = False) -> Sec
         is_secret &= not _NO_PASSWORD.fullmatch(match[0])
     else:
         shortest = _SHORTEST_PASSWORD if is_password else _SHORTEST_TOKEN
-        opening = match[0] if len(match[0]) > 3 else "".join(value.split())
+        opening = match[0] if len(match[0]) > 3 and not is_broken else "".join(value.split())
         is_secret = len(value) >= shortest and not _is_ordinary(opening)
         is_secret &= (
             is_assigned or _is_random(value) or (is_password and bool(re.search(r"\d", value)))
@@ -149,7 +149,8 @@ def _of_vendors(text: str) -> Iterator[Secret]:
         least = _VENDORS[kind][1]
         stop = _continued(text, body.end() if body else prefix.end(), prefix.end() + least)
         rest = "".join(text[prefix.end() : stop].split())
-        if len(rest) >= min(0.75 * least, 20) and (_is_random(rest) or kind == "aws_access_key"):
+        is_random = _is_random(rest) or _is_random(rest[-_SHORTEST_TOKEN:])  # after a long number
+        if len(rest) >= min(0.75 * least, 20) and (is_random or kind == "aws_access_key"):
             yield Secret(prefix.start(), stop, kind)
 
 

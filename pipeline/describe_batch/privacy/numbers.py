@@ -22,7 +22,9 @@ _ISSUED = re.compile(
     r"|3[068]\d{12}"  # Diners Club
     r"|6\d{15,18}"  # Discover, UnionPay, RuPay
 )
-_DIGIT_GROUPS = re.compile(rf"(?<![\w.,/#+-])\d{_DIGIT}*(?:{_GAP}{_DIGIT}+)*(?![\w-]|[.,]\d)")
+_DIGIT_GROUPS = re.compile(
+    rf"(?<![\da-fA-Z_.,/#+-])\d{_DIGIT}*(?:{_GAP}{_DIGIT}+)*(?![\w-]|[.,]\d)"
+)
 _CARD_GROUPINGS = [(4, 4, 4, 4), (4, 4, 4, 4, 3), (4, 6, 5), (4, 6, 4), (14,), (15,), (16,), (19,)]
 _SHORTEST_CARD = 14
 _OF_SOMETHING_ELSE = re.compile(

@@ -18,6 +18,7 @@ from describe_batch.document.model import (
     Page,
     Reading,
     Word,
+    text_of,
 )
 from describe_batch.document.parse import blocks_of, unparsed
 from describe_batch.privacy.labels import label_ending, value_at
@@ -60,8 +61,9 @@ def guarded(read: _T, masking: Masking, also: Collection[str] = ()) -> _T:
     if not masking.secrets:
         kinds.update(kind for page in read.pages or () for kind in finding_on(page, SECRETS).kinds)
     warnings: tuple[Notice, ...] = read.warnings
-    if pieces := [*also, *(piece for finding in findings for piece in finding.pieces)]:
-        warnings = _without(pieces, warnings)
+    pieces = [*also, *(piece for finding in findings for piece in finding.pieces)]
+    if pieces or any(finding.kinds for finding in findings):
+        warnings = _without(pieces, warnings, set(text_of(read.pages or ()).split()))
     if kinds:
         found = Notice(SECRET_FOUND, ", ".join(sorted(kinds | kinds_in(warnings))))
         warnings = (*(warning for warning in warnings if warning.code != SECRET_FOUND), found)
@@ -193,8 +195,8 @@ def _pieces(text: str, found: list[Secret]) -> list[str]:
     ]
 
 
-def _without(pieces: list[str], warnings: Sequence[Notice]) -> tuple[Notice, ...]:
-    """Some warnings quote words."""
+def _without(pieces: list[str], warnings: Sequence[Notice], left: set[str]) -> tuple[Notice, ...]:
+    """Some warnings quote words. `left` has those that the masked text still has."""
 
     def is_safe(word: str) -> bool:
         bare = word.strip(",.")
@@ -203,7 +205,9 @@ def _without(pieces: list[str], warnings: Sequence[Notice]) -> tuple[Notice, ...
     kept = []
     for notice in warnings:
         if notice.code == "doubtful_text":
-            notice = Notice(notice.code, " ".join(filter(is_safe, notice.detail.split())))
+            notice = Notice(
+                notice.code, " ".join(w for w in notice.detail.split() if w in left and is_safe(w))
+            )
         is_quoting = notice.code == "quote_differs" and not all(map(is_safe, notice.detail.split()))
         if notice.detail and not is_quoting:
             kept.append(notice)

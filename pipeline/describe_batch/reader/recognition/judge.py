@@ -25,7 +25,7 @@ ON_SCREENS = Trust(0.9, 0.9)
 ON_PHOTOS = Trust(0.25, 1)
 
 _OF_SPACES = 0.4  # of the trust in PP-OCR, which often drops a space
-_OF_UNDERSCORES = 0.15
+_OF_UNDERSCORES = 0.04
 _MOST_EVIDENCE = 9  # from one recogniser
 _OF_ENGLISH = 4
 _EVEN = 2.8  # evidence with which a decision is as likely wrong as right

@@ -11,11 +11,13 @@ from describe_batch.reader.recognition.signs import CJK, FOREIGN, UPSIDE_DOWN
 from describe_batch.reader.shapes import Span, TextBox, Token
 
 # In cap heights:
+_WIDE_LETTER = 1.15
 _WIDEST_LETTER = 1.4
 
 _OF_A_WRONG_BRACKET = 0.6
 _PLAINLY_LATIN = 0.93  # the certainty of a word that stands in a line of another script
 MAYBE_FOREIGN = 0.15
+_PLAINLY_READ = 0.88
 _MOSTLY = 0.6  # of its letters
 _LOOKS_LATIN = 3  # letters that a foreign word may share with an English one
 _UNWRITTEN = dict.fromkeys(map(ord, CJK + FOREIGN + UPSIDE_DOWN))
@@ -43,7 +45,8 @@ def words_of(letters: Letters, box: TextBox, own: OwnReading, as_first_read: Let
     starts = [-box.length / 2, *(stop for _, stop in gaps)]
     stops = [*(start for start, _ in gaps), box.length / 2]
     english = sum(len(word) for word in words if _is_english(spelt(word)))
-    foreign = own.chance_of(FOREIGN) if english < _MOSTLY * sum(map(len, words)) else 0
+    is_latin = english > _MOSTLY * sum(map(len, words)) or _is_wholly_read(letters, box)
+    foreign = 0 if is_latin else own.chance_of(FOREIGN)
     sure = {
         spelt(word)
         for word in split(as_first_read)
@@ -62,6 +65,12 @@ def words_of(letters: Letters, box: TextBox, own: OwnReading, as_first_read: Let
             Word(text, start, max(stop, start + 1), doubt, confidence, strangeness, is_struck)
         )
     return found
+
+
+def _is_wholly_read(letters: Letters, box: TextBox) -> bool:
+    """An odd font can pass for another script, but PP-OCR then reads all of it with ease."""
+    read = [letter.certainty for letter in letters if letter.text.isascii()]
+    return len(read) * _WIDE_LETTER * box.cap > box.length and fmean(read) > _PLAINLY_READ
 
 
 def _is_english(text: str) -> bool:
