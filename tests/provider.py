@@ -33,6 +33,11 @@ class Say:
     usage: tuple = (1000, 100)
 
 
+def says(finish="stop", **keys):
+    """A reply in JSON."""
+    return Say(json.dumps({"description": GOOD} | keys), finish)
+
+
 @dataclass
 class Raw:
     status: int
@@ -88,6 +93,9 @@ class Seen:
 
     prompt = property(lambda self: self.parts[0])
     max_tokens = property(lambda self: self.parts[1])
+    images = property(
+        lambda self: [Image.open(io.BytesIO(base64.b64decode(data))) for _, data in self.parts[2]]
+    )
     media_type = property(lambda self: self.parts[2][0][0])
     image_bytes = property(lambda self: base64.b64decode(self.parts[2][0][1]))
     image = property(lambda self: Image.open(io.BytesIO(self.image_bytes)))

@@ -14,8 +14,9 @@ from describe_batch.document.model import Page
 from describe_batch.document.parse import parsed
 from describe_batch.errors import SetupError, Stopped
 from describe_batch.outputs import feed
-from describe_batch.outputs.correcting import corrected
+from describe_batch.outputs.correcting import Corrector
 from describe_batch.outputs.report import write_report
+from describe_batch.outputs.rows import transcription_of
 from describe_batch.runs import rounds
 from describe_batch.runs.batch import run_batch
 from describe_batch.runs.output.folder import opened_for_a_run, opened_for_the_feed, opened_to_read
@@ -27,8 +28,7 @@ from describe_batch.store import history, index
 from describe_batch.store import search as searching
 from describe_batch.store.answers import unused_answers
 from describe_batch.store.batches import Batches
-from describe_batch.store.corrections import Corrections
-from describe_batch.store.rows import transcription_of
+from describe_batch.store.rows import stored_as
 from describe_batch.store.search import Hit as Hit
 from describe_batch.store.tally import tally
 from describe_batch.synchronous import result_of
@@ -105,8 +105,8 @@ def results(output: Place = DEFAULT_OUTPUT) -> Iterator[dict[str, Any]]:
 def reading(image: str, output: Place = DEFAULT_OUTPUT) -> tuple[Page, ...]:
     """The stored transcription of the row with this `id`, `source` or `sha256`, as data."""
     with opened_to_read(os.fspath(output)) as database:
-        sha256, answer = transcription_of(database, clean(image))
-        answer = answer and corrected(answer, Corrections(database).of(sha256))
+        stored = stored_as(database, clean(image))
+        answer = stored and transcription_of(database, Corrector(database).corrected(stored))
     if not answer or answer.pages is None:
         raise SetupError("No row of that id, source or hash has a transcription. See the results.")
     return tuple(map(parsed, answer.pages))

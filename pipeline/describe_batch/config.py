@@ -71,7 +71,7 @@ def _from_file(named: str | os.PathLike[str] | None) -> dict[str, Any]:
     if not isinstance(entries, dict) or not all(isinstance(e, dict) for e in entries.values()):
         raise SetupError(f"{path.name}: write each backend as a table, [backends.NAME].")
     values = _typed(table, Settings, path.name)
-    for name in values.keys() & {"prompts_dir", "corrections"}:
+    for name in values.keys() & {"prompts_dir", "corrections", "fields"}:
         values[name] = str(path.parent / values[name])
     if values.get("prompt", "").startswith("@"):
         values["prompt"] = f"@{path.parent / values['prompt'][1:]}"

@@ -40,6 +40,8 @@ NOTES = {
     "empty_answer": "Use a stronger model or a larger --max-tokens, or --retry-failed.",
     "repetition": "The model got stuck in a loop. Use another model, or --retry-failed.",
     "truncated": "The answer was cut off. Raise --max-tokens.",
+    "invalid_json": "The model's JSON was broken twice. Use another model, or --retry-failed.",
+    "invalid_fields": "Simplify the schema of --fields or use another model; or --retry-failed.",
     "unreadable_text": "Transcribe it with a vision model: --ocr-backend NAME.",
     "auth_failed": "Check the API key, and that it may use this model from where you are.",
     "model_not_found": "Check --model and --base-url.",
@@ -49,6 +51,8 @@ NOTES = {
     "backend_down": "Start the server or wait for it, then run the same command.",
     "internal_error": "This is a fault in describe-batch. Please report it, with the image.",
 }
+SCHEMA_REJECTED = "schema_rejected"
+"""Never in a row: the request is made again without its schema."""
 # The user has to change something before another try can get further.
 SETUP_FAULTS = {"setup", "auth_failed", "model_not_found", "model_text_only", "bad_parameter"}
 FOLDER_IN_USE = (

@@ -1,7 +1,9 @@
 """The seam between the engine and whatever looks at an image."""
 
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 Finish = Literal["stop", "length", "refused", "error"]
 
@@ -19,7 +21,15 @@ class Request:
     system: str
     prompt: str
     images: tuple[EncodedImage, ...] = ()
+    """Several are the parts, pages or frames of one picture."""
     max_tokens: int
+    schema: Mapping[str, Any] | None = None
+    """A JSON Schema of the reply that the prompt asks for. A backend is free to ignore it."""
+
+    @property
+    def text(self) -> str:
+        """All that counts as input besides the images."""
+        return self.system + self.prompt + (json.dumps(self.schema) if self.schema else "")
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from describe_batch.document.model import Box, Notice, Page, Sight, text_of
+from describe_batch.document.model import Box, Fix, Notice, Page, Sight, text_of
 from describe_batch.errors import ImageError, TransientError
 from describe_batch.text import digest
 
@@ -68,6 +68,10 @@ class Part(NamedTuple):
     has_own_id: bool = False
     folder: str | None = None
     """Set for a document: the one that its links may not leave, or empty if there is none."""
+
+    def picture(self, name: str) -> "Part":
+        """One that is in this document."""
+        return self._replace(id=f"{self.id}#{name}", source=f"{self.source}#{name}", folder=None)
 
 
 class Origin(NamedTuple):
@@ -181,10 +185,25 @@ class Answer(Struct, frozen=True, omit_defaults=True):
     route_reason: str | None = None
     saved_usd: float | None = None
     """About what a model would have cost, if routing spared it."""
+    title: str | None = None
+    fields: str | None = None
+    """As JSON text."""
+    fixes: tuple[Fix, ...] = ()
+    """Of a description, for the local reading that its model was shown."""
+    is_anchored: bool = False
+    """Whether a model's words have been given the boxes of the local reading."""
+    transcription: "Answer | None" = None
+    """One that came with a description. It is stored under its own job, and never here."""
 
     @property
     def text(self) -> str:
         return text_of(self.pages or ())
+
+    @property
+    def whole_text(self) -> str:
+        """With its title, fields and fixes."""
+        fixes = (text for fix in self.fixes for text in (fix.find, fix.replace))
+        return "\n".join(filter(None, [self.text, self.title, self.fields, *fixes]))
 
     @property
     def has_text(self) -> bool:

@@ -67,6 +67,8 @@ class BackendEntry:
     detail: str | None = None
     max_image_side: int | None = None
     max_image_bytes: int | None = None
+    max_images: int | None = None
+    structured_output: bool | None = None
     price_in: float | None = None
     price_out: float | None = None
     vision: bool | None = None
@@ -109,6 +111,9 @@ class QuestionSettings:
     context: str | None = _option(None, "What the images are about.", "TEXT")
     language: str | None = _option(None, "The description's language.", "NAME")
     prompts_dir: str | None = _option(None, "A folder of files that replace our prompts.", "DIR")
+    fields: str | None = _option(
+        None, "A JSON Schema of an object, which the model fills for each image.", "FILE"
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -147,6 +152,9 @@ class RunSettings:
     """In seconds."""
     wait: bool = _option(False, "With --tier batch, poll until every batch is back.")
     dry_run: bool = _option(False, "Count and estimate; send and store nothing.")
+    sample: int | None = _option(
+        None, "Work on only N images, always the same, and project the cost of all.", "N", 1
+    )
     prune: bool = _option(False, "Drop every row that these inputs do not have.")
     accept_state: bool = _option(False, "Go on from a lost, damaged or older state.db.")
     max_failures: int | str = _option(0, "Failed rows allowed before exit 1.", "N|PERCENT")
@@ -255,6 +263,8 @@ class Settings(
                 object.__setattr__(self, name, tidy([given] if isinstance(given, str) else given))
         if not re.fullmatch(r"\d+|\d+(\.\d+)?%", str(self.max_failures)):
             raise SetupError("--max-failures takes a count or a share, such as 20 or 0.5%.")
+        if self.sample and self.prune:
+            raise SetupError("--sample deletes nothing, so leave out either it or --prune.")
         if self.wait and self.tier != "batch":
             raise SetupError("--wait needs --tier batch: no other tier has anything to wait for.")
         if (self.price_in is None) != (self.price_out is None):

@@ -1,5 +1,7 @@
 """An image that is not at hand, as its batch's replies are judged."""
 
+from collections.abc import Sequence
+
 from describe_batch.answering.image import Identity
 from describe_batch.document.model import Cover, Notice, Reading
 from describe_batch.errors import Postponed
@@ -8,17 +10,14 @@ from describe_batch.protocol import EncodedImage, Reply, Request
 from describe_batch.providers.caption import Captions
 from describe_batch.providers.choice import Remote
 from describe_batch.records import LOCAL, Answer, ImageFacts
-from describe_batch.store.batches import Errand
 
 
 class AbsentImage:
     """Whatever needs its pixels is postponed until the run comes to the image itself."""
 
-    def __init__(
-        self, sha256: str, errand: Errand, facts: ImageFacts | None, transcription: Answer | None
-    ) -> None:
+    def __init__(self, sha256: str, facts: ImageFacts | None, transcription: Answer | None) -> None:
         self.identity = Identity(sha256, None, None)
-        self._errand, self._facts, self._transcription = errand, facts, transcription
+        self._facts, self._transcription = facts, transcription
 
     async def facts(self) -> ImageFacts:
         if not self._facts:
@@ -31,6 +30,9 @@ class AbsentImage:
             raise Postponed
         return Reading(read.pages, read.warnings, bool(read.failure), read.sights)
 
+    async def pixel_hash(self) -> str:
+        raise Postponed
+
     async def covered(self) -> list[Cover] | None:
         return None
 
@@ -38,12 +40,19 @@ class AbsentImage:
         raise Postponed
 
     async def tiles(self, limits: UploadLimits) -> tuple[list[Tile], list[Notice]]:
-        return self._errand.tiles, self._errand.warnings
+        raise Postponed
 
-    async def tile(self, limits: UploadLimits, number: int, halvings: int) -> EncodedImage:
+    async def images(
+        self, limits: UploadLimits, tiles: Sequence[int], halvings: int
+    ) -> tuple[EncodedImage, ...]:
         raise Postponed
 
     async def send(
-        self, remote: Remote, request: Request, limits: UploadLimits, tile: int, halvings: int
+        self,
+        remote: Remote,
+        request: Request,
+        limits: UploadLimits,
+        tiles: Sequence[int],
+        halvings: int,
     ) -> Reply:
         raise Postponed

@@ -1,53 +1,66 @@
-"""The last of three steps: turn replies into an answer. It needs no pixels and no network."""
+"""The last of three steps: judge a reply, and make an answer of it. It needs no pixels."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+import dataclasses
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
-from describe_batch.answering.judge import Verdict, judge
+from describe_batch.answering.content import BrokenJson, Content, description_in, transcription_in
+from describe_batch.answering.fields import InvalidFields
+from describe_batch.answering.judge import Verdict, judge, without_thoughts
 from describe_batch.answering.prepare import Prepared
-from describe_batch.document.model import Block, Box, Page
-from describe_batch.document.parse import blocks_of, unparsed
+from describe_batch.document.parse import unparsed
 from describe_batch.errors import ImageError, TransientError
-from describe_batch.images.upload import Tile
 from describe_batch.protocol import Reply
 from describe_batch.providers.choice import Remote
 from describe_batch.providers.prompts import NO_TEXT
-from describe_batch.records import Answer, AnswerKind, Failure
+from describe_batch.records import Answer, Failure
 from describe_batch.text import clean
 
-_TRUNCATED = Failure("truncated", "The answer was cut off, even with three times the room.")
 _MESSAGES = {
     "refused": "The model or its filter declined to answer.",
     "image_not_seen": "The model says that it sees no image, or an empty one.",
     "empty_answer": "The answer was empty, or a single word.",
     "repetition": "The answer repeats itself in a loop.",
     "bad_response": "The reply has no finished answer in it.",
+    "invalid_json": "The answer is JSON that cannot be read.",
+    "truncated": "The answer was cut off, even with three times the token limit.",
 }
 
 
 class Judged(NamedTuple):
     reply: Reply
     verdict: Verdict
+    content: Content
+    fields: str | None = None
+    problem: str | None = None
+    """With the fields, if they were asked for."""
 
     @property
-    def lacked_room(self) -> bool:
+    def fault(self) -> str | None:
+        return self.verdict.fault or ("invalid_fields" if self.problem else None)
+
+    @property
+    def worth(self) -> int:
+        """Whole is worth more than partial, and that more than nothing."""
+        if not self.fault:
+            return 2
+        return 1 if self.fault in ("truncated", "invalid_fields") and self.verdict.text else 0
+
+    @property
+    def was_cut_off(self) -> bool:
         return self.reply.finish == "length" and self.verdict.fault != "repetition"
 
-    def spent_on_thinking(self, room: int) -> bool:
+    def spent_on_thinking(self, token_limit: int) -> bool:
         """Whether it was cut off with far less to show than its tokens would hold."""
-        shown = len(self.verdict.text.encode()) / 2
-        is_mostly_unseen = (self.reply.output_tokens or 0) >= 0.9 * room > shown
-        return self.lacked_room and (is_mostly_unseen or not shown)
+        shown = len(without_thoughts(clean(self.reply.text)).encode()) / 2
+        is_mostly_unseen = (self.reply.output_tokens or 0) >= 0.9 * token_limit > shown
+        return self.was_cut_off and (is_mostly_unseen or not shown)
 
     def beside(self, image_text: str) -> "Judged":
         """An apology or a repetition is no fault if the image itself shows it."""
         if not self.verdict.is_cleared_by(image_text):
             return self
         fault = "truncated" if self.reply.finish == "length" else None
-        return Judged(self.reply, Verdict(self.verdict.text, fault))
+        return self._replace(verdict=Verdict(self.verdict.text, fault))
 
     def raise_if_unsound(self) -> None:
         """For the faults that speak of the backend more than of the image."""
@@ -57,32 +70,49 @@ class Judged(NamedTuple):
 
 
 def judged(prepared: Prepared, reply: Reply) -> Judged:
-    return Judged(reply, judge(reply, prepared.kind, prepared.may_be_brief))
+    text, kind = without_thoughts(clean(reply.text)), prepared.kind
+    try:
+        is_own = prepared.has_own_prompt
+        content = transcription_in(text) if kind == "ocr" else description_in(text, is_own)
+    except BrokenJson:
+        fault = judge(reply, kind).fault
+        is_known = fault in ("refused", "bad_response", "repetition", "truncated")
+        return Judged(reply, Verdict("", fault if is_known else "invalid_json"), Content(""))
+    if content.is_whole_object and reply.finish == "length":
+        reply = dataclasses.replace(reply, finish="stop")
+    verdict = judge(dataclasses.replace(reply, text=content.text), kind, prepared.has_own_prompt)
+    if not prepared.fields:
+        return Judged(reply, verdict, content)
+    try:
+        return Judged(reply, verdict, content, prepared.fields.checked(content.fields))
+    except InvalidFields as error:
+        return Judged(reply, verdict, content, problem=str(error))
 
 
-def settled(last: Judged, remote: Remote) -> Answer:
-    """The answer for one tile. Raises `ImageError` if the reply may not go into an index."""
-    text, fault = last.verdict.text, last.verdict.fault
-    if fault and fault != "truncated":
+def settled(prepared: Prepared, last: Judged, remote: Remote) -> Answer:
+    """Its texts are not yet parsed. Raises `ImageError` if the reply may not go into an index."""
+    fault, content = last.fault, last.content
+    if fault and not last.worth:
         raise ImageError(fault, _MESSAGES[fault])
-    page = unparsed("" if text.lower().strip(" .") == NO_TEXT else text)
+    failure = None
+    if fault:
+        misfit = f"The model's fields do not fit the schema: {last.problem}."
+        failure = Failure(fault, _MESSAGES.get(fault, misfit))
     model = clean(last.reply.model or remote.backend.model)
-    return Answer((page,), _TRUNCATED if fault else None, remote.name, model)
+    transcription = None
+    if "transcription" in prepared.keys and content.transcription is not None:
+        transcription = Answer((unparsed(content.transcription),), None, remote.name, model)
+    return Answer(
+        (unparsed(without_placeholder(last.verdict.text)),),
+        failure,
+        remote.name,
+        model,
+        title=content.title,
+        fields=last.fields,
+        fixes=content.fixes if "fixes" in prepared.keys else (),
+        transcription=transcription,
+    )
 
 
-def assembled(
-    kind: AnswerKind, tiles: Sequence[Tile], answers: Sequence[Answer], remote: Remote
-) -> Answer:
-    """The answers for an image's tiles, as one."""
-    blocks: dict[int, list[Block]] = defaultdict(list)
-    failure, model = None, remote.backend.model
-    for number, (tile, answer) in enumerate(zip(tiles, answers, strict=True), 1):
-        box = Box(*(round(edge, 5) for edge in tile.box))
-        blocks[tile.page_number] += blocks_of(answer.text, box, with_words=kind == "ocr")
-        model = answer.model or model
-        if answer.failure and not (failure and failure.retryable):
-            where = f"Part {number} of {len(tiles)}: " * (len(tiles) > 1)
-            failure = replace(answer.failure, message=where + answer.failure.message)
-    pages = tuple(Page(number, tuple(found)) for number, found in blocks.items())
-    is_answered = any(blocks.values()) or not failure
-    return Answer(pages if is_answered else None, failure, remote.name, model)
+def without_placeholder(text: str) -> str:
+    return "" if text.lower().strip(" .") == NO_TEXT else text

@@ -1,5 +1,6 @@
 """The seam between deciding, which the driver does, and touching pixels, which a runner does."""
 
+from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple, Protocol
 
@@ -28,6 +29,9 @@ class HeldImage(Protocol):
 
     async def read(self) -> Reading: ...
 
+    async def pixel_hash(self) -> str:
+        """Of its pixels as they are read, before any is painted out. It is free after `read`."""
+
     async def covered(self) -> list[Cover] | None:
         """Find the secrets and paint them out from now on. None unless they are to be masked."""
 
@@ -37,13 +41,20 @@ class HeldImage(Protocol):
     async def tiles(self, limits: UploadLimits) -> tuple[list[Tile], list[Notice]]:
         """What will be sent, and warnings about what will not."""
 
-    async def tile(self, limits: UploadLimits, number: int, halvings: int) -> EncodedImage:
-        """As `send` would send it."""
+    async def images(
+        self, limits: UploadLimits, tiles: Sequence[int], halvings: int
+    ) -> tuple[EncodedImage, ...]:
+        """As `send` would send them."""
 
     async def send(
-        self, remote: Remote, request: Request, limits: UploadLimits, tile: int, halvings: int
+        self,
+        remote: Remote,
+        request: Request,
+        limits: UploadLimits,
+        tiles: Sequence[int],
+        halvings: int,
     ) -> Reply:
-        """One attempt, with the tile's encoded size halved so many times."""
+        """One attempt, with these tiles, whose encoded size is halved so many times."""
 
 
 class Runner(Protocol):

@@ -1,11 +1,9 @@
 """Decide whether a model's reply may go into an index."""
 
-import difflib
 import re
 from collections import Counter
 from dataclasses import dataclass
 
-from describe_batch.document.model import Notice
 from describe_batch.protocol import Reply
 from describe_batch.records import AnswerKind
 from describe_batch.text import clean
@@ -48,7 +46,6 @@ _REFUSAL = re.compile(
 )
 _OPENING_CHARS, _SHORT_ANSWER_CHARS = 160, 600
 _LOOP_REPEATS, _LOOP_CHARS = 5, 300
-_IDENTIFIER = re.compile(r"[A-Za-z0-9][\w.,:/@-]*[A-Za-z0-9]", re.A)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +67,7 @@ def judge(reply: Reply, kind: AnswerKind, may_be_brief: bool = False) -> Verdict
     """`may_be_brief` is for the user's own prompt, to which one word can be the right answer."""
     if reply.finish in ("refused", "error"):
         return Verdict("", "refused" if reply.finish == "refused" else "bad_response")
-    text = _without_thoughts(clean(reply.text))
+    text = without_thoughts(clean(reply.text))
     if kind == "ocr" and (fence := _WHOLE_FENCE.fullmatch(text)):
         text = fence[1]
     if loop := _loop(text):
@@ -87,29 +84,7 @@ def judge(reply: Reply, kind: AnswerKind, may_be_brief: bool = False) -> Verdict
     return Verdict(text, "truncated" if reply.finish == "length" else None)
 
 
-def near_misses(description: str, ocr_text: str) -> list[Notice]:
-    """Warnings for identifiers and numbers that are close to, but not, what OCR read."""
-    known = sorted(set(_identifiers(ocr_text)))
-    plain = ocr_text.replace(",", "")
-    warnings = []
-    for quoted in dict.fromkeys(_identifiers(description)):
-        if quoted.replace(",", "") not in plain:
-            close = difflib.get_close_matches(quoted, known, 1, cutoff=0.74)
-            if close and close[0] not in re.split("[/:-]", quoted):
-                warnings.append(
-                    Notice(
-                        "quote_differs", f"the description has {quoted}, the OCR text {close[0]}"
-                    )
-                )
-    return warnings[:10]
-
-
-def _identifiers(text: str) -> list[str]:
-    tokens = _IDENTIFIER.findall(text)
-    return [token for token in tokens if 4 <= len(token) <= 200 and re.search(r"[\d_]", token)]
-
-
-def _without_thoughts(text: str) -> str:
+def without_thoughts(text: str) -> str:
     """Only leading reasoning goes: an image may show the same tags, opened in mid-text."""
     text = re.sub(r"<\|(?:begin|end)_of_box\|>", "", text)
     end, starts = _THOUGHT_END.search(text), _THOUGHT_START.match(text)

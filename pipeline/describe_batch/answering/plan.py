@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from pathlib import Path
 
+from describe_batch.answering.fields import FieldSchema
 from describe_batch.errors import SetupError
 from describe_batch.languages import language_name
 from describe_batch.privacy.masking import Masking
@@ -20,9 +22,14 @@ _FRAMES_OF_FORMAT_1 = 8
 class Plan:
     """A key holds only what the user chose, so neither an upgrade nor a new path is paid for."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, wants_prose: bool = False) -> None:
+        """With `wants_prose`, a model is asked for a description alone, as plain text."""
         self.settings, self.masking = settings, Masking.of(settings)
+        self.wants_prose = wants_prose
         self.chains = choose(settings, needs_keys=not settings.dry_run)
+        self.fields = self._field_schema(settings.fields) if settings.fields else None
+        transcriber, describer = (self.chains.get(kind, [None])[0] for kind in ("ocr", "describe"))
+        self.shares_a_call = isinstance(describer, Remote) and describer is transcriber
         language = settings.language and language_name(settings.language)
         self.prompts = Prompts(settings.prompts_dir, language)
         self.question = Question(settings.task, settings.prompt, settings.context)
@@ -36,7 +43,9 @@ class Plan:
         is_usual = settings.max_frames == _FRAMES_OF_FORMAT_1
         self._frames = {} if is_usual else {"max_frames": settings.max_frames}
         packs = packs_for(settings.ocr_languages or ())
-        reads_here = self.is_routed or any(link.name == LOCAL for link in links)
+        reads_here = (
+            self.is_routed or "ocr" in self.chains or any(link.name == LOCAL for link in links)
+        )
         check_installed(packs if reads_here else ())
         self._reading = self._frames | ({"languages": packs} if packs else {})
         self.jobs = lru_cache(1024)(self._jobs)
@@ -49,6 +58,9 @@ class Plan:
 
     @property
     def paid_jobs(self) -> int:
+        """How many calls an ordinary image takes."""
+        if self.shares_a_call:
+            return 1
         return sum(isinstance(chain[0], Remote) for chain in self.chains.values())
 
     def notes(self) -> Iterator[str]:
@@ -61,7 +73,9 @@ class Plan:
             )
         if self.settings.route == "auto" and not self.is_routed:
             yield "--route auto changes nothing unless --backend names a vision model."
-        if asks_more and self.is_routed:
+        if self.fields and self.is_routed:
+            yield "Only a model can fill --fields, so --route auto sends every image."
+        elif asks_more and self.is_routed:
             yield (
                 "With --route auto, --task, --prompt, --context and --language reach only the "
                 "images that are sent."
@@ -71,6 +85,15 @@ class Plan:
         for remote in self.remotes.values():
             if isinstance(remote.backend, HttpBackend):
                 await remote.backend.aclose()
+
+    def _field_schema(self, path: str) -> FieldSchema:
+        schema = FieldSchema(Path(path))
+        if not isinstance(self.chains.get("describe", [None])[0], Remote):
+            raise SetupError(
+                "--fields is filled by the model that describes. Name one with --backend and "
+                "--model, in --mode both or describe."
+            )
+        return schema
 
     def _jobs(self, question: Question) -> dict[AnswerKind, Job]:
         # Only the first of a chain is in the key, so adding a fallback redoes nothing.
@@ -92,5 +115,6 @@ class Plan:
             key = digest("describe", LOCAL, first.captions and first.captions.model, self._reading)
             return Job(key, "describe", "", question.task)
         overrides, language = self.prompts.overrides(question.task), self.prompts.language
-        key = digest("describe", first.identity, question, language, overrides, self._frames)
+        chosen = self._frames | ({"fields": self.fields.schema} if self.fields else {})
+        key = digest("describe", first.identity, question, language, overrides, chosen)
         return Job(key, "describe", digest(question), question.task)

@@ -13,6 +13,7 @@ from describe_batch.calls.budget import Budget, Meter
 from describe_batch.calls.health import Health
 from describe_batch.calls.pace import Pace
 from describe_batch.errors import (
+    SCHEMA_REJECTED,
     BackendError,
     CodedError,
     ImageError,
@@ -29,7 +30,7 @@ _T = TypeVar("_T")
 
 DEFAULT_CONCURRENCY = 8
 MAX_HALVINGS = 2
-_SAYS_NOTHING_OF_HEALTH = {"refused", "repetition", "too_large"}
+_SAYS_NOTHING_OF_HEALTH = {"refused", "repetition", "too_large", SCHEMA_REJECTED}
 _BACKOFF = tenacity.wait_exponential(0.4, max=30) + tenacity.wait_random(0, 0.4)
 
 Upload = Callable[[Request, int], Awaitable[Reply]]
@@ -93,7 +94,8 @@ class Calls:
             try:
                 return await self._with_retries(call)
             except ImageError as error:
-                health.job_failed(error, call.failed_before)
+                if error.code != SCHEMA_REJECTED:
+                    health.job_failed(error, call.failed_before)
                 raise
         except BackendError as error:
             health.stop(error)
@@ -153,7 +155,7 @@ class Calls:
     async def _admitted(self, call: Call[_T]) -> Reply:
         pace, may_go_on = self._lane(call.remote)[1], partial(self.check, call.remote)
         request = call.request()
-        tokens = call.remote.input_tokens(request.system + request.prompt, call.sizes)
+        tokens = call.remote.input_tokens(request.text, call.sizes)
         announced = tokens.likely + request.max_tokens
         async with pace.turn(announced, may_go_on), self._slots:
             request = call.request()

@@ -206,7 +206,9 @@ class Inbox:
 
     def _keep(self, remote: Remote, batch: Batch, id: str, outcome: Reply | CodedError) -> None:
         if isinstance(outcome, Reply):
-            result: Reply | Failure = replace(outcome, text=self._masking.text(clean(outcome.text)))
+            result: Reply | Failure = replace(
+                outcome, text=self._masking.reply(clean(outcome.text))
+            )
             billed: Reply | None = outcome
         else:
             result = Failure(outcome.code, outcome.message, isinstance(outcome, TransientError))

@@ -61,7 +61,7 @@ class Outbox:
                 await self._submit(draft)
             self.check(remote)
             sizes = [(image.width, image.height) for image in request.images]
-            tokens = remote.input_tokens(request.system + request.prompt, sizes)
+            tokens = remote.input_tokens(request.text, sizes)
             overrun = self._batches.overrun(remote.key)
             worst = self._calls.budget.set_aside(remote, tokens, request.max_tokens, overrun)
             draft = self._drafts.get(remote.key) or self._opened(remote)

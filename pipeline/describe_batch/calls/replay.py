@@ -13,8 +13,8 @@ from describe_batch.store.batches import Batches, Slot
 
 _T = TypeVar("_T")
 
-Encoder = Callable[[int], Awaitable[EncodedImage]]
-"""Gives the tile, halved in size so many times."""
+Encoder = Callable[[int], Awaitable[tuple[EncodedImage, ...]]]
+"""Gives the request's images, halved in size so many times."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,6 @@ class Replay:
             return None
         if self._encode:
             self._post.outbox.check(call.remote)
-            request = replace(call.request(), images=(await self._encode(call.halvings),))
+            request = replace(call.request(), images=await self._encode(call.halvings))
             await self._post.outbox.add(call.remote, self._slot, request)
         raise Postponed

@@ -50,7 +50,7 @@ def summary_lines(summary: Summary, output: str) -> Iterator[str]:
     s = summary
     shared = f"{amount(s.duplicates, 'duplicate')}, {s.reused:,} reused"
     tokens = f"{s.input_tokens or 0:,} tokens in, {s.output_tokens or 0:,} out"
-    needs_price = " (give --price-in and --price-out)" * bool(s.input_tokens)
+    needs_price = " (give --price-in and --price-out)" if s.input_tokens else ""
     cost = f"unknown{needs_price}" if s.cost_usd is None else f"${s.cost_usd:,.4f}"
     calls, images = amount(s.calls, "call"), amount(s.images, "image")
     if s.dry_run:
@@ -69,22 +69,38 @@ def summary_lines(summary: Summary, output: str) -> Iterator[str]:
         if s.calls or s.calls_saved:
             yield f"  {calls} made, {s.calls_saved:,} saved; {tokens}; cost {cost}"
         yield from cause_lines(s.failures_by_cause)
-    if s.route_reasons:
-        sent = {name: count for name, count in s.route_reasons.items() if name != TEXT_IS_ENOUGH}
-        saved = f", which saves about ${s.route_saved_usd:,.4f}" if s.route_saved_usd else ""
-        yield f"  Routing: {s.route_reasons.get(TEXT_IS_ENOUGH, 0):,} needed no model{saved}"
-        yield from [f"  Sent for: {counted(sent)}"] * bool(sent)
+    yield from _routing_lines(s)
+    yield from _sample_lines(s)
     if s.masked:
         yield f"  Masked, in rows: {counted(s.masked)}"
     if s.skipped:
         yield f"  Skipped: {counted(s.skipped)}"
     if s.removed:
         yield f"  Removed {amount(s.removed, 'row')} of images that have gone or are excluded."
-    if s.other_rows:
+    if s.other_rows and s.sample_of is None:
         yield f"  Left {amount(s.other_rows, 'row')} of other inputs alone; --prune drops them."
     yield from (f"  {note}" for note in s.notes)
     if not s.dry_run:
         yield f"Files in {output.rstrip('/')}/: results, failures, chunks, blocks"
+
+
+def _routing_lines(s: Summary) -> Iterator[str]:
+    if s.route_reasons:
+        saved = f", which saves about ${s.route_saved_usd:,.4f}" if s.route_saved_usd else ""
+        yield f"  Routing: {s.route_reasons.get(TEXT_IS_ENOUGH, 0):,} needed no model{saved}"
+    if sent := {name: count for name, count in s.route_reasons.items() if name != TEXT_IS_ENOUGH}:
+        yield f"  Sent for: {counted(sent)}"
+
+
+def _sample_lines(s: Summary) -> Iterator[str]:
+    if s.sample_of is None:
+        return
+    drawn = f"  A sample of {s.images:,} from {amount(s.sample_of, 'distinct image')}."
+    if s.projected_tokens is None:
+        yield f"{drawn} The cost of all is projected once some are answered."
+    else:
+        cost = "unknown" if s.projected_cost_usd is None else f"${s.projected_cost_usd:,.4f}"
+        yield f"{drawn} Projected for all: {s.projected_tokens:,} tokens; cost {cost}"
 
 
 def cause_lines(causes: Mapping[str, int]) -> Iterator[str]:

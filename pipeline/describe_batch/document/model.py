@@ -1,6 +1,6 @@
 """A reading. These are stored as they are, so a field may be added but never changed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -49,6 +49,11 @@ class Word(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
         """Whether it is more likely wrong than right."""
         return self.doubt >= 0.5
 
+    @property
+    def is_sure(self) -> bool:
+        """Whether it is less likely wrong than a model's reading of it."""
+        return self.doubt < 0.1
+
 
 class Line(Struct, frozen=True, array_like=True, gc=False):
     """A paragraph, a line of code, a table's row, or a label with its value."""
@@ -63,6 +68,10 @@ class Line(Struct, frozen=True, array_like=True, gc=False):
     def box(self) -> Box | None:
         return around(word.box for word in self.words)
 
+    def with_words(self, words: Iterator[Word]) -> "Line":
+        """It takes as many as it has."""
+        return Line(tuple(tuple(next(words) for _ in cell) for cell in self.cells))
+
 
 class Block(Struct, frozen=True, omit_defaults=True, gc=False):
     kind: Kind
@@ -76,6 +85,10 @@ class Block(Struct, frozen=True, omit_defaults=True, gc=False):
     """What parts it from the block before."""
     doubtful_words: tuple[str, ...] = ()
 
+    @property
+    def words(self) -> list[Word]:
+        return [word for line in self.lines for word in line.words]
+
 
 class Page(Struct, frozen=True, gc=False):
     number: int
@@ -86,6 +99,13 @@ class Page(Struct, frozen=True, gc=False):
     def text(self) -> str:
         first, rest = self.blocks[:1], self.blocks[1:]
         return "".join([*(b.text for b in first), *(b.before + b.text for b in rest)])
+
+
+class Fix(Struct, frozen=True, array_like=True, gc=False):
+    """A model's correction of the local reading."""
+
+    find: str
+    replace: str
 
 
 class Notice(Struct, frozen=True, array_like=True, gc=False):

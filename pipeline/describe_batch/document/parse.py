@@ -1,11 +1,12 @@
 """Turn a model's Markdown into blocks. Joined again, they are its text to the letter."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from describe_batch.document.model import Block, Box, Kind, Line, Page, Word
+from describe_batch.document.model import Block, Box, Control, Kind, Line, Page, Word
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -18,6 +19,8 @@ _KINDS: dict[str, Kind] = {
     "code_block": "code",
 }
 _TABLE_HEADER_LINES = 2
+_WORD = re.compile(r"([ \t]*)(\[[x ]\](?!\S)|\S+)")
+_CONTROLS: dict[str, Control] = {"[x]": "on", "[ ]": "off"}
 
 
 def unparsed(text: str, number: int = 1) -> Page:
@@ -49,9 +52,17 @@ def blocks_of(text: str, box: Box | None = None, with_words: bool = True) -> Ite
             rows = _rows(tokens, starts[start])
         elif with_words:
             rows = [[line] for line in kept.split("\n")]
-        words = tuple(Line(tuple(tuple(map(Word, cell.split())) for cell in row)) for row in rows)
-        yield Block(kind, kept, box, words, _TABLE_HEADER_LINES * (kind == "table"), before)
+        own = tuple(Line(tuple(words_of(cell, kind) for cell in row)) for row in rows)
+        yield Block(kind, kept, box, own, _TABLE_HEADER_LINES if kind == "table" else 0, before)
         before = source[len(kept) :] + "\n"
+
+
+def words_of(text: str, kind: Kind) -> tuple[Word, ...]:
+    """Of one line or cell. Outside code, `[x]` and `[ ]` are controls."""
+    return tuple(
+        Word(word, spaces=len(spaces), control=None if kind == "code" else _CONTROLS.get(word))
+        for spaces, word in _WORD.findall(text)
+    )
 
 
 def _rows(tokens: list["Token"], place: int) -> list[list[str]]:

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 from describe_batch.document.markdown import placed_lines
-from describe_batch.document.model import WHOLE_PAGE, Block, Box, Page, around
+from describe_batch.document.model import Block, Box, Page, around
 
 _BREAKS = [re.compile(pattern) for pattern in (r"(?<=[.!?;] )|(?<=[。！？；])", r"(?<= )", "")]
 _HEADING_SHARE, _HEADER_SHARE = 0.25, 0.7  # the most of a piece that each may take
@@ -28,25 +27,12 @@ class _Stretch(NamedTuple):
     is_heading: bool = False
 
 
-def pieces_of(
-    description: Page, transcription: Page, size: int, seen: set[str] | None
-) -> Iterator[Piece]:
-    """Of one page. With `seen`, as for an animation, what earlier pages said is left out."""
-    described = [
-        list(_stretches(list(blocks), size, seen))
-        for _, blocks in groupby(description.blocks, key=lambda block: block.box)
-    ]
-    transcribed = list(_stretches(transcription.blocks, size, seen))
-    # The description of a tile is about another place than the text that would follow it.
-    runs = [*described, transcribed]
-    if len(described) == 1 and description.blocks[0].box in (None, WHOLE_PAGE):
-        runs = [[stretch._replace(box=None) for stretch in described[0]] + transcribed]
-    for run in runs:
-        for text, box in _packed(run, size):
-            shown = description.blocks[0].box if description.blocks else None
-            yield Piece(text, transcription.number, box or shown)
+def pieces_of(page: Page, size: int, seen: set[str] | None) -> Iterator[Piece]:
+    """With `seen`, as for an animation, what earlier pages said is left out."""
+    for text, box in _packed(_stretches(page.blocks, size, seen), size):
+        yield Piece(text, page.number, box)
     if seen is not None:
-        seen.update(block.text for block in (*description.blocks, *transcription.blocks))
+        seen.update(block.text for block in page.blocks)
 
 
 def _stretches(blocks: Sequence[Block], size: int, seen: set[str] | None) -> Iterator[_Stretch]:

@@ -1,5 +1,6 @@
 """Turn the bytes of an image file into upright RGB pages."""
 
+import hashlib
 import io
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -10,7 +11,7 @@ from describe_batch.document.model import Box, Cover, Notice
 from describe_batch.errors import ImageError, TransientError, scrub
 from describe_batch.images.colour import flatten
 from describe_batch.images.frames import distinct_frames
-from describe_batch.images.guard import opened, room_for
+from describe_batch.images.guard import cropped, opened, room_for
 from describe_batch.images.svg import is_svg, rasterise
 from describe_batch.records import ImageFacts
 from describe_batch.settings import ImageLimits
@@ -18,7 +19,9 @@ from describe_batch.settings import ImageLimits
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "JPEG2000")
 ANIMATED_FORMATS = {"GIF", "PNG", "WEBP", "AVIF"}
 _HEIC_BRANDS = {b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1"}
-_TIFF_SUBFILE_TYPE, _ORIENTATION = 254, 274
+_TIFF_SUBFILE_TYPE = 254
+_ORIENTATION = 274
+_PIXELS_HASHED_AT_ONCE = 100_000
 
 
 class Picture:
@@ -31,7 +34,7 @@ class Picture:
         """Known once a page has been decoded."""
         self.covers: Sequence[Cover] = ()
         """These are painted out of its pages."""
-        self._limits = limits
+        self._limits, self._pixel_hash = limits, ""
         with _as_image_error():
             self._raster = rasterise(data) if is_svg(data) else data
             image = self._open()
@@ -54,6 +57,14 @@ class Picture:
     def first_page(self) -> Image.Image:
         return next(self.pages())[1]
 
+    def pixel_hash(self) -> str:
+        """Equal for files that differ only in format or metadata, if they have one page."""
+        if self.facts.pages > 1:
+            return hashlib.sha256(self.data).hexdigest()
+        if not self._pixel_hash:
+            self.first_page()
+        return self._pixel_hash
+
     def pages(self) -> Iterator[tuple[int, Image.Image]]:
         """Every page of a document, or a sample of an animation's distinct frames, numbered."""
         with _as_image_error():
@@ -71,6 +82,8 @@ class Picture:
                 number = index + 1 if self.is_animation else count
                 if (flat := flatten(page)) is not page:
                     page.close()  # or its pixels would be held for as long as the page is read
+                if self.facts.pages == 1 and not self._pixel_hash:
+                    self._pixel_hash = _hash_of(flat)
                 yield number, _covered(flat, [b for n, b in self.covers if n == number])
 
     def _room(self) -> AbstractContextManager[None]:
@@ -121,6 +134,14 @@ class Picture:
         if image.width * image.height > self._limits.max_megapixels * 1e6:
             limit = f"--max-megapixels is {self._limits.max_megapixels:g}"
             raise ImageError("too_large", f"The image is {image.width} x {image.height}; {limit}.")
+
+
+def _hash_of(page: Image.Image) -> str:
+    total = hashlib.sha256(repr(page.size).encode())
+    rows = max(_PIXELS_HASHED_AT_ONCE // page.width, 1)
+    for top in range(0, page.height, rows):
+        total.update(cropped(page, (0, top, page.width, min(top + rows, page.height))).tobytes())
+    return total.hexdigest()
 
 
 def _covered(page: Image.Image, boxes: list[Box]) -> Image.Image:

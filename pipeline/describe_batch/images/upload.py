@@ -2,24 +2,22 @@
 
 import math
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import cast
 
-from PIL import Image, ImageChops
+from PIL import Image
 
-from describe_batch.document.model import WHOLE_PAGE, Box
+from describe_batch.document.model import WHOLE_PAGE, Box, Notice
 from describe_batch.errors import ImageError
-from describe_batch.images import jpeg, png
+from describe_batch.images import jpeg, png, tiling
 from describe_batch.images.colour import is_blank
 from describe_batch.images.decode import Picture
 from describe_batch.images.guard import cropped, opened
 from describe_batch.protocol import EncodedImage
 
-_READABLE_SCALE, _MILD_SHRINKING = 0.66, 0.65
-_TILE_HEIGHT = 1568  # providers shrink anything taller
-_MAX_TILES = 40
+_MILD_SHRINKING = 0.65
+_MAX_TILES = 40  # of a page
 _MIN_SIDE = 28
-_CLEARANCE = 3
+_BYTES_OF_A_REQUEST = 18_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +25,8 @@ class UploadLimits:
     max_side: int = 2048
     max_bytes: int = 5_000_000
     """Of the base64 text."""
+    max_images: int | None = None
+    """If all go into one request. A long page is then shrunk, and further pages are left out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +39,12 @@ class Tile:
     box: Box
     width: int
     height: int
+    seconds: float | None = None
+    """When it appears, in a recording."""
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
 
     @property
     def name(self) -> str:
@@ -55,28 +61,39 @@ def as_it_is(picture: Picture, limits: UploadLimits) -> tuple[Tile, EncodedImage
 
 def tiles_of(picture: Picture, limits: UploadLimits) -> list[tuple[Tile, EncodedImage]]:
     """Everything that is not blank, in reading order."""
-    tiles = []
+    tiles = list[tuple[Tile, EncodedImage]]()
+    max_bytes = limits.max_bytes
     for index, (number, page) in enumerate(picture.pages()):
+        if len(tiles) == limits.max_images:
+            break
         if is_blank(page):
             continue
         is_plain = picture.facts.format == "JPEG" and picture.mode in ("RGB", "L")
         needs_no_change = is_plain and picture.is_upright and _fits(picture, limits)
         if needs_no_change and (data := jpeg.bare(picture.data)):
             return [_original(picture, data)]
-        lossless = _is_rendered(page)
-        scale, boxes = _plan(page, limits, may_tile=lossless or _is_long(page))
+        lossless, most = _is_rendered(page), _MAX_TILES
+        if limits.max_images:
+            pages_left = min(picture.facts.pages - index, limits.max_images)
+            most = max((limits.max_images - len(tiles)) // pages_left, 1)
+        boxes = tiling.cut(page, limits.max_side, most if lossless or _is_long(page) else 1)
+        if limits.max_images:
+            count = min(len(boxes) * picture.facts.pages, limits.max_images)
+            max_bytes = min(limits.max_bytes, _BYTES_OF_A_REQUEST // count)
         for box in boxes:
-            size = (
-                max(round((box[2] - box[0]) * scale), 1),
-                max(round((box[3] - box[1]) * scale), 1),
-            )
-            part = page if len(boxes) == 1 else cropped(page, box)
-            part = _shrunk(part, size) if scale < 1 else part
+            part = _fitted(page if len(boxes) == 1 else cropped(page, box), limits.max_side)
             if not is_blank(part):
-                image = encode(part, limits.max_bytes, lossless)
+                image = encode(part, max_bytes, lossless)
                 shares = Box(*(edge / side for edge, side in zip(box, page.size * 2, strict=True)))
                 tiles.append((Tile(index, number, shares, image.width, image.height), image))
     return tiles
+
+
+def pages_left_out(picture: Picture, tiles: list[Tile], limits: UploadLimits) -> list[Notice]:
+    is_full = len(tiles) == limits.max_images and not picture.is_animation
+    if not is_full or (last := tiles[-1].page_number) >= picture.facts.pages:
+        return []
+    return [Notice("pages_skipped", f"the model saw {last} of {picture.facts.pages} pages")]
 
 
 def whole(picture: Picture, limits: UploadLimits) -> EncodedImage:
@@ -157,50 +174,7 @@ def _is_long(page: Image.Image) -> bool:
     return page.height > 3 * page.width
 
 
-def _plan(
-    page: Image.Image, limits: UploadLimits, may_tile: bool
-) -> tuple[float, list[tuple[int, int, int, int]]]:
-    whole = min(limits.max_side / max(page.size), 1)
-    if whole >= _READABLE_SCALE or not may_tile:
-        return whole, [(0, 0, *page.size)]
-    tallest = min(limits.max_side, _TILE_HEIGHT)
-    affordable = math.sqrt(
-        0.6 * _MAX_TILES * limits.max_side * tallest / (page.width * page.height)
-    )
-    scale = min(max(limits.max_side / page.width, _READABLE_SCALE), affordable, 1)
-    # A narrow page fills little of each tile, so it takes more of them than its area suggests.
-    while (
-        len(boxes := _boxes(page, int(limits.max_side / scale + 0.01), int(tallest / scale)))
-        > _MAX_TILES
-    ):
-        scale *= min(math.sqrt(_MAX_TILES / len(boxes)), 0.95)
-    return scale, boxes
-
-
-def _boxes(page: Image.Image, widest: int, tallest: int) -> list[tuple[int, int, int, int]]:
-    boxes = []
-    for top, bottom in pairwise(_cuts(page, tallest, across=False)):
-        columns = _cuts(cropped(page, (0, top, page.width, bottom)), widest, across=True)
-        boxes += [(left, top, right, bottom) for left, right in pairwise(columns)]
-    return boxes
-
-
-def _cuts(page: Image.Image, longest: int, across: bool) -> list[int]:
-    """Edges at most `longest` apart, each in the emptiest place of the quarter before its limit."""
-    length = page.width if across else page.height
-    cuts = [0]
-    while length - cuts[-1] > longest:
-        stop = cuts[-1] + longest
-        start = stop - longest // 4
-        box = (start, 0, stop, page.height) if across else (0, start, page.width, stop)
-        strip = cropped(page, box).convert("L")
-        strip = strip.transpose(Image.Transpose.TRANSPOSE) if across else strip
-        edges = ImageChops.difference(strip, ImageChops.offset(strip, 1, 0)).convert("F")
-        means = edges.resize((1, strip.height), Image.Resampling.BOX)
-        busy = memoryview(means.tobytes()).cast("f")
-        around = [
-            sum(busy[row : row + 2 * _CLEARANCE]) for row in range(len(busy) - 2 * _CLEARANCE)
-        ]
-        emptiest = min(reversed(range(len(around))), key=around.__getitem__, default=0)
-        cuts.append(start + emptiest + _CLEARANCE)
-    return [*cuts, length]
+def _fitted(page: Image.Image, max_side: int) -> Image.Image:
+    if (scale := max_side / max(page.size)) >= 1:
+        return page
+    return _shrunk(page, (max(round(page.width * scale), 1), max(round(page.height * scale), 1)))

@@ -6,11 +6,13 @@ import uuid
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from describe_batch.document.model import Block, Page
 from describe_batch.document.parse import parsed
 from describe_batch.document.pieces import Piece, pieces_of
 from describe_batch.images.decode import ANIMATED_FORMATS
-from describe_batch.outputs.places import chunk_set_of, first_line, shared_set
+from describe_batch.outputs.places import chunk_set_of, first_line, place_of, shared_set
 from describe_batch.outputs.rows import (
     Composed,
     Shown,
@@ -19,6 +21,7 @@ from describe_batch.outputs.rows import (
     warnings_of,
     with_words,
 )
+from describe_batch.records import LOCAL
 from describe_batch.store.database import Database
 from describe_batch.store.index import ChunkRow, Index
 from describe_batch.store.rows import StoredInput, set_chunk_set
@@ -45,7 +48,8 @@ class Chunker:
             set_chunk_set(self._db, stored.id, own_key)
         if not (key and self._index.claim(key)):
             return
-        labels, line = _labels(stored, composed), first_line(stored, self._size) if own_key else ""
+        place, title = place_of(stored) if own_key else "", composed.result["title"] or ""
+        labels, line = _labels(stored, composed), first_line(place, title, self._size)
         makers = [shown.answer.revision for shown in composed.shown.values()]
         makers += filter(None, [stored.origin.nearby_text, line])
         cut = digest(composed.result["text"], makers, self._size, "box" in labels)
@@ -55,9 +59,14 @@ class Chunker:
         if before.startswith(f"{cut}/"):
             placed = [(text, json.loads(old)) for _, text, old in self._index.chunks_of(key)]
         else:
-            head = f"{line}\n" if line else ""
-            pieces = self._pieces(stored, composed, self._size - len(head))
-            placed = [(head + piece.text, _place(piece)) for piece in pieces]
+            # A local title is some of the picture's own words, which a piece need not say twice.
+            quoted = title if composed.result["backend"] == LOCAL else None
+            placed = []
+            for piece in self._pieces(stored, composed, self._size - len(f"{line}\n".lstrip())):
+                head = (
+                    first_line(place, "", self._size) if quoted and quoted in piece.text else line
+                )
+                placed.append((f"{head[: len(line)]}\n{piece.text}".lstrip("\n"), _place(piece)))
         chunks = [_chunk(key, number, *piece, labels) for number, piece in enumerate(placed)]
         self._index.put(key, version, stored.id, indexed_text(composed), chunks)
 
@@ -67,17 +76,14 @@ class Chunker:
         if near := " ".join(line for line in lines if line != stored.origin.heading):
             # A question is more often put in the document's words than in the picture's.
             number = min({*described, *transcribed})
-            own = described.get(number, Page(number, ())).blocks
+            opening = described if number in described else transcribed
             text = textwrap.shorten(f"{_NEARBY}{near}", size // 2, placeholder="…")
-            described[number] = Page(
-                number, (Block("text", text, own[0].box if own else None), *own)
-            )
+            blocks = (Block("text", text), *opening[number].blocks)
+            opening[number] = replace(opening[number], blocks=blocks)
         is_animation = stored.facts and stored.facts.format in ANIMATED_FORMATS
         seen = set[str]() if is_animation else None
-        for number in sorted({*described, *transcribed}):
-            blank = Page(number, ())
-            pair = described.get(number, blank), transcribed.get(number, blank)
-            yield from pieces_of(*pair, size, seen)
+        for page in (*described.values(), *transcribed.values()):
+            yield from pieces_of(page, size, seen)
 
     def _pages(self, stored: StoredInput, shown: Shown | None, size: int) -> dict[int, Page]:
         answer = shown.answer if shown else None
@@ -96,7 +102,7 @@ def _labels(stored: StoredInput, composed: Composed) -> dict[str, Any]:
     )
     is_partial = lacks_a_job or any(answer.failure and not answer.stale for answer in answers)
     codes = {warning.code for warning in warnings_of(stored, answers)}
-    return (
+    labels = (
         {
             "source": _scalar(stored.source),
             "input_id": _scalar(stored.id),
@@ -108,6 +114,17 @@ def _labels(stored: StoredInput, composed: Composed) -> dict[str, Any]:
         | _origin(stored)
         | _columns(stored.metadata)
     )
+    return labels | _fields(composed.result["fields"], {*labels, *_OURS_ALONE, "box"})
+
+
+def _fields(fields: str | None, taken: set[str]) -> dict[str, Any]:
+    """Those that are scalars. One whose name is taken gets `field_` before it."""
+    scalars = {
+        f"field_{name}" if name in taken else name: value
+        for name, value in (json.loads(fields) if fields else {}).items()
+        if isinstance(value, str | int | float)
+    }
+    return _columns(json.dumps(scalars))
 
 
 def _origin(stored: StoredInput) -> dict[str, Any]:

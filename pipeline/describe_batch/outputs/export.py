@@ -87,7 +87,8 @@ def note_failures(database: Database, run: int) -> None:
 
 def _blocks(stored: StoredInput, composed: Composed) -> Iterator[dict[str, Any]]:
     shown = composed.shown.get("ocr")
-    if shown and shown.answer.backend == LOCAL and stored.jobs["ocr"].is_first_use:
+    has_places = shown and (shown.answer.backend == LOCAL or shown.answer.is_anchored)
+    if shown and has_places and stored.jobs["ocr"].is_first_use:
         pages = shown.answer.pages or ()
         placed = ((page.number, block) for page in pages for block in page.blocks if block.box)
         for position, (page, block) in enumerate(placed):

@@ -14,11 +14,12 @@ _TITLES = "subject", "title", "summary", "name"
 _NAMING_COLUMNS = 3
 _LONGEST_NAMING_VALUE = 60  # characters
 _SHARE_OF_A_CHUNK = 0.25
+_BEFORE_THE_TITLE = " > "
 
 
 def shared_set(stored: StoredInput) -> str:
     """The key of the chunks that a picture's bare copies share. Every other key starts with it."""
-    return f"{stored.sha256}/{stored.question}"
+    return f"{stored.picture}/{stored.question}"
 
 
 def chunk_set_of(stored: StoredInput, transcription: str) -> str | None:
@@ -50,11 +51,24 @@ def _identity(stored: StoredInput) -> object:
     return [stored.context, stored.metadata] if is_ours else stored.id
 
 
-def first_line(stored: StoredInput, chunk_size: int) -> str:
+def place_of(stored: StoredInput) -> str:
     """Its page's title and its heading, or else what its manifest says of it."""
     row = stored.context or _named_by(_columns(stored))
     steps = dict.fromkeys(filter(None, [row, stored.origin.title, stored.origin.heading]))
-    line, longest = " ".join(" > ".join(steps).split()), int(_SHARE_OF_A_CHUNK * chunk_size)
+    return " ".join(" > ".join(steps).split())
+
+
+def first_line(place: str, title: str, chunk_size: int) -> str:
+    """Where both are long, each gets half."""
+    longest = int(_SHARE_OF_A_CHUNK * chunk_size)
+    if not (place and title) or title in place:
+        return _shortened(place or title, longest)
+    longest -= len(_BEFORE_THE_TITLE)
+    title = _shortened(title, max(longest - len(place), longest // 2))
+    return _shortened(place, longest - len(title)) + _BEFORE_THE_TITLE + title
+
+
+def _shortened(line: str, longest: int) -> str:
     shortened = textwrap.shorten(line, longest, placeholder="…")
     return shortened if shortened != "…" else line[:longest]
 

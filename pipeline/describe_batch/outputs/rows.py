@@ -34,6 +34,7 @@ class Shown(NamedTuple):
     key: str
     answer: Answer
     is_stand_in: bool = False
+    has_words: bool = False
 
 
 class Composed(NamedTuple):
@@ -45,7 +46,7 @@ class Composed(NamedTuple):
 def compose(stored: StoredInput) -> Composed:
     if stored.is_hidden:
         stored = _hidden(stored)
-    shown = {kind: found for kind, job in stored.jobs.items() if (found := _shown(job))}
+    shown = {kind: found for kind, job in stored.jobs.items() if (found := shown_of(job))}
     stage, failure = _first_failure(stored)
     status = _status(stored, shown, failure)
     shown = shown if status in ("ok", "partial") else {}
@@ -99,6 +100,8 @@ def compose(stored: StoredInput) -> Composed:
         "document_page": stored.origin.page,
         "nearby_text": stored.origin.nearby_text,
         "document_title": stored.origin.title,
+        "title": describer.title if "describe" in shown else None,
+        "fields": describer.fields if "describe" in shown else None,
     }
     if not failure:
         return Composed(result, None, shown)
@@ -119,9 +122,16 @@ def indexed_text(composed: Composed) -> str:
 
 
 def with_words(database: Database, stored: StoredInput, shown: Shown) -> Answer:
-    if stored.is_corrected:
+    if shown.has_words:
         return shown.answer
     return whole_answer(database, str(stored.sha256), shown.key) or shown.answer
+
+
+def transcription_of(database: Database, stored: StoredInput) -> Answer | None:
+    """With its words."""
+    job = (_hidden(stored) if stored.is_hidden else stored).jobs.get("ocr")
+    shown = shown_of(job) if job else None
+    return shown and with_words(database, stored, shown)
 
 
 def warnings_of(stored: StoredInput, answers: Iterable[Answer]) -> list[Notice]:
@@ -132,7 +142,8 @@ def warnings_of(stored: StoredInput, answers: Iterable[Answer]) -> list[Notice]:
 def _hidden(stored: StoredInput) -> StoredInput:
     def emptied(job: JobState) -> JobState:
         answer = replace(job.answer or Answer(), pages=(), failure=None, warnings=())
-        return JobState(job.key, answer, job.is_first_use)
+        answer = replace(answer, title=None, fields=None)
+        return JobState(job.key, answer, job.is_first_use, has_words=True)
 
     jobs = {kind: emptied(job) for kind, job in stored.jobs.items()}
     return stored._replace(jobs=jobs, failure=None, origin=stored.origin._replace(nearby_text=None))
@@ -145,12 +156,14 @@ def _route_reason(stored: StoredInput) -> str | None:
     return reasons[0] if reasons else "already_answered" if is_paid else None
 
 
-def _shown(job: JobState) -> Shown | None:
+def shown_of(job: JobState) -> Shown | None:
     """A whole earlier answer is worth more than a new one that is cut off or lacks a tile."""
     answer, stand_in = job.answer, job.stand_in
     if stand_in and not (answer and answer.has_text and stand_in.failure):
-        return Shown(str(job.stand_in_key), stand_in, is_stand_in=True)
-    return Shown(job.key, answer) if answer and answer.pages is not None else None
+        return Shown(str(job.stand_in_key), stand_in, True, job.has_words)
+    if answer and answer.pages is not None:
+        return Shown(job.key, answer, False, job.has_words)
+    return None
 
 
 def _is_stale(shown: Shown, task: str | None) -> bool:

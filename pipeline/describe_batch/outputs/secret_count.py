@@ -20,7 +20,9 @@ class SecretCount:
         if kinds:
             self._warned += 1
         # Only the marks tell of those beside a picture, and only the warning of those on it alone.
-        texts = (composed.result[name] or "" for name in ("text", "nearby_text", "metadata"))
+        texts = (
+            composed.result[name] or "" for name in ("text", "fields", "nearby_text", "metadata")
+        )
         marked = {kind for text in texts for kind in MARK.findall(text)}
         self._masked.update(marked | set(filter(self._masking.masks, kinds)))
 

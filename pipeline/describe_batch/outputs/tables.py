@@ -17,6 +17,7 @@ COLUMNS = {
         "input_tokens", "output_tokens", "cost_usd", "attempts",
         "stale", "warnings", "error_code", "error_message", "note", "metadata", "doubtful_words",
         "route_reason", "corrected", "document", "document_page", "nearby_text", "document_title",
+        "title", "fields",
     ],
     "failures": [
         "schema_version", "id", "source", "status", "stage",
@@ -35,7 +36,7 @@ _GROUP_ROWS, _GROUP_BYTES = 5000, 8 * 2**20
 
 @contextmanager
 def table_writer(drafts: Drafts, table: str) -> Iterator[Callable[[dict[str, Any]], None]]:
-    """Rows give `metadata` as JSON text, which Parquet keeps and JSONL nests."""
+    """Rows give `metadata` and `fields` as JSON text, which Parquet keeps and JSONL nests."""
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 
@@ -62,6 +63,8 @@ def table_writer(drafts: Drafts, table: str) -> Iterator[Callable[[dict[str, Any
         nested = {name: row[name] for name in COLUMNS[table]}
         if "metadata" in nested:
             nested["metadata"] = msgspec.Raw(row["metadata"] or "{}")
+        if nested.get("fields"):
+            nested["fields"] = msgspec.Raw(row["fields"])
         held_bytes += jsonl.write(json_line(nested))
         group.append(row)
         if len(group) >= _GROUP_ROWS or held_bytes > _GROUP_BYTES:

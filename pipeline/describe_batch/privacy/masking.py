@@ -65,23 +65,34 @@ class Masking(Struct, frozen=True):
     def text(self, text: str, also: Collection[str] = ()) -> str:
         return _marked(text, self.found_in(text, also))
 
-    def json(self, text: str) -> str:
+    def json(self, text: str, also: Collection[str] = ()) -> str:
         """A key is taken for its value's label. Text without a secret stays as it was written."""
         value = json.loads(text)
-        masked = self._value(value, "")
+        masked = self._value(value, "", also)
         return text if masked == value else json.dumps(masked, ensure_ascii=False)
 
-    def _value(self, value: Any, key: str) -> Any:
+    def reply(self, text: str) -> str:
+        """Of a model. If it is or holds one JSON object, that stays one."""
+        start, stop = text.find("{"), text.rfind("}") + 1
+        try:
+            inner = json.dumps(json.loads(text[start:stop], strict=False), ensure_ascii=False)
+            masked = self.json(inner)
+        except (ValueError, RecursionError):
+            return self.text(text)
+        kept = text[start:stop] if masked == inner else masked
+        return self.text(text[:start]) + kept + self.text(text[stop:])
+
+    def _value(self, value: Any, key: str, also: Collection[str]) -> Any:
         if isinstance(value, dict):
-            return {name: self._value(item, name) for name, item in value.items()}
+            return {name: self._value(item, name, also) for name, item in value.items()}
         if isinstance(value, list):
-            return [self._value(item, key) for item in value]
+            return [self._value(item, key, also) for item in value]
         if type(value) not in (str, int):
             return value
         label = f"{key}: "
         found = [
             Secret(max(start - len(label), 0), stop - len(label), kind)
-            for start, stop, kind in self.found_in(f"{label}{value}")
+            for start, stop, kind in self.found_in(f"{label}{value}", also)
             if stop > len(label)
         ]
         found += Masking(patterns=self.patterns).found_in(str(value))  # one may start with ^

@@ -1,18 +1,21 @@
 """Find and mask the secrets on pages, and say where on the picture they stand."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
+from describe_batch.document.doubts import DOUBTFUL_TEXT, QUOTE_DIFFERS, READERS_DIFFER
 from describe_batch.document.markdown import cell_text, written
 from describe_batch.document.model import (
     WHOLE_PAGE,
     Block,
     Box,
     Cover,
+    Fix,
     Line,
     Notice,
     Page,
@@ -23,7 +26,7 @@ from describe_batch.document.model import (
 from describe_batch.document.parse import blocks_of, unparsed
 from describe_batch.privacy.labels import label_ending, value_at
 from describe_batch.privacy.masking import SECRETS, Masking
-from describe_batch.privacy.secret import Secret, mark_of, merged
+from describe_batch.privacy.secret import MARK, Secret, mark_of, merged
 from describe_batch.records import Answer
 
 _T = TypeVar("_T", Answer, Reading)
@@ -33,6 +36,8 @@ _BELOW_A_LABEL = 4  # in the label's heights
 _LONGEST_LABEL = 32
 _SHORTEST_PIECE = 4
 _SHORTEST_REPEATED = 8
+SHORTEST_QUOTED = 6
+"""Of a secret that is sought in other texts about its picture."""
 
 
 class Finding(NamedTuple):
@@ -62,12 +67,41 @@ def guarded(read: _T, masking: Masking, also: Collection[str] = ()) -> _T:
         kinds.update(kind for page in read.pages or () for kind in finding_on(page, SECRETS).kinds)
     warnings: tuple[Notice, ...] = read.warnings
     pieces = [*also, *(piece for finding in findings for piece in finding.pieces)]
+    before = _marks_in(read)
+    read = _with_masked_parts(read, masking, pieces) if masking else read
+    kinds.update(_marks_in(read) - before)
     if pieces or any(finding.kinds for finding in findings):
         warnings = _without(pieces, warnings, set(text_of(read.pages or ()).split()))
     if kinds:
         found = Notice(SECRET_FOUND, ", ".join(sorted(kinds | kinds_in(warnings))))
         warnings = (*(warning for warning in warnings if warning.code != SECRET_FOUND), found)
     return replace(read, warnings=warnings)
+
+
+def _marks_in(read: Answer | Reading) -> Counter[str]:
+    return Counter(MARK.findall(read.whole_text) if isinstance(read, Answer) else ())
+
+
+def _with_masked_parts(answer: _T, masking: Masking, pieces: list[str]) -> _T:
+    """Those besides its pages. `pieces` are of the secrets that are known already."""
+    if isinstance(answer, Reading):
+        return answer
+    if answer.transcription:
+        found = (finding_on(page, masking) for page in answer.transcription.pages or ())
+        pieces = [*pieces, *(piece for finding in found for piece in finding.pieces)]
+    known = [piece for piece in pieces if len(piece) >= SHORTEST_QUOTED]
+    fixes = (
+        Fix(fix.find, masking.text(fix.replace, known))
+        for fix in answer.fixes
+        if not masking.found_in(fix.find, known) and not any(fix.find in p for p in known)
+    )
+    return replace(
+        answer,
+        title=answer.title and masking.text(answer.title, known),
+        fields=answer.fields and masking.json(answer.fields, known),
+        fixes=tuple(fixes),
+        transcription=answer.transcription and guarded(answer.transcription, masking),
+    )
 
 
 def kinds_in(warnings: Iterable[Notice]) -> set[str]:
@@ -79,8 +113,7 @@ def covers_of(pages: Sequence[Page], masking: Masking) -> list[Cover]:
 
 
 def finding_on(page: Page, masking: Masking, also: Collection[str] = ()) -> Finding:
-    words = (word for block in page.blocks for line in block.lines for word in line.words)
-    has_places = (first := next(words, None)) is not None and first.box is not None
+    has_places = any(word.box for block in page.blocks for word in block.words)
     return _among_words(page, masking, also) if has_places else _in_text(page, masking, also)
 
 
@@ -116,13 +149,13 @@ def _among_words(page: Page, masking: Masking, also: Collection[str]) -> Finding
     changed, boxes = dict[int, Word | None](), list[Box]()
     for word, start, *_ in placed:
         own = [s for s in found if s.start < start + len(word.text) and start < s.stop]
-        if own and word.box:
+        if own:
             spelt = word.text
             for secret in reversed(own):
                 mark = mark_of(secret.kind) if secret.start >= start else ""
                 spelt = spelt[: max(secret.start - start, 0)] + mark + spelt[secret.stop - start :]
             changed[id(word)] = replace(word, text=spelt, doubt=0) if spelt else None
-            boxes.append(word.box)
+            boxes += filter(None, [word.box])
     blocks = filter(None, (_rewritten(block, changed) for block in page.blocks))
     kinds = [secret.kind for secret in found]
     return Finding(Page(page.number, tuple(blocks)), kinds, _pieces(text, found), boxes)
@@ -204,11 +237,11 @@ def _without(pieces: list[str], warnings: Sequence[Notice], left: set[str]) -> t
 
     kept = []
     for notice in warnings:
-        if notice.code == "doubtful_text":
+        if notice.code == DOUBTFUL_TEXT:
             notice = Notice(
                 notice.code, " ".join(w for w in notice.detail.split() if w in left and is_safe(w))
             )
-        is_quoting = notice.code == "quote_differs" and not all(map(is_safe, notice.detail.split()))
-        if notice.detail and not is_quoting:
+        is_quoting = notice.code in (QUOTE_DIFFERS, READERS_DIFFER)
+        if notice.detail and not (is_quoting and not all(map(is_safe, notice.detail.split()))):
             kept.append(notice)
     return tuple(kept)

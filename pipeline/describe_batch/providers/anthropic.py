@@ -43,6 +43,10 @@ def body(request: Request, images: list[str], entry: BackendEntry) -> Json:
     }
 
 
+def structured(schema: Json) -> Json:
+    return {"output_config": {"format": {"type": "json_schema", "schema": schema}}}
+
+
 def reply(body: Json) -> Reply:
     usage = body.get("usage")
     return Reply(

@@ -13,13 +13,12 @@ from describe_batch.providers.batches.api import Batching
 from describe_batch.providers.caption import Captions, captions_for
 from describe_batch.providers.http import HttpBackend
 from describe_batch.providers.prices import FlatPrice, HalfPrice, ListedPrice, Price
-from describe_batch.providers.providers import OUTPUT_LIMITS, PROVIDERS
+from describe_batch.providers.providers import ONE_IMAGE_MODELS, OUTPUT_LIMITS, PROVIDERS
 from describe_batch.providers.tokens import InputTokens, input_tokens
 from describe_batch.records import LOCAL, AnswerKind
 from describe_batch.settings import BackendEntry, BackendSettings, Tier
 from describe_batch.text import digest
 
-_ROOM = {"describe": 1024, "ocr": 4096}
 _TIER_NAMES = {"flex": "flex tier", "batch": "batch API"}
 _ALIASES = {
     "llama.cpp": "llamacpp",
@@ -74,8 +73,16 @@ class Remote:
             self.entry.max_image_bytes or default.max_bytes,
         )
 
-    def room(self, kind: AnswerKind, enlarged: bool = False) -> int:
-        wanted = (self.entry.max_tokens or _ROOM[kind]) * (3 if enlarged else 1)
+    @property
+    def limits_of_one_call(self) -> UploadLimits:
+        """For a request that has all the parts of its picture."""
+        usual = PROVIDERS[self.entry.provider].max_images
+        most = self.entry.max_images or (1 if self.backend.model in ONE_IMAGE_MODELS else usual)
+        return replace(self.upload_limits, max_images=most)
+
+    def token_limit(self, usual: int, enlarged: bool = False) -> int:
+        """`usual` holds unless the user has set one."""
+        wanted = (self.entry.max_tokens or usual) * (3 if enlarged else 1)
         return min(wanted, OUTPUT_LIMITS.get(self.backend.model, wanted))
 
     def most_output(self, room: int) -> int:

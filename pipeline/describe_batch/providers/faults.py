@@ -9,7 +9,14 @@ from typing import Any
 
 import httpx
 
-from describe_batch.errors import BackendError, CodedError, ImageError, TransientError, scrub
+from describe_batch.errors import (
+    SCHEMA_REJECTED,
+    BackendError,
+    CodedError,
+    ImageError,
+    TransientError,
+    scrub,
+)
 from describe_batch.providers.providers import OUT_OF_QUOTA, Provider
 
 _LONGEST_WAIT = 600  # seconds; a server that asks for more is out of quota for this run
@@ -35,6 +42,10 @@ _BAD_PARAMETER = re.compile(
     r"(parameter|argument|name)|extra inputs are not permitted"
     r"|\b(temperature|reasoning_effort|thinking)\b"
 )
+_NO_SCHEMA = re.compile(
+    r"response_?format|output_?config|output.format|json.?(schema|mode|object)|response_?mime_?type"
+    r"|structured.outputs?|\bschemas?\b|\bgrammar\b|guided.(json|decoding)|chatrequest\.format"
+)
 _TOO_BIG = re.compile(r"image_too_large|request_too_large|image exceeds|image is too large")
 
 
@@ -53,6 +64,8 @@ def classify(response: httpx.Response, body: Any, vendor: Provider, key: str | N
         clues = clues.replace(clue, "")
     wait = _retry_after(response.headers, clues)
 
+    if status in (400, 404, 422, 500, 501) and _NO_SCHEMA.search(str(said).lower()[:500]):
+        return ImageError(SCHEMA_REJECTED, message)
     if code := _reason_to_stop(status, clues, wait):
         # What a provider says about a key often quotes part of it. A 403 has other causes too.
         if code == "auth_failed" and not (status == 403 and said):

@@ -41,6 +41,11 @@ def body(request: Request, images: list[str], entry: BackendEntry) -> Json:
     }
 
 
+def structured(schema: Json) -> Json:
+    wanted = {"responseMimeType": "application/json", "responseJsonSchema": schema}
+    return {"generationConfig": wanted}
+
+
 def reply(body: Json) -> Reply:
     usage = body.get("usageMetadata")
     candidate = (body.get("candidates") or [{}])[0]

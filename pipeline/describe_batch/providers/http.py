@@ -110,7 +110,19 @@ class HttpBackend:
         limit = self._vendor.thinking_field
         thinking = {limit: request.max_tokens} if limit else {}
         tier = {str(self._provider.flex_field): "flex"} if self._is_flex else {}
-        return thinking | body_of(self._provider.wire, request, self.entry) | tier
+        body = body_of(self._provider.wire, request, self.entry, self._structure(request))
+        return thinking | body | tier
+
+    def _structure(self, request: Request) -> Json:
+        is_in_cloud = self._vendor.cloud_suffix and (
+            self.is_vendor or self.model.endswith(self._vendor.cloud_suffix)
+        )
+        is_off = self.entry.structured_output is False or self._vendor.structure == "none"
+        if not request.schema or is_off or is_in_cloud:
+            return {}
+        if self._vendor.structure == "json":
+            return {"response_format": {"type": "json_object"}}
+        return self._provider.wire.structured(dict(request.schema))
 
     def _fault(self, response: httpx.Response, body: Any) -> CodedError:
         return classify(response, body, self._vendor, self._key)

@@ -33,6 +33,10 @@ def body(request: Request, images: list[str], entry: BackendEntry) -> Json:
     }
 
 
+def structured(schema: Json) -> Json:
+    return {"format": schema}
+
+
 def reply(body: Json) -> Reply:
     text = (body.get("message") or {}).get("content") or ""
     # Ollama breaks off a run of equal tokens with `done: false` and no error.

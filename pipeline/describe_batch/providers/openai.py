@@ -46,6 +46,11 @@ def body(request: Request, images: list[str], entry: BackendEntry) -> Json:
     }
 
 
+def structured(schema: Json) -> Json:
+    wanted = {"name": "reply", "strict": True, "schema": schema}
+    return {"response_format": {"type": "json_schema", "json_schema": wanted}}
+
+
 def reply(body: Json) -> Reply:
     usage = body.get("usage") or {}
     choice = (body.get("choices") or [{}])[0]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from describe_batch.providers import anthropic, gemini, ollama, openai
 from describe_batch.providers.batches.anthropic import AnthropicBatches
@@ -42,6 +43,10 @@ class Provider:
     """Tells the server how many seconds a flex request may wait."""
     cloud_suffix: str | None = None
     """Ends the name of a model that a local server passes on to the vendor's cloud."""
+    structure: Literal["schema", "json", "none"] = "schema"
+    """What it can hold a reply to."""
+    max_images: int = 16
+    """In one request."""
 
     def owns(self, host: str) -> bool:
         return any(f".{host}".endswith(f".{domain}") for domain in self.domains)
@@ -88,6 +93,7 @@ PROVIDERS = {
         ("ollama.com",),
         answers_blind=True,
         cloud_suffix="cloud",
+        max_images=4,  # more may not fit its context
     ),
     "azure": Provider(
         openai,
@@ -117,6 +123,7 @@ PROVIDERS = {
         "zai",
         output_limits={"glm-4v-flash": 1024},
         out_of_quota=tuple(f'"code": "{code}"' for code in (1113, 1304, 1308, 1309, 1310)),
+        structure="none",
     ),
     "dashscope": Provider(
         openai,
@@ -126,6 +133,7 @@ PROVIDERS = {
         thinking_field="thinking_budget",
         out_of_quota=("arrearage", "freetieronly"),
         only_slowed=("insufficient_quota",),
+        structure="json",
     ),
     "moonshot": Provider(
         openai,
@@ -134,6 +142,7 @@ PROVIDERS = {
         ("api.moonshot.ai", "api.moonshot.cn"),
         "moonshotai",
         out_of_quota=("exceeded_current_quota",),
+        structure="json",
     ),
 }
 
@@ -144,6 +153,7 @@ OUTPUT_LIMITS = {
     for provider in PROVIDERS.values()
     for model, limit in provider.output_limits.items()
 }
+ONE_IMAGE_MODELS = {"glm-4v-flash"}
 CLOUD_SUFFIXES = tuple(filter(None, (provider.cloud_suffix for provider in PROVIDERS.values())))
 
 

@@ -27,6 +27,9 @@ class Wire(Protocol):
     def body(self, request: Request, images: list[str], entry: BackendEntry) -> Json:
         """`images` stand in for the base64 of `request.images`."""
 
+    def structured(self, schema: Json) -> Json:
+        """What a body gets so that the reply has to fit the schema."""
+
     def reply(self, body: Json) -> Reply:
         """Any exception means that the body was not of this format."""
 
@@ -37,8 +40,9 @@ class Wire(Protocol):
         """What the server's model data says, given the address of its calls. None is unknown."""
 
 
-def body_of(wire: Wire, request: Request, entry: BackendEntry) -> Json:
-    return _merged(wire.body(request, [_STAND_IN] * len(request.images), entry), entry.extra)
+def body_of(wire: Wire, request: Request, entry: BackendEntry, structure: Json) -> Json:
+    body = wire.body(request, [_STAND_IN] * len(request.images), entry)
+    return _merged(_merged(body, structure), entry.extra)
 
 
 def serialise(body: Json, request: Request) -> bytes:
@@ -73,6 +77,7 @@ def text(value: Any) -> str | None:
 
 
 def _merged(body: Json, extra: Mapping[str, Any]) -> Json:
+    body = dict(body)
     for name, value in extra.items():
         nested = isinstance(value, Mapping) and isinstance(body.get(name), dict)
         body[name] = _merged(body[name], value) if nested else value

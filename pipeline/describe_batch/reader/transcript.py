@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from describe_batch.document import model
+from describe_batch.document.doubts import doubt_warnings
 from describe_batch.document.markdown import written
 from describe_batch.document.model import Line, Notice, Page, Reading, Word
 from describe_batch.reader.detection.straighten import moved
@@ -13,8 +14,8 @@ from describe_batch.reader.recognition.sifting import sift
 from describe_batch.reader.runtime import InferenceSession
 from describe_batch.reader.shapes import Token
 
-_SHOWN_DOUBTS = 12
-_STACKED, _WORDS_OF_AN_ENTRY = 4, 3  # the first is in capital heights
+_STACKED = 4  # cap heights
+_WORDS_OF_AN_ENTRY = 3
 
 
 def transcribe(pages: Iterable[tuple[int, PageText]], links: InferenceSession) -> Reading:
@@ -36,17 +37,8 @@ def transcribe(pages: Iterable[tuple[int, PageText]], links: InferenceSession) -
     if illegible:
         detail = f"left out {illegible} line(s) that look like text but could not be read"
         warnings.append(Notice("unread_text", detail))
-    doubted = ((w, b) for page in done for b in page.blocks for w in b.doubtful_words)
-    if doubts := list(dict.fromkeys(word for word, block in doubted if _misleads(word, block))):
-        more = f" and {len(doubts) - _SHOWN_DOUBTS} more" * (len(doubts) > _SHOWN_DOUBTS)
-        warnings.append(Notice("doubtful_text", " ".join(doubts[:_SHOWN_DOUBTS]) + more))
+    warnings += doubt_warnings(done)
     return Reading(tuple(done), tuple(warnings), foreign > 0, tuple(sorted(sights)))
-
-
-def _misleads(word: str, block: model.Block) -> bool:
-    """Nobody takes a stray sign or two for a fact, unless it stands where a value would."""
-    is_a_value = block.kind in ("chart", "table", "fields") and word.isdigit()
-    return is_a_value or sum(map(str.isalnum, word)) > 2
 
 
 def _written(blocks: list[Block], page: PageText) -> Iterator[model.Block]:

@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 
 from describe_batch.errors import Stopped
+from describe_batch.records import Usage
 from describe_batch.runs.signals import EXIT_CODES
 from describe_batch.runs.summary import Summary
 from describe_batch.runs.wiring import Run
@@ -12,7 +14,7 @@ from describe_batch.store import history
 from describe_batch.store.batches import Batches
 from describe_batch.store.exports import LastExport
 from describe_batch.store.file import take_damage_count
-from describe_batch.store.tally import Routed, count_unresolved, routed, shared, tally
+from describe_batch.store.tally import Routed, count_unresolved, routed, shared, tally, usages
 from describe_batch.text import amount
 
 
@@ -23,7 +25,7 @@ def summary_of(run: Run, stop: Stopped | None) -> Summary:
     skipped = sum((source.skipped for source in run.sources), run.unpacker.left_out)
     routes = routed(database, this_run_only=True) if run.plan.is_routed else Routed({}, None)
     usage = run.calls.budget.total.usage
-    return Summary(
+    summary = Summary(
         run=run.number,
         store_id=history.position(database).store_id,
         exit_code=_exit_code(run, stop, counts["failed"], images),
@@ -54,6 +56,22 @@ def summary_of(run: Run, stop: Stopped | None) -> Summary:
         masked=LastExport(database).rows_masked,
         seconds=round(time.monotonic() - run.started, 2),
         notes=list(_notes(run, stop)),
+    )
+    if sample := run.register.sample:
+        return _projected(summary, sample.population, usages(database))
+    return summary
+
+
+def _projected(summary: Summary, population: int, sampled: list[Usage]) -> Summary:
+    if not sampled:
+        return replace(summary, sample_of=population)
+    total, scale = sum(sampled, Usage()), population / len(sampled)
+    cost = total.cost_usd if total.attempts else 0
+    return replace(
+        summary,
+        sample_of=population,
+        projected_cost_usd=cost and round(scale * cost, 6),
+        projected_tokens=round(scale * ((total.input_tokens or 0) + (total.output_tokens or 0))),
     )
 
 

@@ -29,9 +29,8 @@ def publish(run: Run, stop: Stopped | None, signals: Signals) -> Summary:
     is_fruitless = stop and stop.is_setup_fault and not run.answers.stored
     if is_fruitless and not must_publish and 0 < history.position(database).run == run.number - 1:
         return summary_of(run, stop)
-    is_whole = must_publish or (
-        run.schedule.is_queue_complete and run.worklist.are_all_identified()
-    )
+    has_seen_all = run.schedule.is_queue_complete and run.worklist.are_all_identified()
+    is_whole = must_publish or (has_seen_all and not settings.sample)
     drafts = Drafts(run.folder.path, run.number)
     with database.durable_transaction():
         try:

@@ -149,6 +149,7 @@ class Schedule:
                 if not image or self._calls.stopped:
                     return not image and self._jobs.are_settled(str(sha256), jobs)
                 await self._answer(image, part.source, question, jobs, nearby)
+                self._paid.follow_twins(queued, image.identity.sha256, question)
         except Postponed:
             return False
         except ImageError as error:

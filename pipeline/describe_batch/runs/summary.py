@@ -46,6 +46,11 @@ class Summary:
     """With `--route auto`: how many distinct images were sent, or not sent, for each reason."""
     route_saved_usd: float | None = None
     """About what those that were not sent would have cost."""
+    sample_of: int | None = None
+    """With `--sample`: how many distinct images there are."""
+    projected_cost_usd: float | None = None
+    """What all of them would cost, at the sample's mean."""
+    projected_tokens: int | None = None
     requests_out: int = 0
     """In batches."""
     secrets_found: int = 0

@@ -61,8 +61,8 @@ def wired(
     rounds = Rounds(plan, folder, answers, calls)
     is_dry = plan.settings.dry_run
     sender = CountingSender(calls.budget.total) if is_dry else LiveSender(calls, ledger)
-    jobs = Jobs(plan, answers, sender, rounds.post)
     paid, hiding = PaidAnswers(inputs, answers, plan), Hiding(database)
+    jobs = Jobs(plan, answers, sender, rounds.post, hiding.hides_content)
     register = Register(database, worklist, plan, discovery, paid, hiding)
     unpacker = Unpacker(database, register, plan, usable_cores())
     return Run(

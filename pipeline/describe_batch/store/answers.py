@@ -4,11 +4,13 @@ from collections.abc import Collection
 from dataclasses import astuple
 
 import msgspec
+from msgspec.structs import replace
 
 from describe_batch.document.model import Cover
 from describe_batch.privacy.masking import Masking
 from describe_batch.records import LOCAL, Answer, AnswerKind, ImageFacts, Job, Outcome, Usage
 from describe_batch.store.bodies import decode_answer, encode, encode_answer
+from describe_batch.store.corrections import twins_of
 from describe_batch.store.database import Database
 from describe_batch.store.masks import masking_of
 
@@ -16,6 +18,7 @@ from describe_batch.store.masks import masking_of
 class Answers:
     def __init__(self, database: Database, run: int) -> None:
         self._db, self._run = database, run
+        self.transaction = database.transaction
         self._noted_as_paid: set[AnswerKind] = set()
         self.stored = 0
         """How many whole answers have been put, not counting local transcriptions."""
@@ -116,9 +119,26 @@ class Answers:
 
     def put_facts(self, sha256: str, facts: ImageFacts) -> None:
         self._db.execute(
-            "INSERT OR IGNORE INTO contents VALUES (?, ?, ?, ?, ?, ?, NULL)",
+            "INSERT OR IGNORE INTO contents VALUES (?, ?, ?, ?, ?, ?, NULL, NULL)",
             (sha256, *astuple(facts)),
         )
+
+    def pixel_hash(self, sha256: str) -> str | None:
+        known: str | None = self._db.value("SELECT pixels FROM contents WHERE sha256 = ?", sha256)
+        return known
+
+    def put_pixel_hash(self, sha256: str, pixel_hash: str) -> None:
+        self._db.execute("UPDATE contents SET pixels = ? WHERE sha256 = ?", (pixel_hash, sha256))
+
+    def twins(self, sha256: str) -> list[str]:
+        return twins_of(self._db, sha256)
+
+    def adopt_paid(self, sha256: str, kind: AnswerKind) -> None:
+        """Copy what models have said of other files with its pixels, without the cost."""
+        for twin in self.twins(sha256):
+            for job, _ in self.paid_for(twin, kind):
+                if answer := self.get(twin, job):
+                    self._insert("INSERT OR IGNORE", sha256, job, replace(answer, usage=Usage()))
 
     def put_covers(self, sha256: str, covers: list[Cover] | None) -> None:
         if covers is not None:

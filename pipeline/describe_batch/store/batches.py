@@ -50,10 +50,18 @@ class Errand(Struct, frozen=True):
     has_own_prompt: bool
     tiles: list[Tile]
     warnings: list[Notice]
+    is_one_call: bool = False
+    """Otherwise each tile has a call of its own."""
+    keys: tuple[str, ...] = ()
+    """Of the object that is asked for."""
+    revision: str = ""
+    """Of the prompts."""
+    fields: str | None = None
+    """A digest of their schema."""
 
 
 class Slot(NamedTuple):
-    """One tile of one job, as one backend is asked about it."""
+    """One request of one job, as one backend is asked about it."""
 
     sha256: str
     errand: Errand

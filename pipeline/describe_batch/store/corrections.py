@@ -21,13 +21,21 @@ class Corrections:
         self.hidden = set[str]()
         for correction in stored_corrections(database):
             named = [correction.sha256] if correction.sha256 else contents[correction.source]
-            for sha256 in named:
+            twins = [twin for sha256 in named for twin in twins_of(database, sha256)]
+            for sha256 in (named := list(dict.fromkeys([*named, *twins]))):
                 self._by_content[sha256].append(correction)
             if correction.hide:
                 self.hidden.update(named)
 
     def of(self, sha256: str | None) -> list[Correction]:
         return self._by_content.get(sha256, [])
+
+
+def twins_of(database: Database, sha256: str) -> list[str]:
+    """The other contents that have the same pixels."""
+    query = """SELECT twin.sha256 FROM contents AS own JOIN contents AS twin USING (pixels)
+               WHERE own.sha256 = ?1 AND twin.sha256 != ?1 AND twin.pixels NOT NULL"""
+    return [twin for (twin,) in database.execute(query, (sha256,))]
 
 
 def stored_corrections(database: Database, only_unmatched: bool = False) -> list[Correction]:

@@ -105,16 +105,17 @@ class Ledger:
 
     def __init__(self, database: Database) -> None:
         self._db, self._process = database, secrets.token_hex(8)
-        self._more_room: dict[str, bool] = {}
+        self._lessons: dict[str, bool] = {}
 
     def record(self, cost_so_far: float) -> None:
         self._db.execute("REPLACE INTO spending VALUES (?, ?)", (self._process, cost_so_far))
 
-    def needs_more_room(self, asker: str) -> bool:
-        if asker not in self._more_room:
-            self._more_room[asker] = bool(self._db.get(f"more_room {asker}"))
-        return self._more_room[asker]
+    def has_learnt(self, lesson: str) -> bool:
+        """Of a backend, in this run or an earlier one."""
+        if lesson not in self._lessons:
+            self._lessons[lesson] = bool(self._db.get(lesson))
+        return self._lessons[lesson]
 
-    def note_more_room(self, asker: str) -> None:
-        self._more_room[asker] = True
-        self._db.set(f"more_room {asker}", 1)
+    def learn(self, lesson: str) -> None:
+        self._lessons[lesson] = True
+        self._db.set(lesson, 1)

@@ -82,11 +82,12 @@ class Index:
         self._db.execute("DROP TABLE IF EXISTS temp.relabelled")
         self._db.execute(
             """CREATE TEMP TABLE relabelled AS SELECT number, own.labels FROM (
-                   SELECT coalesce(chunk_set, sha256 || '/' || question) AS key,
+                   SELECT coalesce(chunk_set, coalesce(pixels, sha256) || '/' || question) AS key,
                        json_group_array(json_array(id, printf(
                            '%s %s %s%s %s', source, context, nearby_text, ' ' || document_title,
                            (SELECT group_concat(atom, ' ') FROM json_tree(metadata))))) AS labels
-                   FROM inputs WHERE sha256 NOT NULL GROUP BY 1) AS own
+                   FROM inputs LEFT JOIN contents USING (sha256)
+                   WHERE sha256 NOT NULL GROUP BY 1) AS own
                JOIN documents USING (key) WHERE own.labels IS NOT documents.labels"""
         )
         self._unrank("number IN (SELECT number FROM relabelled)")

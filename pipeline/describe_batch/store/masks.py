@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from describe_batch.document.model import Cover
 from describe_batch.privacy.labels import has_label
 from describe_batch.privacy.masking import Masking
-from describe_batch.privacy.pages import covers_of, finding_on, guarded
+from describe_batch.privacy.pages import SHORTEST_QUOTED, covers_of, finding_on, guarded
 from describe_batch.records import LOCAL, MASKED_REVISION, Answer, Correction
 from describe_batch.store.bodies import decode_answer, encode, encode_answer
 from describe_batch.store.database import Database
@@ -24,7 +24,7 @@ from describe_batch.store.pages import masked_copy
 from describe_batch.text import digest
 
 _AT_A_TIME = 200  # contents
-_SHORTEST_QUOTED = 6  # characters of a secret that are sought in a content's other answers
+_MASKED_PARTS = "pages", "warnings", "title", "fields", "fixes"
 _HAS_MARK = "instr({}, '[SECRET:')"
 
 
@@ -101,7 +101,7 @@ def count_originals(database: Database) -> int:
 def erase_originals(database: Database) -> None:
     """For good. Their traces in the file go with `after_publishing`."""
     with database.transaction():
-        database.connection.create_function("masked", 1, masking_of(database).text)
+        database.connection.create_function("masked", 1, masking_of(database).reply)
         replies = database.execute(
             """UPDATE requests
                SET result = json_set(result, '$.text', masked(json_extract(result, '$.text')))
@@ -141,8 +141,8 @@ def _restore_answers(database: Database) -> None:
     )
     for row, body, value, words, masked in rows:
         current, original = decode_answer(body), decode_answer(value, words)
-        if digest(current.text) == masked:
-            restored = replace(current, pages=original.pages, warnings=original.warnings)
+        if digest(current.whole_text) == masked:
+            restored = replace(current, **{name: getattr(original, name) for name in _MASKED_PARTS})
             update = "UPDATE answers SET body = ?, words = ? WHERE rowid = ?"
             database.execute(update, (*encode_answer(restored), row))
     database.execute("DELETE FROM originals WHERE target = 'answers'")
@@ -193,7 +193,9 @@ def _mask_answers(database: Database, masking: Masking, keeps_covers: bool) -> N
         answers = [decode_answer(own.body) for own in stored]
         covers = list[Cover]()
         # Most contents have nothing, which their text shows without their words being unpacked.
-        if any(has_label(a.text) or masking.found_in(a.text) for a in answers):
+        if any(
+            a.fields or has_label(a.whole_text) or masking.found_in(a.whole_text) for a in answers
+        ):
             answers = [decode_answer(own.body, own.words) for own in stored]
             _mask_content(database, masking, sha256, dict(zip(stored, answers, strict=True)))
             covers = [
@@ -216,12 +218,12 @@ def _mask_content(
     # A description may quote a password without the label that gave it away.
     pages = (page for answer in answers.values() for page in answer.pages or ())
     pieces = (piece for page in pages for piece in finding_on(page, masking).pieces)
-    quoted = {piece for piece in pieces if len(piece) >= _SHORTEST_QUOTED}
+    quoted = {piece for piece in pieces if len(piece) >= SHORTEST_QUOTED}
     for own, answer in answers.items():
         if (masked := guarded(answer, masking, quoted)) != answer:
             database.execute(
                 "INSERT INTO originals VALUES ('answers', ?, ?, ?, ?)",
-                (json.dumps([sha256, own.job]), own.body, own.words, digest(masked.text)),
+                (json.dumps([sha256, own.job]), own.body, own.words, digest(masked.whole_text)),
             )
             database.execute(
                 "UPDATE answers SET body = ?, words = ? WHERE sha256 = ? AND job = ?",

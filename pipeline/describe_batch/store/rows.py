@@ -3,18 +3,21 @@
 import sqlite3
 import sys
 from collections.abc import Iterator
+from itertools import islice
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from describe_batch.records import Answer, AnswerKind, Failure, ImageFacts, Origin
-from describe_batch.store.answers import earlier_answer, whole_answer
+from describe_batch.store.answers import earlier_answer
 from describe_batch.store.bodies import decode_answer, decode_failure
 from describe_batch.store.database import Database
 from describe_batch.store.remembered import remembered
 
 _KINDS: tuple[AnswerKind, ...] = ("ocr", "describe")
 _IS_SHOWN = "coalesce(document_title, document_page, nearby_text) NOT NULL"
-_NO_COPIES = "(SELECT '' AS sha256, '' AS question, 0 AS n, 0 AS shown)"
+PICTURE = "coalesce(pixels, sha256)"
+"""Of an input that is joined with its content: what all its copies have in common."""
+_NO_COPIES = "(SELECT '' AS picture, '' AS question, 0 AS n, 0 AS shown)"
 _facts = itemgetter("width", "height", "format", "pages", "size_bytes")
 _origin = itemgetter(
     "document", "container", "document_page", "nearby_text", "document_title", "heading"
@@ -30,6 +33,8 @@ class JobState(NamedTuple):
     stand_in_key: str | None = None
     stand_in: Answer | None = None
     """An earlier answer, if this job has no whole one of its own."""
+    has_words: bool = False
+    """If so, fixes or corrections have been laid over them."""
 
 
 class StoredInput(NamedTuple):
@@ -40,12 +45,14 @@ class StoredInput(NamedTuple):
     task: str | None
     question: str
     sha256: str | None
+    picture: str | None
+    """The hash of its pixels, or of its bytes while those are not known."""
     failure: Failure | None
     facts: ImageFacts | None
     first_id: str
-    """Of the first input with the same content."""
+    """Of the first input with the same picture."""
     copies: int
-    """How many inputs have this content and question."""
+    """How many inputs have this picture and question."""
     jobs: dict[AnswerKind, JobState]
     exported_as: tuple[str, str | None]
     is_routed: bool
@@ -59,7 +66,6 @@ class StoredInput(NamedTuple):
     chunk_set: str | None
     """As last exported."""
     is_corrected: bool = False
-    """If so, its answers have their words, and the corrections laid over them."""
     is_hidden: bool = False
 
 
@@ -69,12 +75,15 @@ def stored_inputs(database: Database, run: int) -> Iterator[StoredInput]:
     database.execute("CREATE TEMP TABLE firsts (key TEXT PRIMARY KEY, id TEXT) WITHOUT ROWID")
     database.execute(
         """CREATE TEMP TABLE copies (
-               sha256 TEXT, question TEXT, n, shown, PRIMARY KEY (sha256, question)
+               picture TEXT, question TEXT, n, shown, PRIMARY KEY (picture, question)
            ) WITHOUT ROWID"""
     )
     database.execute(
-        f"""INSERT INTO copies SELECT sha256, question, count(*), sum({_IS_SHOWN}) FROM inputs
-            WHERE sha256 IN (SELECT sha256 FROM inputs GROUP BY 1 HAVING count(*) > 1)
+        f"""WITH placed AS MATERIALIZED (
+                SELECT {PICTURE} AS picture, question, {_IS_SHOWN} AS is_shown
+                FROM inputs LEFT JOIN contents USING (sha256) WHERE sha256 NOT NULL)
+            INSERT INTO copies SELECT picture, question, count(*), sum(is_shown) FROM placed
+            WHERE picture IN (SELECT picture FROM placed GROUP BY 1 HAVING count(*) > 1)
             GROUP BY 1, 2"""
     )
     for (root,) in database.execute("SELECT name FROM roots ORDER BY place").fetchall():
@@ -111,9 +120,10 @@ def _stored(
             task=row["task"],
             question=row["question"],
             sha256=sha256,
+            picture=row["picture"],
             failure=row["failure"] and decode_failure(row["failure"]),
             facts=ImageFacts(*_facts(row)) if row["width"] else None,
-            first_id=first(sha256, id) if copies else id,
+            first_id=first(row["picture"], id) if copies else id,
             copies=copies or 1,
             jobs=jobs,
             exported_as=(row["status"], row["cause"]),
@@ -138,30 +148,28 @@ def _job_state(
     return JobState(key, answer, is_first_use, *(earlier or (None, None)))
 
 
-def transcription_of(database: Database, name: str) -> tuple[str, Answer | None]:
-    """With its content's hash and its words, for the input with this id, source or hash."""
-    query = "SELECT sha256, ocr_job, question FROM inputs WHERE {} AND sha256 NOT NULL LIMIT 1"
-    for condition in "id = ?1", "?1 IN (source, sha256)":
-        for sha256, key, question in database.execute(query.format(condition), (name,)).fetchall():
-            answer = whole_answer(database, sha256, key)
-            earlier = earlier_answer(database, sha256, "ocr", question, sys.maxsize)
-            is_whole = answer and answer.outcome == "good"
-            return sha256, (
-                whole_answer(database, sha256, earlier[0]) if earlier and not is_whole else answer
-            )
-    return "", None
+def stored_as(database: Database, name: str) -> StoredInput | None:
+    """The input with this id, source or hash, as if it had no copy."""
+    for condition in "id = ?1", "?1 IN (source, i.sha256)":
+        named = _stored(
+            database, sys.maxsize, f"{condition} AND i.sha256 NOT NULL", name, _NO_COPIES
+        )
+        if found := list(islice(named, 1)):
+            return found[0]
+    return None
 
 
 def count_distinct(database: Database) -> int:
     """How many inputs there are, not counting further copies."""
-    query = "SELECT count(DISTINCT coalesce(sha256 || question, id)) FROM listed"
+    query = f"""SELECT count(DISTINCT coalesce({PICTURE} || question, id))
+                FROM listed LEFT JOIN contents USING (sha256)"""
     count: int = database.value(query)
     return count
 
 
 def is_first_copy(database: Database, stored: StoredInput) -> bool:
     """Ask once for each input, in the order of `stored_inputs`."""
-    key = f"copy of {stored.sha256} {stored.question}"
+    key = f"copy of {stored.picture} {stored.question}"
     return database.execute("INSERT OR IGNORE INTO firsts VALUES (?, '')", (key,)).rowcount == 1
 
 
@@ -169,17 +177,18 @@ def other_places(database: Database, stored: StoredInput) -> list[dict[str, Any]
     """Of the same content and question: each one's source, and its place in a document."""
     if not database.value("SELECT 1 FROM temp.sqlite_master WHERE name = 'copies_by_id'"):
         database.execute(
-            """CREATE TEMP TABLE copies_by_id AS
-               SELECT sha256, question, id FROM inputs JOIN copies USING (sha256, question)"""
+            f"""CREATE TEMP TABLE copies_by_id AS SELECT picture, copies.question, id
+                FROM inputs LEFT JOIN contents USING (sha256)
+                JOIN copies ON picture = {PICTURE} AND copies.question = inputs.question"""
         )
-        database.execute("CREATE INDEX temp.copies_of_content ON copies_by_id (sha256, question)")
+        database.execute("CREATE INDEX temp.copies_of_content ON copies_by_id (picture, question)")
     names = ["source", "document", "document_page"]
     if not stored.is_hidden:
         names.append("nearby_text")
     rows = database.execute(
         f"""SELECT {", ".join(names)} FROM copies_by_id AS own JOIN inputs USING (id)
-            WHERE own.sha256 = ? AND own.question = ? AND id != ? ORDER BY root, position""",
-        (stored.sha256, stored.question, stored.id),
+            WHERE own.picture = ? AND own.question = ? AND id != ? ORDER BY root, position""",
+        (stored.picture, stored.question, stored.id),
     )
     return [{name: value for name, value in zip(names, row, strict=True) if value} for row in rows]
 
@@ -197,10 +206,11 @@ _IN_ORDER = """
            ocr_job, o.body AS ocr_answer, describe_job, d.body AS describe_answer, status, cause,
            fingerprint, is_routed, document, container, document_page, nearby_text,
            document_title, heading, context, chunk_set, copies.shown AS times_shown,
-           width, height, format, pages, size_bytes
+           width, height, format, pages, size_bytes, coalesce(pixels, i.sha256) AS picture
     FROM listed AS i
     LEFT JOIN contents ON contents.sha256 = i.sha256
-    LEFT JOIN {} AS copies ON copies.sha256 = i.sha256 AND copies.question = i.question
+    LEFT JOIN {} AS copies ON copies.picture = coalesce(pixels, i.sha256)
+        AND copies.question = i.question
     LEFT JOIN answers AS o ON o.sha256 = i.sha256 AND o.job = ocr_job
     LEFT JOIN answers AS d ON d.sha256 = i.sha256 AND d.job = describe_job
     WHERE {} ORDER BY position, id

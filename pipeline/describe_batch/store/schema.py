@@ -147,6 +147,10 @@ _FORMAT_3 = """
     UNION SELECT document, sha256 FROM inputs
         WHERE sha256 NOT NULL AND document IN (SELECT target FROM corrections);
 
+    -- A hash of the decoded picture. Null until a run has decoded it.
+    ALTER TABLE contents ADD COLUMN pixels TEXT;
+    CREATE INDEX contents_by_pixels ON contents (pixels) WHERE pixels NOT NULL;
+
     -- Of the page that shows a picture.
     ALTER TABLE inputs ADD COLUMN document_title TEXT;
     ALTER TABLE inputs ADD COLUMN heading TEXT;

@@ -131,15 +131,15 @@ def _hit(database: Database, number: int, terms: list[str]) -> Hit:
     )
     (place, snippet), id = passage or (0, ""), copies[copy[0]][0] if copy else first
     found = database.execute(
-        """SELECT id, source, document, document_page FROM inputs
+        """SELECT id, source, sha256, document, document_page FROM inputs
            WHERE id IN (?1, ?2) ORDER BY id != ?1""",
         (id, first),
     ).fetchall()
-    id, source, document, document_page = found[0] if found else (id, id, None, None)
+    id, source, sha256, document, document_page = found[0] if found else (id, id, None, None, None)
     return Hit(
         id=id,
         source=source,
-        sha256=key.partition("/")[0],
+        sha256=sha256 or key.partition("/")[0],
         snippet=snippet or (copy[1] if copy else " ".join(chunks[0][0].split()[:_SNIPPET_WORDS])),
         page=chunks[place][1],
         document=document,

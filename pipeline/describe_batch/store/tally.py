@@ -1,9 +1,12 @@
 """How many inputs have each status and cause of failure, and how many cost nothing."""
 
+import json
 from collections import Counter
 from typing import NamedTuple
 
+from describe_batch.records import Usage
 from describe_batch.store.database import Database
+from describe_batch.store.rows import PICTURE
 
 
 class Tally(NamedTuple):
@@ -64,14 +67,27 @@ def shared(database: Database) -> Shared:
     answered = """({0} IS NULL OR EXISTS (
         SELECT 1 FROM answers WHERE sha256 = listed.sha256 AND job = {0} AND outcome != 'retry'))"""
     (counts,) = database.execute(
-        f"""SELECT count(sha256) - count(DISTINCT sha256),
-                count(sha256) FILTER (WHERE is_sound)
-                    - count(DISTINCT sha256) FILTER (WHERE is_sound),
-                count(DISTINCT sha256) FILTER (WHERE is_sound AND is_reused)
-            FROM (SELECT sha256, status != 'failed' AND failure IS NULL AS is_sound,
+        f"""SELECT count(picture) - count(DISTINCT picture),
+                count(picture) FILTER (WHERE is_sound)
+                    - count(DISTINCT picture) FILTER (WHERE is_sound),
+                count(DISTINCT picture) FILTER (WHERE is_sound AND is_reused)
+            FROM (SELECT {PICTURE} AS picture, status != 'failed' AND failure IS NULL AS is_sound,
                     {answered.format("ocr_job")} AND {answered.format("describe_job")}
                     AND sha256 NOT IN temp.worked
                     AND sha256 NOT IN (SELECT sha256 FROM requests) AS is_reused
-                  FROM seen JOIN listed USING (id))"""
+                  FROM seen JOIN listed USING (id) LEFT JOIN contents USING (sha256))"""
     )
     return Shared(*counts)
+
+
+def usages(database: Database) -> list[Usage]:
+    """What each of this run's answered inputs has cost, whenever that was paid."""
+    rows = database.execute(
+        """SELECT json_extract(o.body, '$.usage'), json_extract(d.body, '$.usage')
+           FROM seen JOIN listed AS i USING (id)
+           LEFT JOIN answers AS o ON o.sha256 = i.sha256 AND o.job = ocr_job
+           LEFT JOIN answers AS d ON d.sha256 = i.sha256 AND d.job = describe_job
+           WHERE (ocr_job IS NULL OR json_extract(o.body, '$.revision') NOT NULL)
+             AND (describe_job IS NULL OR json_extract(d.body, '$.revision') NOT NULL)"""
+    )
+    return [sum((Usage(*json.loads(own)) for own in row if own), Usage()) for row in rows]

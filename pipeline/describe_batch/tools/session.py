@@ -43,9 +43,8 @@ class Session:
 @asynccontextmanager
 async def session(settings: Settings, cached: bool = True) -> AsyncIterator[Session]:
     # Somebody is waiting for this answer, and has asked for it from this backend.
-    plan = Plan(
-        replace(settings, reread=True, dry_run=False, tier="standard", wait=False, route="all")
-    )
+    at_once = replace(settings, dry_run=False, tier="standard", wait=False, route="all")
+    plan = Plan(replace(at_once, reread=True, fields=None), wants_prose=True)
     # Every project of a user shares this cache, and the same model name may mean another model.
     servers = digest([remote.entry.base_url for remote in plan.remotes.values()])
     cached = cached and not plan.masking  # the cache may have what was read unmasked

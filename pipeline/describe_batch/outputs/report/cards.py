@@ -20,10 +20,17 @@ from describe_batch.store.rows import StoredInput, is_first_copy, other_places
 _SHOWN = [
     "source", "sha256", "status", "description", "ocr_text", "width", "height", "format", "backend",
     "model", "stale", "warnings", "error_code", "error_message", "note", "doubtful_words",
-    "route_reason", "corrected", "document", "document_page", "nearby_text",
+    "route_reason", "corrected", "document", "document_page", "nearby_text", "title", "fields",
 ]  # fmt: skip
 # How much each makes a row worth a look:
-_CONCERNS = {"failed": 100, "partial": 60, "empty": 10, "secret_found": 80, "quote_differs": 40}
+_CONCERNS = {
+    "failed": 100,
+    "partial": 60,
+    "empty": 10,
+    "secret_found": 80,
+    "quote_differs": 40,
+    "readers_differ": 40,
+}
 _ANY_WARNING = 20
 _A_DOUBTFUL_WORD = 3
 _MOST_DOUBTS = 10

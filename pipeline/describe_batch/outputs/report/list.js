@@ -45,7 +45,7 @@ function card(row) {
 function newListing() {
   const [filter, sought] = [address().get("show") ?? "", soughtWords()];
   const parts = data.parts.flatMap((tags, n) => (!filter || tags.includes(filter) ? `rows-${n}` : []));
-  const fields = ["source", "description", "ocr_text", "nearby_text", "error_code"];
+  const fields = ["source", "title", "fields", "description", "ocr_text", "nearby_text", "error_code"];
   const isWanted = (row) => {
     if (filter && filter !== "review" && !row.tags.includes(filter)) return false;
     if (!sought.length) return true;

@@ -30,7 +30,9 @@ function remarksOn(row) {
   return [
     row.error_code && make("p", { className: row.status }, `${row.error_code}: ${row.error_message}`),
     row.note && make("p", {}, row.note),
+    row.title && make("p", {}, make("strong", {}, ...marked(row.title))),
     row.description && make("p", {}, ...marked(row.description)),
+    row.fields && make("p", {}, make("code", {}, ...marked(row.fields))),
     ...(row.warnings ?? []).map((warning) => make("p", { className: "warning" }, warning)),
   ];
 }

@@ -31,6 +31,13 @@ class PaidAnswers:
                 kinds.append(kind)
         return wanted, kinds
 
+    def follow_twins(self, queued: Queued, sha256: str, question: Question) -> None:
+        """Once a new content's pixels are known, a model may prove to have answered for them."""
+        if self._kinds and sha256 != queued.sha256 and self._answers.twins(sha256):
+            for kind in self._kinds:
+                self._answers.adopt_paid(sha256, kind)
+            self.jobs_left(queued, sha256, question)
+
     def jobs_left(self, queued: Queued, sha256: str, question: Question) -> list[Job]:
         """Put the row on its content's paid answers, and return the jobs that have none."""
         jobs = dict(self._plan.jobs(question))

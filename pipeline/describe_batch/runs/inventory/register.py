@@ -15,6 +15,7 @@ from describe_batch.runs.inventory.hiding import Hiding
 from describe_batch.runs.inventory.needs import Need, need_of
 from describe_batch.runs.inventory.paid import PaidAnswers
 from describe_batch.runs.inventory.removal import Removal
+from describe_batch.runs.inventory.sampling import Sample
 from describe_batch.settings import TASKS
 from describe_batch.sources.discover import Discovery
 from describe_batch.sources.names import DOCUMENT_KINDS, is_document
@@ -47,6 +48,7 @@ class Register:
         self._db, self._inputs, self._worklist = database, Inputs(database), worklist
         self._plan, self._paid, self._hiding = plan, paid, hiding
         self.removal = Removal(self._inputs, discovery.filters, plan.settings.prune)
+        self.sample = Sample(database, plan.settings, hiding) if plan.settings.sample else None
         self._sharing_ids = set[str]()
         self._holds_files = False
         self._output = Path(discovery.anchor)
@@ -89,6 +91,9 @@ class Register:
     async def run(
         self, sources: list[tuple[Source, Iterator[Part]]], on_batch: Callable[[], None]
     ) -> None:
+        if self.sample:
+            await self._run_sample(self.sample, sources)
+            return
         before = {source.name: self._inputs.count_in(source.name) for source, _ in sources}
         for source, parts in sources:
             self._inputs.add_root(source.name, self._location(source))
@@ -104,6 +109,23 @@ class Register:
             self._commit(source, [] if is_cut else last)
         self._inputs.order_roots(list(before))
         self.removal.drop_what_has_gone([source for source, _ in sources], before)
+
+    async def _run_sample(
+        self, sample: Sample, sources: list[tuple[Source, Iterator[Part]]]
+    ) -> None:
+        """No other row is touched, and none is dropped."""
+
+        def chosen(source: Source) -> list[Part]:
+            first: dict[str, Part] = {}
+            for part in source.parts():
+                if (own := self._with_own_id(source, part)) in sample:
+                    first.setdefault(own.id, own)
+            return list(first.values())
+
+        await sample.draw(self._with_own_id(s, part) for s, parts in sources for part in parts)
+        for source, _ in sources:
+            self._inputs.add_root(source.name, self._location(source))
+            self._commit(source, await anyio.to_thread.run_sync(chosen, source))
 
     def _with_own_id(self, source: Source, part: Part) -> Part:
         if source.name in self._sharing_ids and self._worklist.is_shared(source.name, part.id):

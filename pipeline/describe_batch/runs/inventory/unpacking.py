@@ -7,6 +7,7 @@ from contextlib import aclosing
 from typing import NamedTuple
 
 import anyio
+from msgspec.structs import replace
 
 from describe_batch.answering.plan import Plan
 from describe_batch.errors import ImageError, TransientError
@@ -70,10 +71,12 @@ class Unpacker:
         if opened and opened.left_out:
             self._left_out[part.id] = opened.left_out
         earlier = {picture.id: picture for picture in self._containers.pictures(part.id)}
+        if sample := self._register.sample:
+            earlier = {id: own for id, own in earlier.items() if part._replace(id=id) in sample}
         with self._containers.transaction():
             waiting = [self._placed_again(part, was, picture) for picture in earlier.values()]
         needs = {need_of(queued) for queued in waiting if queued and not was.failure}
-        is_done = self._is_done(part, was, opened) and Need.WORK not in needs
+        is_done = self._is_done(part, was, opened) and Need.WORK not in needs and not sample
         if is_done and part.fingerprint and part.fingerprint == was.fingerprint:
             return
         fetched = None
@@ -145,6 +148,8 @@ class Unpacker:
                 if not inner.content:
                     continue
                 own = _part_of(part, inner.name, number := number + 1)
+                if self._register.sample and own not in self._register.sample:
+                    continue
                 gone.discard(own.id)
                 if isinstance(inner.content, Failure):  # a nested document keeps its pictures too
                     gone -= {id for id in gone if id.startswith(f"{own.id}#")}
@@ -155,11 +160,18 @@ class Unpacker:
         self._left_out[part.id] = counts = dict(left_out) if number or left_out else {_NONE: 1}
         is_here = folder and fetched.path == part.address
         from_own = os.path.relpath(folder, os.path.dirname(part.address)) if is_here else ""
+        opened = Opened(fetched.sha256, links, from_own, counts, REVISION, self._copies_pages)
+        self._close(part.id, opened, list(gone), copies)
+
+    def _close(self, id: str, opened: Opened, gone: list[str], copies: list[PageCopy]) -> None:
+        """After a sample, a document stays one that has to be read again."""
         with self._containers.transaction():
-            self._drop(list(gone))
-            self._copies.replace(part.id, copies)
-            opened = Opened(fetched.sha256, links, from_own, counts, REVISION, self._copies_pages)
-            self._containers.set_opened(part.id, opened)
+            if self._register.sample:
+                opened = replace(opened, sha256="")
+            else:
+                self._drop(gone)
+                self._copies.replace(id, copies)
+            self._containers.set_opened(id, opened)
 
     def _placed(
         self, document: Part, part: Part, was: Known, inner: Inner, before: Contained | None
@@ -201,12 +213,8 @@ class Unpacker:
 
 
 def _part_of(document: Part, name: str, number: int) -> Part:
-    return document._replace(
-        id=f"{document.id}#{name}",
-        source=f"{document.source}#{name}",
-        order=f"{document.order}{_SEPARATOR}{number:0{_PLACES}}",
-        folder=None,
-    )
+    order = f"{document.order}{_SEPARATOR}{number:0{_PLACES}}"
+    return document.picture(name)._replace(order=order)
 
 
 def _mark(path: str) -> str | None:

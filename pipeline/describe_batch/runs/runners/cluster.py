@@ -8,7 +8,7 @@ import site
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -111,6 +111,10 @@ class _RemoteImage:
         reading: Reading = await self.call("read")
         return reading
 
+    async def pixel_hash(self) -> str:
+        pixel_hash: str = await self.call("pixel_hash")
+        return pixel_hash
+
     async def covered(self) -> list[Cover] | None:
         covers: list[Cover] | None = await self.call("covered")
         return covers
@@ -123,16 +127,23 @@ class _RemoteImage:
         tiles: tuple[list[Tile], list[Notice]] = await self.call("tiles", limits)
         return tiles
 
-    async def tile(self, limits: UploadLimits, number: int, halvings: int) -> EncodedImage:
-        image: EncodedImage = await self.call("tile", limits, number, halvings)
-        return image
+    async def images(
+        self, limits: UploadLimits, tiles: Sequence[int], halvings: int
+    ) -> tuple[EncodedImage, ...]:
+        images: tuple[EncodedImage, ...] = await self.call("images", limits, tiles, halvings)
+        return images
 
     async def send(
-        self, remote: Remote, request: Request, limits: UploadLimits, tile: int, halvings: int
+        self,
+        remote: Remote,
+        request: Request,
+        limits: UploadLimits,
+        tiles: Sequence[int],
+        halvings: int,
     ) -> Reply:
         # A paid call must not be repeated behind the budget's back, so `Calls` retries this one.
         reply: Reply = await self.call(
-            "send", remote.backend.name, request, limits, tile, halvings, repeats=0
+            "send", remote.backend.name, request, limits, tiles, halvings, repeats=0
         )
         return reply
 

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from functools import cached_property, lru_cache
@@ -15,7 +15,14 @@ from describe_batch.cores import usable_cores
 from describe_batch.document.model import Cover, Notice, Reading
 from describe_batch.images.colour import is_blank
 from describe_batch.images.decode import Picture
-from describe_batch.images.upload import Tile, UploadLimits, as_it_is, halved, tiles_of
+from describe_batch.images.upload import (
+    Tile,
+    UploadLimits,
+    as_it_is,
+    halved,
+    pages_left_out,
+    tiles_of,
+)
 from describe_batch.privacy.masking import Masking
 from describe_batch.privacy.pages import SECRET_FOUND
 from describe_batch.protocol import EncodedImage, Reply, Request
@@ -84,6 +91,7 @@ class LocalImage:
         self._data, self._runner = loaded.data, runner
         self._tiles: dict[UploadLimits, list[tuple[Tile, EncodedImage]]] = {}
         self._reading: Reading | None = None
+        self._pixel_hash = ""
         self._counted_bytes = 0
 
     @cached_property
@@ -102,8 +110,17 @@ class LocalImage:
     async def read(self) -> Reading:
         await self.facts()
         if not self._reading:
-            self._reading, self.picture.covers = await self._runner.read(self.picture)
+            self._reading, self.picture.covers, self._pixel_hash = await self._runner.read(
+                self.picture
+            )
         return self._reading
+
+    async def pixel_hash(self) -> str:
+        await self.facts()
+        self._pixel_hash = self._pixel_hash or await self._runner.decoding(
+            self.picture, self.picture.pixel_hash
+        )
+        return self._pixel_hash
 
     async def covered(self) -> list[Cover] | None:
         settings = self._runner.settings
@@ -123,7 +140,8 @@ class LocalImage:
         return await self._runner.decoding(self.picture, look)
 
     async def tiles(self, limits: UploadLimits) -> tuple[list[Tile], list[Notice]]:
-        tiles, warnings = [tile for tile, _ in await self.encoded(limits)], self.picture.warnings
+        tiles = [tile for tile, _ in await self.encoded(limits)]
+        warnings = [*self.picture.warnings, *pages_left_out(self.picture, tiles, limits)]
         if self._reading and self.picture.covers:  # a model's answer cannot tell of them
             warnings = [*warnings, *(w for w in self._reading.warnings if w.code == SECRET_FOUND)]
         return tiles, warnings
@@ -143,14 +161,21 @@ class LocalImage:
                 self.count_bytes(sum(len(image.data) for _, image in made))
         return self._tiles[limits]
 
-    async def send(
-        self, remote: Remote, request: Request, limits: UploadLimits, tile: int, halvings: int
-    ) -> Reply:
-        return await send_images(remote, [await self.tile(limits, tile, halvings)], request, 0)
+    async def images(
+        self, limits: UploadLimits, tiles: Sequence[int], halvings: int
+    ) -> tuple[EncodedImage, ...]:
+        encoded = await self.encoded(limits)
+        return await _halved([encoded[number][1] for number in tiles], halvings)
 
-    async def tile(self, limits: UploadLimits, number: int, halvings: int) -> EncodedImage:
-        image = (await self.encoded(limits))[number][1]
-        return await anyio.to_thread.run_sync(halved, image, halvings) if halvings else image
+    async def send(
+        self,
+        remote: Remote,
+        request: Request,
+        limits: UploadLimits,
+        tiles: Sequence[int],
+        halvings: int,
+    ) -> Reply:
+        return await send_images(remote, await self.images(limits, tiles, 0), request, halvings)
 
     def count_bytes(self, more: int) -> None:
         self._counted_bytes += more
@@ -164,8 +189,12 @@ _captioner = lru_cache(maxsize=1)(Captioner)
 
 
 async def send_images(
-    remote: Remote, images: list[EncodedImage], request: Request, halvings: int
+    remote: Remote, images: Sequence[EncodedImage], request: Request, halvings: int
 ) -> Reply:
-    if halvings:
-        images = [await anyio.to_thread.run_sync(halved, image, halvings) for image in images]
-    return await remote.backend.ask(replace(request, images=tuple(images)))
+    return await remote.backend.ask(replace(request, images=await _halved(images, halvings)))
+
+
+async def _halved(images: Sequence[EncodedImage], times: int) -> tuple[EncodedImage, ...]:
+    if not times:
+        return tuple(images)
+    return tuple([await anyio.to_thread.run_sync(halved, image, times) for image in images])

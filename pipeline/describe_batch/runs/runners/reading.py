@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
@@ -18,8 +18,12 @@ if TYPE_CHECKING:
 
 _models_lock = threading.Lock()
 
-Read = tuple[Reading, Sequence[Cover]]
-"""With the places of its secrets, if they are masked."""
+
+class Read(NamedTuple):
+    reading: Reading
+    covers: Sequence[Cover]
+    """The places of its secrets, if they are masked."""
+    pixel_hash: str
 
 
 def read(picture: Picture, settings: Settings, checkpoint: Callable[[], None]) -> Read:
@@ -29,7 +33,8 @@ def read(picture: Picture, settings: Settings, checkpoint: Callable[[], None]) -
     masking = Masking.of(settings)
     covers = covers_of(reading.pages, masking) if masking else ()
     reading = guarded(reading, masking)
-    return _without_repeats(reading) if picture.is_animation else reading, covers
+    reading = _without_repeats(reading) if picture.is_animation else reading
+    return Read(reading, covers, picture.pixel_hash())
 
 
 def _without_repeats(reading: Reading) -> Reading:
