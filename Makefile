@@ -9,7 +9,7 @@ export ORT_DISABLE_TELEMETRY := 1
 .PHONY: help install demo nightly index test check check-report test-histories test-languages test-office test-examples \
 	test-cluster test-vendors test-live material weights ship score real gate stages \
 	bench bench-growth bench-scale bench-retrieval bench-ray \
-	bench-night bench-cost bench-secrets bench-search bench-report bench-documents
+	bench-night bench-cost bench-replay bench-secrets bench-search bench-report bench-documents
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
@@ -72,11 +72,13 @@ material: training/material/index.json ## Render the training material; run agai
 	$(TRAIN).render
 	$(TRAIN).dataset
 	$(TRAIN).real.manuals
+	$(TRAIN).diagrams
 
 weights: material ## Train the reader's own models into training/checkpoint; run again, it goes on
 	$(TRAIN).models.detector
 	$(TRAIN).models.recogniser
 	$(TRAIN).models.links
+	$(TRAIN).models.tracer
 
 ship: material ## Ship the trained models that are better
 	$(TRAIN).ship
@@ -106,6 +108,10 @@ bench-night: .venv/.installed ## A night with ten new images, and its start-up (
 
 bench-cost: .venv/.installed ## What is routed, and what 200,000 images would cost (CORPUS=DIR)
 	$(BENCH)/cost.py "$(CORPUS)"
+
+STEP ?= score
+bench-replay: .venv/.installed ## A model's replies, replayed (STEP=record|score CORPUS=DIR REPLIES=DIR)
+	$(BENCH)/replay.py $(STEP) "$(CORPUS)" "$(REPLIES)"
 
 bench-secrets: .venv/.installed training/material/index.json ## Secrets caught, and false warnings
 	$(BENCH)/secrets_caught.py training/material/fonts "$(CORPUS)"

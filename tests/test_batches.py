@@ -107,9 +107,9 @@ def test_answers_are_kept_for_files_that_changed_or_went(vendor):
 def test_the_tiles_of_an_image_share_a_batch(vendor):
     Path("in").mkdir()
     drawn(*((20, y, f"Line {y}") for y in range(0, 5000, 200)), size=(600, 5000)).save("in/a.png")
-    night(vendor)
+    night(vendor, mode="ocr", ocr_backend="openai")
     vendor.end()
-    assert night(vendor).ok == 1 and len(vendor.batches) == 1
+    assert night(vendor, mode="ocr", ocr_backend="openai").ok == 1 and len(vendor.batches) == 1
     assert table()[0]["attempts"] == len(vendor.billed) > 2
 
 

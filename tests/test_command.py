@@ -24,8 +24,11 @@ from helpers import COMMAND, ROOT, SAMPLES, cli, many, table
 def test_the_demo_runs_and_the_readme_shows_its_real_output():
     done = cli(SAMPLES / "manifest.csv", "-o", "out")
     assert (done.returncode, done.stderr) == (0, "")
-    assert "9 images: 9 ok; 1 duplicate, 0 reused" in done.stdout
-    assert table()[0]["ocr_text"] in (ROOT / "README.md").read_text("utf-8")
+    assert "11 images: 11 ok; 1 duplicate, 0 reused" in done.stdout
+    rows, readme = table(), (ROOT / "README.md").read_text("utf-8")
+    assert all(text in readme for text in (rows[0]["description"], rows[0]["ocr_text"]))
+    assert "Payment gateway -> Retry queue: timeout" in rows[-2]["ocr_text"]
+    assert rows[-1]["ocr_text"].endswith("Pointed out: Webhook retries (turn this on)")
 
 
 def test_help_loads_no_model():

@@ -11,7 +11,7 @@ import describe_batch
 from describe_batch import SetupError
 from describe_batch.document.parse import parsed, unparsed
 from helpers import DATA, describe, drawn, many, only_row, run, save, table
-from provider import Say
+from provider import GOOD, Say
 
 LINES = ["The parcel left the depot on Monday", "Its reference is E_PARCEL_5521"]
 
@@ -86,36 +86,15 @@ def test_each_piece_of_a_long_table_has_its_header_and_its_own_box():
         assert box_of(chunk)[1::2] == pytest.approx(expected, abs=0.01)
 
 
-def test_each_pages_description_and_text_cite_that_page(provider):
+def test_several_pages_have_one_description_and_each_text_cites_its_page(provider):
     several("in/a.tiff", drawn("First page"), drawn(), drawn("Third page"))
-    provider.script = lambda seen: Say(f"A sheet that says {seen.prompt.split()[-3]}.")
     describe(provider, mode="both")
     assert [(chunk["metadata"]["page"], chunk["text"]) for chunk in table("chunks")] == [
-        (1, "A sheet that says First.\n\nFirst page"),
-        (3, "A sheet that says Third.\n\nThird page"),
+        (1, GOOD),
+        (1, "First page"),
+        (3, "Third page"),
     ]
-
-
-def test_a_tiles_description_is_placed_on_its_tile_and_guided_by_its_text(provider):
-    save("in/a.png", (20, 20, "Top line"), (20, 3400, "Last line"), size=(400, 3500))
-    provider.script = lambda seen: Say(f"It shows the {seen.prompt.split()[-3]} part.")
-    describe(provider, mode="both")
-    boxes = {chunk["text"]: box_of(chunk) for chunk in table("chunks")}
-    assert boxes["It shows the Top part."][3] < 0.5 < boxes["It shows the Last part."][1]
-
-
-def test_the_frames_of_an_animation_repeat_no_block():
-    frames = [
-        drawn((20, 20, "Uploading the monthly report"), (20, 300, status), size=(500, 400))
-        for status in ("Waiting", "Waiting", "Connection lost")
-    ]
-    frames[1].putpixel((499, 399), (0, 0, 0))
-    several("in/a.gif", *frames)
-    run()
-    assert [(chunk["metadata"]["page"], chunk["text"]) for chunk in table("chunks")] == [
-        (1, "Uploading the monthly report\n\nWaiting"),
-        (3, "Connection lost"),
-    ]
+    assert "page 1; page 3" in provider.seen[0].prompt
 
 
 @pytest.mark.parametrize(("large", "is_heading"), [("Delivery terms", True), ("98.25%", False)])
@@ -143,7 +122,7 @@ def test_a_models_transcription_is_kept_to_the_letter_and_offered_as_blocks(prov
     provider.in_turn(Say(text))
     run(many(1), mode="ocr", ocr_backend="openai", base_url=provider.url, model="seer")
     (page,) = describe_batch.reading("in/00000.png", "out")
-    assert (only_row()["ocr_text"], table("blocks")) == (text, [])
+    assert (only_row()["ocr_text"], len(table("blocks"))) == (text, 4)
     assert [block.kind for block in page.blocks] == ["heading", "table", "code", "text"]
     assert [[word.text for word in cell] for cell in page.blocks[1].lines[1].cells] == [
         ["Tea"],

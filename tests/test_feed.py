@@ -13,7 +13,6 @@ import pytest
 
 import describe_batch
 from describe_batch import Settings
-from describe_batch.document.model import Page
 from describe_batch.document.parse import parsed, unparsed
 from describe_batch.document.pieces import pieces_of
 from helpers import cli, describe, many, only_row, save, table
@@ -25,7 +24,7 @@ def changes(since):
 
 
 def split(text, size):
-    return [piece.text for piece in pieces_of(Page(1, ()), parsed(unparsed(text)), size, None)]
+    return [piece.text for piece in pieces_of(parsed(unparsed(text)), size, None)]
 
 
 def test_metadata_is_flat_non_null_and_bounded(provider):

@@ -75,13 +75,6 @@ def test_heic_is_told_by_its_bytes():
     assert only_row()["format"] == "HEIC"
 
 
-def test_a_long_animation_is_sampled_up_to_its_last_frame():
-    frames = [drawn(f"Frame number {number}") for number in range(20)]
-    row = read(frames[0], "a.gif", save_all=True, append_images=frames[1:])
-    assert row["ocr_text"].endswith("Frame number 19")
-    assert "frames_skipped: read 8 of 20 distinct frames" in row["warnings"]
-
-
 def test_svg_is_drawn_without_outside_resources():
     secret = save("secret.png", "Leaked from another file").absolute()
     Path("in").mkdir()

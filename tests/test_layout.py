@@ -1,5 +1,7 @@
 """Layout, controls and sifting: the real link model, given known texts and marks."""
 
+import re
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -27,7 +29,14 @@ class Page:
         font = ImageFont.load_default(size)
         self.pen.text((x, y), text, "black", font, "ls")
         box = Box(x, y - 0.7 * size, x + font.getlength(text), y)
-        self.spans.append(Span(box, tuple(Token(word, box, **doubts) for word in text.split())))
+        edges = {
+            m[0]: [x + font.getlength(text[:n]) for n in m.span()]
+            for m in re.finditer(r"\S+", text)
+        }
+        tokens = (
+            Token(word, replace(box, left=a, right=b), **doubts) for word, (a, b) in edges.items()
+        )
+        self.spans.append(Span(box, tuple(tokens)))
         return self
 
     def table(self, *rows):
@@ -45,7 +54,7 @@ class Page:
 
     def reading(self):
         page = PageText(self.spans, self.marks, np.asarray(self.image), SIZE)
-        return transcribe([(1, page)], networks().links)
+        return transcribe([(1, page)], networks())
 
     def written(self):
         return text_of(self.reading().pages)
@@ -62,7 +71,8 @@ def test_a_ruled_grid_is_a_table_under_its_heads():
 
 def test_tabs_are_no_pair():
     page = Page().text(20, 30, "Authentication").text(150, 30, "Security")
-    assert ":" not in page.text(240, 30, "System Settings").written()
+    written = page.text(240, 30, "System Settings").written()
+    assert written.split() == ["Authentication", "Security", "System", "Settings"]
 
 
 def test_tiles_keep_their_values():
@@ -82,7 +92,7 @@ def test_stacked_bars_give_each_category_its_values_from_the_bottom_up():
         page.text(x + 22, 205 - lower, str(100 - lower))
     found = page.reading()
     assert text_of(found.pages) == "2015 30 70\n2020 45 55\n2030 70 30"
-    assert "from 30 (2015) to 70 (2030)" in description_of(found.pages)
+    assert "from 30 (2015) to 70 (2030)" in description_of(found)
 
 
 def test_a_control_is_written_before_its_label_wherever_it_stands():

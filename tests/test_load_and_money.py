@@ -120,10 +120,8 @@ def test_a_fallback_answers_and_the_row_says_so(provider, other_provider):
         sorted((row["backend"], row["model"]) for row in table())
         == [("first", "a")] + [("second", "b")] * 4
     )
-    assert other_provider.seen[0].body["generationConfig"] == {
-        "maxOutputTokens": 1024,
-        "temperature": 0.5,
-    }
+    config = other_provider.seen[0].body["generationConfig"]
+    assert (config["maxOutputTokens"], config["temperature"]) == (1024, 0.5)
     assert len(provider.seen) == 3
 
 

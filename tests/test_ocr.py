@@ -83,8 +83,7 @@ def test_a_table_becomes_markdown_apart_from_the_sidebar():
         "| Key | Office | Items | State | Total |\n| --- | --- | --- | --- | --- |\n"
         "| rou-bfbabff21 | Düsseldorf | 5 | Open | $5,763.79 |" in row["ocr_text"]
     )
-    assert 'headed "Quota volumes"' in row["description"]
-    assert "a table of 9 rows" in row["description"]
+    assert row["title"].endswith("Quota volumes") and row["title"] in row["description"]
 
 
 def test_the_measured_description_is_a_chunk_only_when_there_is_no_transcription():
@@ -238,3 +237,10 @@ def test_cores_are_counted_by_the_containers_quota(tmp_path):
     unlimited = usable_cores(tmp_path)
     (tmp_path / "cpu.max").write_text("50000 100000")
     assert usable_cores(tmp_path) == 1 <= unlimited
+
+
+@pytest.mark.parametrize(
+    "line", ["a Filter is applied", "Size M or W", "Press Q to quit", "x + 1 > y"]
+)
+def test_a_lone_letter_or_sign_that_is_text_is_not_taken_for_an_icon(line):
+    assert read(drawn(line, font_size=16))["ocr_text"] == line

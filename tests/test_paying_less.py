@@ -104,3 +104,12 @@ def test_a_sample_never_sends_the_copy_of_a_hidden_image(provider):
     Image.open(save("in/z.png", "Private")).save("in/a.png")
     Path("c.jsonl").write_text(json.dumps({"source": "in/z.png", "hide": True}))
     assert describe(provider, sample=1, corrections="c.jsonl").calls == 0
+
+
+def test_the_summarys_counts_add_up(provider, twins):
+    many(3)
+    describe(provider)
+    many(2, start=3)
+    Path("in/broken.png").write_bytes(b"")
+    s = describe(provider)
+    assert s.images == s.ok + s.failed == s.duplicates + s.reused + s.calls + s.failed == 9

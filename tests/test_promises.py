@@ -101,16 +101,17 @@ def test_reading_a_released_folder_does_not_upgrade_it(released_folder):
     assert Path("out/state.db").read_bytes() == (FIXTURE / "out" / "state.db").read_bytes()
 
 
-@pytest.mark.parametrize("redo", ["refresh", "reread"])
-def test_old_readings_are_stale_until_they_are_read_again_for_free(released_folder, provider, redo):
+def test_old_readings_are_stale_until_they_are_read_again_for_free(released_folder, provider):
     run_each_input(provider)
     stale = {row["id"] for row in table() if row["stale"]}
-    assert stale == {row["id"] for row in table() if row["text"] and row["ocr_backend"] == "local"}
+    assert stale == {row["id"] for row in table() if row["text"]}
+    paid = [row["id"] for row in table() if row["backend"] == "openai"]
+    stale &= {row["id"] for row in table() if row["ocr_backend"] == "local"}
     assert table("blocks") == []
     descriptions = [row["description"] for row in table() if row["backend"] == "openai"]
 
-    run_each_input(provider, **{redo: True})
-    assert (provider.seen, [row["id"] for row in table() if row["stale"]]) == ([], [])
+    run_each_input(provider, reread=True)
+    assert (provider.seen, [row["id"] for row in table() if row["stale"]]) == ([], paid)
     assert descriptions == [row["description"] for row in table() if row["backend"] == "openai"]
     read = {block["sha256"] for block in table("blocks")}
     assert read == {row["sha256"] for row in table() if row["id"] in stale}

@@ -1,6 +1,7 @@
 """What is current, stale or redone, and that a dry run knows it too."""
 
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -70,9 +71,10 @@ def test_a_dry_run_counts_only_the_tiles_that_would_be_redone(provider):
     Path("in").mkdir()
     shutil.copy(DATA / "format-1" / "paid" / "tall.png", "in")
     provider.in_turn(Say(), Say("", "refused"), Say("", "refused"), Say())
-    assert [describe(provider).calls for _ in range(3)] == [2, 1, 0]
-    assert describe(provider, retry_failed=True, dry_run=True).calls == 1
-    assert describe(provider, retry_failed=True).calls == 1
+    transcribe = partial(describe, provider, mode="ocr", ocr_backend="openai")
+    assert [transcribe().calls for _ in range(3)] == [2, 1, 0]
+    assert transcribe(retry_failed=True, dry_run=True).calls == 1
+    assert transcribe(retry_failed=True).calls == 1
 
 
 @pytest.mark.parametrize("mode", ["both", "describe"])

@@ -87,7 +87,7 @@ def test_a_run_that_names_no_backend_keeps_paid_descriptions(provider):
     for _ in range(2):
         run()
         assert [row["backend"] for row in table()] == ["local", "openai", "openai"]
-    assert len(before.keys() & chunks_by_id().keys()) == 2
+    assert len(before.keys() & chunks_by_id().keys()) == 4
     for settings in {"backend": "local"}, {}:
         run(**settings)
         assert {row["backend"] for row in table()} == {"local"}

@@ -134,12 +134,13 @@ def test_a_model_that_thinks_gets_more_room_from_then_on(provider):
     ],
 )
 def test_a_dry_run_counts_images_as_their_vendor_does(provider, model, small, large):
-    Path("prompts/tasks").mkdir(parents=True)
-    for name in "system", "describe", "tasks/general":
+    Path("prompts").mkdir()
+    for name in "system", "transcribe":
         Path(f"prompts/{name}.md").write_text("x")
+    options = {"mode": "ocr", "ocr_backend": "openai", "prompts_dir": "prompts"}
     for size, expected in ((400, 300), small), ((2048, 1536), large):
         drawn("Text", size=size).save("a.png")
-        summary = describe(provider, "a.png", model=model, dry_run=True, prompts_dir="prompts")
+        summary = describe(provider, "a.png", model=model, dry_run=True, **options)
         assert summary.input_tokens == pytest.approx(expected, rel=0.1)
 
 
@@ -181,4 +182,5 @@ def test_a_403_shows_its_cause_and_no_part_of_the_key(provider, monkeypatch):
 def test_a_very_tall_page_keeps_to_forty_tiles(provider):
     lines = [(10, y, f"Line {y}") for y in range(10, 70_000, 350)]
     save("in/tall.png", *lines, size=(390, 70_000))
-    assert 30 < describe(provider, dry_run=True).calls <= 40
+    assert describe(provider, dry_run=True).calls == 1
+    assert 30 < describe(provider, dry_run=True, mode="ocr", ocr_backend="openai").calls <= 40

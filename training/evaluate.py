@@ -70,7 +70,7 @@ def _layout(networks: Networks, screen: Screen) -> Outcomes:
     spans = [Span(b, tuple(Token(w, b) for w in t.split())) for t, b, *_ in items if t]
     marks = [Mark(kind, box, 1) for kind, box, _ in screen.marks if kind != "unknown"]
     page = PageText(spans, marks, screen.pixels, screen.pixels.shape[1::-1])
-    text, expected = text_of(transcribe([(1, page)], networks.links).pages), expectations(screen)
+    text, expected = text_of(transcribe([(1, page)], networks).pages), expectations(screen)
     for row in expected["rows"]:
         yield "rows", bool(re.search(r"[ |:]+".join(map(re.escape, row)), text))
     for a, b in expected["apart"]:

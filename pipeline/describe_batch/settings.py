@@ -204,7 +204,7 @@ class PrivacySettings:
 
 @dataclass(frozen=True, kw_only=True)
 class SourceSettings(QuestionSettings):
-    documents: bool = _option(False, "In a folder, read the pictures inside documents too.")
+    documents: bool = _option(False, "In a folder, also read videos and documents' pictures.")
     include: tuple[str, ...] = _option((), "Take only matching files; repeatable.", "PATTERN")
     exclude: tuple[str, ...] = _option(
         (), "Leave out matching files and folders; repeatable.", "PATTERN"
@@ -221,7 +221,7 @@ class LoadSettings(_Timeout):
 class ImageLimits:
     max_megapixels: float = _option(256, "Refuse larger images.", "N", _POSITIVE)
     max_pages: int = _option(1000, "Refuse files with more pages or frames.", "N", 1)
-    max_frames: int = _option(8, "Distinct frames read of an animation.", "N", 1)
+    max_frames: int = _option(_Usual(60), "The most frames that are read of a recording.", "N", 1)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,6 +7,8 @@ import shutil
 from pathlib import Path
 from random import Random
 
+from PIL import ImageDraw, ImageFont
+
 from make_corpus import LIGHT, photograph, render
 
 ROOT = Path(__file__).parents[2]
@@ -31,6 +33,12 @@ INVOICES = [
 ]
 FIGURES = {"Error rate": "3.2%", "Median latency": "41 ms", "Open tickets": "128"}
 BARS = {"Mon": 120, "Tue": 185, "Wed": 412, "Thu": 240, "Fri": 96}
+OPTIONS = {
+    "Daily digest": "checked",
+    "Mention alerts": "checked",
+    "Webhook retries": "",
+    "Audit export": "",
+}
 LETTER = """<main style="padding:3em"><h2>Delivery note DN-58214</h2>
 <p>Three of the four parcels reached the depot in Malmö on Monday. The fourth was damaged in transit
 and has been sent back to the supplier.</p>
@@ -85,6 +93,37 @@ def chart():
     )
 
 
+def diagram():
+    places = {"Checkout": (40, 50), "Payment<br>gateway": (300, 50), "Ledger": (560, 50)}
+    boxes = "".join(
+        f"<div class=card style='position:absolute;left:{x}px;top:{y}px;width:150px;height:64px;"
+        "box-sizing:border-box;margin:0;padding:0;display:grid;place-content:center;"
+        f"text-align:center;border:2px solid #2563eb;background:#eff6ff'>{name}</div>"
+        for name, (x, y) in (places | {"Retry queue": (300, 210)}).items()
+    )
+    arrows = {"M190,82H297": (245, 72, "charge"), "M450,82H557": (505, 72, "settled")}
+    arrows["M375,114V207"] = 410, 165, "timeout"
+    lines = "".join(
+        f"<path d='{path}' stroke='#333' stroke-width='1.5' marker-end='url(#head)'/>"
+        f"<text x={x} y={y} text-anchor=middle font-size=13>{label}</text>"
+        for path, (x, y, label) in arrows.items()
+    )
+    head = "<marker id=head refX=7 refY=4 markerWidth=8 markerHeight=8 orient=auto>"
+    return f"{boxes}<svg width=760 height=320>{head}<path d='M0,0L8,4L0,8z'/></marker>{lines}</svg>"
+
+
+def marked():
+    options = "".join(
+        f"<p><label><input type=checkbox {state}> {name}</label>" for name, state in OPTIONS.items()
+    )
+    image = render(f"<main><h2>Notifications</h2>{options}</main>", STYLE, (760, 800))
+    pen = ImageDraw.Draw(image)
+    pen.line((330, 215, 200, 170), "red", 4)
+    pen.polygon([(186, 165), (212, 163), (205, 183)], "red")
+    pen.text((340, 208), "turn this on", "red", ImageFont.load_default(18))
+    return image.crop((0, 0, 760, 270))
+
+
 if __name__ == "__main__":
     screens, scripts = ROOT / "sample_data" / "screens", ROOT / "tests" / "data" / "scripts"
     pages = {
@@ -92,11 +131,13 @@ if __name__ == "__main__":
         "form": (form(), 440),
         "table": (table(), 300),
         "chart": (chart(), 460),
+        "diagram": (diagram(), 320),
     }
     for name, (body, height) in pages.items():
         render(body, STYLE, (760, 800)).crop((0, 0, 760, height)).save(
             screens / f"{name}.png", optimize=True
         )
+    marked().save(screens / "marked.png", optimize=True)
     shutil.copy(screens / "terminal-error.png", screens / "terminal-error-copy.png")
     photograph(render(LETTER, STYLE, (600, 500), 1.5), Random(3), 0).save(
         screens / "scan.jpg", quality=70

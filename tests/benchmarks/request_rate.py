@@ -2,7 +2,6 @@
 
 import sys
 import tempfile
-import zlib
 from pathlib import Path
 
 from PIL import Image
@@ -10,22 +9,21 @@ from PIL import Image
 from describe_batch.images.upload import UploadLimits
 from measuring import COMMAND, images_of, measured, print_header, print_row, provider_process
 
-IMAGES, LATENCY, CONCURRENCY = 2560, 2, 128
+IMAGES = 1280
+LATENCY = 2  # seconds
+CONCURRENCY = 128
 
 
 def write_screenshots(originals, folder):
-    """As they were saved, each made distinct by a comment."""
-    files = [(path.suffix, path.read_bytes()) for path in originals]
-    for number in range(IMAGES):
-        suffix, data = files[number % len(files)]
-        text = b"Comment\0%06d" % number
-        if data.startswith(b"\x89PNG"):
-            chunk = b"tEXt" + text
-            chunk = len(text).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4)
-            data = data[:33] + chunk + data[33:]
-        else:
-            data = data[:2] + b"\xff\xfe" + (len(text) + 2).to_bytes(2) + text + data[2:]
-        (folder / f"{number}{suffix}").write_bytes(data)
+    """In their own formats and modes, each made distinct by a few pixels."""
+    for place, path in enumerate(originals):
+        with Image.open(path) as image:
+            copy, format = image.copy(), image.format
+        for number in range(place, IMAGES, len(originals)):
+            turn = number // len(originals)
+            copy.paste(copy.crop((0, 0, 8, 8)).point(lambda shade: 255 - shade), (0, 0))
+            copy.paste(copy.crop((0, 0, 8, 8)), (8 * (turn % 24), 8 * (turn // 24)))
+            copy.save(folder / f"{number}{path.suffix}", format, compress_level=1, quality=90)
 
 
 def fits(path):

@@ -17,7 +17,6 @@ from statistics import fmean
 import numpy as np
 
 from describe_batch import Settings
-from describe_batch.document.model import Page
 from describe_batch.document.parse import parsed, unparsed
 from describe_batch.document.pieces import pieces_of
 from measuring import COMMAND, HERE, measured, print_header, print_row, read_jsonl
@@ -35,7 +34,7 @@ RANK_OFFSET = 60  # as is usual in reciprocal rank fusion
 def page_chunks(site):
     for path in sorted(p for p in site.rglob("*") if p.suffix in (".md", ".rst")):
         page = parsed(unparsed(path.read_text("utf-8", "replace")))
-        for piece in pieces_of(Page(1, ()), page, Settings().chunk_size, None):
+        for piece in pieces_of(page, Settings().chunk_size, None):
             yield piece.text, f"{site.name}/{path.relative_to(site).as_posix()}"
 
 

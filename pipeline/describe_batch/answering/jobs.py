@@ -78,11 +78,12 @@ class Jobs:
         ocr = self._plan.jobs(self._plan.question).get("ocr")
         for kind, (first, *_) in self._plan.chains.items():
             back = batches.answered(first.key) if isinstance(first, Remote) else ()
-            for sha256, errand in (found for found in back if found[1].job.kind == kind):
+            for slot in (slot for slot in back if slot.errand.job.kind == kind):
+                sha256, errand, _ = slot
                 read = self._answers.get(sha256, ocr) if ocr and kind == "describe" else None
                 image = AbsentImage(sha256, self._answers.facts(sha256), read)
                 question = Question(errand.job.task or "general", "?" * errand.has_own_prompt)
-                case = Case(image, errand.job, question, read, Meter(), False, errand)
+                case = Case(image, errand.job, question, read, Meter(), False, slot)
                 is_shared = "transcription" in errand.keys and self._plan.shares_a_call
                 # Only the schema that was sent can judge the fields that come back.
                 if (
@@ -185,6 +186,7 @@ class Jobs:
         """Files with equal pixels take turns, so that the later can have the first's answer."""
         if not (isinstance(steps[0], ModelStep) and case.has_pixels):
             return await _down_the_chain(steps, case, self._plan)
+        await steps[0].encode(case)  # so that one decoding gives the hash too
         pixel_hash = str(await self._note_pixels(case))
         await turn.enter_async_context(self._turns.setdefault(pixel_hash, anyio.Lock()))
         for twin in self._answers.twins(case.image.identity.sha256):

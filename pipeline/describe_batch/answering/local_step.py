@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from describe_batch.answering.judge import judge
 from describe_batch.answering.send import typical_answer
 from describe_batch.answering.step import Case
-from describe_batch.document.description import description_of
-from describe_batch.document.model import WHOLE_PAGE, Block, Notice, Page
+from describe_batch.document.description import description_of, title_of
+from describe_batch.document.model import WHOLE_PAGE, Block, Notice, Page, Reading
 from describe_batch.faults import faults_as_failures
 from describe_batch.providers.caption import Captions
 from describe_batch.records import LOCAL, Answer, Failure
@@ -42,7 +42,9 @@ class LocalStep:
         read = await self._read(case)
         pages = read.pages or ()
         number = next((page.number for page in pages if page.blocks), 1)
-        answer = replace(_prose(description_of(pages), number), warnings=read.warnings)
+        reading = Reading(pages, read.warnings)
+        answer = _prose(description_of(reading), number)
+        answer = replace(answer, warnings=read.warnings, title=title_of(reading))
         has_little_text = (
             len(read.text.split()) <= _LITTLE_TEXT_WORDS and len(read.text) < _LITTLE_TEXT_CHARS
         )

@@ -41,7 +41,7 @@ class ModelStep:
     async def answer(self, case: Case) -> Answer:
         is_transcriber = case.job.kind == "ocr" or self._also_transcribes(case)
         reading = await self._local_reading(case) if is_transcriber else ()
-        errand = case.errand or await self._errand(case, reading)
+        errand = case.slot.errand if case.slot else await self._errand(case, reading)
         if not errand.tiles:
             return Answer((), None, self.name, self._remote.backend.model, errand.revision)
         replies, requests = [], self._prepared(case, errand)
@@ -65,6 +65,10 @@ class ModelStep:
             warnings=tuple(dict.fromkeys([*errand.warnings, *answer.warnings])),
             revision=errand.revision,
         )
+
+    async def encode(self, case: Case) -> None:
+        """Have the image make what would be sent. It keeps that."""
+        await case.image.tiles(self._limits(case.job.kind == "describe"))
 
     def estimate(self, case: Case, facts: ImageFacts) -> float | None:
         """About what it would cost, from the image's size alone."""
@@ -168,6 +172,8 @@ class ModelStep:
         remote, sha256 = self._remote, case.image.identity.sha256
         limits, tiles = self._limits(errand.is_one_call), _tiles_of_calls(errand)[index]
         slot = Slot(sha256, errand, f"{remote.key}/{_place(errand, index)}")
+        if case.slot and len(errand.tiles) == 1 and case.slot.name.startswith(remote.key):
+            slot = case.slot  # a whole page's name changes as its edges are stored as floats
         encode = partial(case.image.images, limits, tiles) if case.has_pixels else None
         pixels = Pixels(upload, read_text, Replay(self._post, slot, encode) if self._post else None)
         try:

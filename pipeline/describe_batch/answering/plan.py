@@ -40,7 +40,7 @@ class Plan:
         self.keeps_paid = [kind for kind in self.chains if not is_chosen(named[kind])]
         """The kinds of job for which nobody is named, so that a model's earlier answer stays."""
         # A change of the default would otherwise be a change of key.
-        is_usual = settings.max_frames == _FRAMES_OF_FORMAT_1
+        is_usual = not is_chosen(settings.max_frames) or settings.max_frames == _FRAMES_OF_FORMAT_1
         self._frames = {} if is_usual else {"max_frames": settings.max_frames}
         packs = packs_for(settings.ocr_languages or ())
         reads_here = (

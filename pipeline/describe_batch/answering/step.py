@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 from describe_batch.answering.image import HeldImage
 from describe_batch.calls.budget import Meter
 from describe_batch.records import Answer, Job, Question
-from describe_batch.store.batches import Errand
+from describe_batch.store.batches import Slot
 
 
 class Case(NamedTuple):
@@ -18,14 +18,14 @@ class Case(NamedTuple):
     """For a description, if the run makes one."""
     meter: Meter
     failed_before: bool
-    errand: Errand | None = None
+    slot: Slot | None = None
     """What was asked, if the replies are back from a batch and the image is not at hand."""
     is_also_transcribed: bool = False
     """Whether a description's model is to give the transcription too."""
 
     @property
     def has_pixels(self) -> bool:
-        return self.errand is None
+        return self.slot is None
 
 
 class Step(Protocol):

@@ -1,96 +1,153 @@
-"""Describe a reading in a few sentences that hold only what its blocks show."""
+"""Give a reading a title and a few sentences. They say only what is sure."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 
+from describe_batch.document.doubts import PARTIAL_DIAGRAM
 from describe_batch.document.markdown import cell_text
-from describe_batch.document.model import Block, Control, Page
+from describe_batch.document.model import Block, Control, Kind, Line, Reading
+from describe_batch.document.title import own_title
 
 _ERROR_LINE = re.compile(
     r"\b(?:ERR|E)_[A-Z\d_]+|\w(?:Error|Exception)\b:|\b(?:ERROR|FATAL|PANIC)\b"
     r"|^(?:[Ee]rror|fatal|panic)\b(?! rate)|\b(?:failed|denied|timed out|error (?:has )?occurred)\b"
 )
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.?!]) (?=[A-Z])")
-_PROMPT = re.compile(r"(?:\S+@\S+|PS \S+|[A-Z]:\\\S*)? ?[$>#%] \w|>>> |Traceback \(most", re.A)
-_BUTTONS = re.compile(r"(?:(?:OK|Cancel|Yes|No|Close|Retry|Try again|Apply|Save|Delete)\b\s*){2,}")
+_PROMPT = re.compile(r"(?:\S+@\S+ ?[$#%]|PS \S+>|[A-Z]:\\\S*>|\$|>>>) ?(\w.*)", re.A)
 _VALUE = re.compile(r"[^\w-]?(-?\d[\d,]*(?:\.\d+)?)%?")
-_TITLE_BAR, _TOP_OF_A_CHART = 0.07, 0.2  # shares of the page's height
-_MOST_NAMED, _MOST_ERRORS, _LONGEST_QUOTE, _DIALOG_CHARS = 6, 2, 160, 500
+_MOST_NAMED = 6
+_NAMED_IN_A_TITLE = 3
+_MOST_ERRORS = 2
+_LONGEST_QUOTE = 160  # characters
+_LONGEST_TITLE = 100
+_FEWEST_ROWS = 3
+_BESIDE_A_CHART = 12  # blocks, of a picture that is one chart
 
 
-def description_of(pages: Sequence[Page]) -> str:
-    if not (blocks := next((page.blocks for page in pages if page.blocks), None)):
+def title_of(reading: Reading) -> str | None:
+    """The picture's own, or else what most of it is."""
+    blocks = _first_blocks(reading)
+    return (own_title(blocks) or _title_by_content(blocks) or "")[:_LONGEST_TITLE] or None
+
+
+def description_of(reading: Reading) -> str:
+    if not (blocks := _first_blocks(reading)):
         return ""
-    title, subject = _title(blocks), _subject(blocks)
-    subject += f' headed "{title}"' if title else ""
-    subject += f", the first of {len(pages)} pages or frames" if len(pages) > 1 else ""
-    return " ".join([f"{subject}.", *_messages(blocks, title), *_contents(blocks)])
+    everything = [block for page in reading.pages for block in page.blocks]
+    subject, title = _subject(reading, blocks), own_title(blocks)
+    sentences = [f'{subject}, under "{title}".' if title else f"{subject}."]
+    sentences += [*_messages(everything, title), *_contents(blocks), *_drawn(everything)]
+    if any(warning.code == PARTIAL_DIAGRAM for warning in reading.warnings):
+        sentences.append("Some of its arrows could not be followed.")
+    return " ".join(sentences)
 
 
-def _subject(blocks: Sequence[Block]) -> str:
-    def share(*kinds: str) -> float:
-        return sum(len(block.text) for block in blocks if block.kind in kinds) / len(text)
-
-    text = "\n".join(block.text for block in blocks)
-    if share("chart"):
-        return "A chart" if len(blocks) < 20 else "A screen with a chart"
-    if 2 * share("code") > 1:
-        is_terminal = any(map(_PROMPT.match, text.splitlines()))
-        return "A terminal session" if is_terminal else "A listing of code or output"
-    if 2 * share("table") > 1:
-        return "A screen with a table"
-    if len(list(_controls(blocks))) > 1 or 3 * share("fields") > 1:
-        return "A form or settings screen"
-    if len(text) < _DIALOG_CHARS and any(map(_BUTTONS.fullmatch, text.splitlines()[-2:])):
-        return "A dialog"
-    prose = sum(len(line) for line in text.splitlines() if len(line.split()) > 12)
-    return "A page of prose" if 2 * prose > len(text) else "An image with text"
+def _first_blocks(reading: Reading) -> Sequence[Block]:
+    return next((page.blocks for page in reading.pages if page.blocks), ())
 
 
-def _title(blocks: Sequence[Block]) -> str:
-    """A chart's opening text, the largest heading, or a lone line where a window's title is."""
-    first, headings = blocks[0], [block for block in blocks if block.kind == "heading"]
-    line, top = first.text.partition("\n")[0], first.box.top if first.box else 1
-    is_wordy = first.kind in ("text", "heading") and sum(map(str.isalpha, line)) > 3
-    if is_wordy and top < _TOP_OF_A_CHART and any(block.kind == "chart" for block in blocks[:6]):
-        return line if len(line) <= _LONGEST_QUOTE else ""
-    if headings:
-        return max(headings, key=lambda b: b.box.bottom - b.box.top if b.box else 0).text
-    is_alone = len(blocks) > 1 and line == first.text and "  " not in line and len(line) < 60
-    return line if is_wordy and is_alone and top < _TITLE_BAR else ""
+def _subject(reading: Reading, blocks: Sequence[Block]) -> str:
+    if _lines(blocks, "time"):
+        return "A recording with text"
+    if len(reading.pages) > 1:
+        return "Several pages of text"
+    if _lines(blocks, "diagram"):
+        return "A diagram"
+    if _only_chart(blocks):
+        return "A chart"
+    if _command(blocks):
+        return "A terminal session"
+    return "Monospaced text" if _is_mostly(blocks, "code") else "An image with text"
 
 
-def _messages(blocks: Sequence[Block], title: str) -> Iterator[str]:
+def _title_by_content(blocks: Sequence[Block]) -> str | None:
+    if names := _nodes(blocks):
+        return f"Diagram with {', '.join(names[:_NAMED_IN_A_TITLE])}"
+    if command := _command(blocks):
+        return f"Terminal: {command}"
+    tables = (block for block in blocks if block.kind == "table")
+    if _is_mostly(blocks, "table") and (
+        columns := _columns(max(tables, key=lambda b: len(b.text)))
+    ):
+        return f"Table of {', '.join(columns[: _NAMED_IN_A_TITLE + 1])}"
+    if len(options := [label for _, label in _controls(blocks)]) > 1:
+        return f"Options: {', '.join(options[: _NAMED_IN_A_TITLE - 1])}"
+    return None
+
+
+def _messages(blocks: Sequence[Block], title: str | None) -> Iterator[str]:
     lines = [
         piece.strip()
         for block in blocks
-        if block.kind != "table"
+        if block.kind in ("text", "heading", "code", "fields") and not block.doubtful_words
         for line in block.text.splitlines()
         for piece in (_BETWEEN_SENTENCES.split(line) if len(line) > _LONGEST_QUOTE else [line])
         if piece != title and len(piece) <= _LONGEST_QUOTE
     ]
     if errors := list(filter(_ERROR_LINE.search, lines)):
-        yield from (f'A line about an error reads "{line}".' for line in errors[-_MOST_ERRORS:])
+        yield from (f'One line reads "{line}".' for line in errors[-_MOST_ERRORS:])
     elif sentences := [line for line in lines if len(line.split()) > 4 and line[-1] in ".?!"]:
         yield f'One sentence reads "{sentences[0]}"'
 
 
 def _contents(blocks: Sequence[Block]) -> Iterator[str]:
-    for table in [block for block in blocks if block.kind == "table"][:2]:
-        header_rows = table.header_lines - 1
-        names = _listed(list(map(cell_text, table.lines[header_rows - 1].cells)), 12)
-        rows = len(table.lines) - header_rows
-        yield f"It has a table of {rows} row{'s' * (rows != 1)} under {names}."
-    for chart in [block for block in blocks if block.kind == "chart"][:2]:
+    headers = (_columns(block) for block in blocks if block.kind == "table")
+    if columns := next(filter(None, headers), None):
+        yield f"A table's columns include {_listed(columns)}."
+    if chart := _only_chart(blocks):
         yield from _extremes(chart)
-    fields = [line for block in blocks if block.kind == "fields" for line in block.lines]
-    if labels := [cell_text(line.cells[0]).rstrip(":：") for line in fields if all(line.cells)]:
-        yield f"It has values for {_listed(labels)}."
-    controls = list(_controls(blocks))
-    for state in "on", "off":
-        if labels := [label for own, label in controls if own == state]:
-            yield f"{state.title()}: {_listed(labels)}."
+    if labels := [label for state, label in _controls(blocks) if state == "on"]:
+        yield f"On or selected: {_listed(labels)}."
+
+
+def _drawn(blocks: Sequence[Block]) -> Iterator[str]:
+    if names := _nodes(blocks):
+        yield f"It connects {_listed(names)}."
+    pointed = (cell_text(line.cells[0]) for line in _lines(blocks, "mark"))
+    if short := [text for text in pointed if len(text) <= _LONGEST_QUOTE]:
+        yield f"Pointed out is {_listed(short)}."
+    for kind in dict.fromkeys(cell_text(line.cells[0]) for line in _lines(blocks, "barcode")):
+        yield f"It has a {kind.replace('Barcode', 'barcode')}."
+
+
+def _lines(blocks: Sequence[Block], kind: Kind) -> list[Line]:
+    return [line for block in blocks if block.kind == kind for line in block.lines]
+
+
+def _is_mostly(blocks: Sequence[Block], kind: Kind) -> bool:
+    own = sum(len(block.text) for block in blocks if block.kind == kind)
+    return own > sum(len(block.text) for block in blocks) / 2
+
+
+def _nodes(blocks: Sequence[Block]) -> list[str]:
+    ends = (cell for line in _lines(blocks, "diagram") for cell in line.cells[:3:2])
+    return list(dict.fromkeys(map(cell_text, ends)))
+
+
+def _command(blocks: Sequence[Block]) -> str | None:
+    """The first that was typed at a prompt."""
+    typed = (_PROMPT.match(cell_text(line.words)) for line in _lines(blocks, "code"))
+    match = next(filter(None, typed), None)
+    return match[1] if match and _is_mostly(blocks, "code") else None
+
+
+def _only_chart(blocks: Sequence[Block]) -> Block | None:
+    """A dashboard's tiles can pass for one, but have much else beside them."""
+    charts = [block for block in blocks if block.kind == "chart"]
+    is_alone = len(charts) == 1 and len(blocks) <= _BESIDE_A_CHART
+    return charts[0] if is_alone and len(charts[0].lines) >= _FEWEST_ROWS else None
+
+
+def _columns(table: Block) -> list[str]:
+    """Its header's names, unless that row could as well be data."""
+    header_rows = table.header_lines - 1
+    cells = [cell for cell in table.lines[header_rows - 1].cells if cell and not cell[0].control]
+    names = list(map(cell_text, cells))
+    below = {cell_text(cell) for line in table.lines[header_rows:] for cell in line.cells}
+    are_names = all(name[0].isalpha() and not re.search(r"[\d@:=]", name) for name in names)
+    is_large = len(table.lines) >= _FEWEST_ROWS and len(names) >= _FEWEST_ROWS
+    return names if is_large and are_names and not below & {*names} else []
 
 
 def _controls(blocks: Sequence[Block]) -> Iterator[tuple[Control, str]]:
@@ -98,26 +155,21 @@ def _controls(blocks: Sequence[Block]) -> Iterator[tuple[Control, str]]:
     for cell in (cell for block in blocks for line in block.lines for cell in line.cells):
         for place, word in enumerate(cell):
             rest = cell[place + 1 :]
-            if word.control and (label := list(takewhile(lambda w: w.spaces < 2, rest))):
+            label = list(takewhile(lambda w: w.spaces < 2 and not w.control, rest))
+            if word.control and label:
                 yield word.control, cell_text(label)
 
 
 def _extremes(chart: Block) -> Iterator[str]:
-    """Only of a first series that every category has, and whose values are all plain numbers."""
+    """Only of a single series whose values are all plain numbers."""
     rows = [list(map(cell_text, line.cells)) for line in chart.lines]
-    values = [match for row in rows if (match := _VALUE.fullmatch(row[1]))]
-    if len(values) == len(rows) and len({len(row) for row in rows}) == 1:
-        ranked = sorted(
-            zip(values, rows, strict=True), key=lambda v: float(v[0][1].replace(",", ""))
-        )
-        (_, low), (_, high) = ranked[0], ranked[-1]
-        series = " in the first series" * (len(low) > 2)
-        yield (
-            f"Of {len(rows)} categories, the printed values{series} run from "
-            f"{low[1]} ({low[0]}) to {high[1]} ({high[0]})."
-        )
+    values = [match for row in rows if len(row) == 2 and (match := _VALUE.fullmatch(row[1]))]
+    if len(values) == len(rows) and not chart.doubtful_words:
+        numbers = [float(match[1].replace(",", "")) for match in values]
+        low, high = (rows[numbers.index(pick(numbers))] for pick in (min, max))
+        yield f"Its printed values run from {low[1]} ({low[0]}) to {high[1]} ({high[0]})."
 
 
-def _listed(names: list[str], most: int = _MOST_NAMED) -> str:
+def _listed(names: Iterable[str]) -> str:
     quoted = [f'"{name}"' for name in dict.fromkeys(names) if name]
-    return ", ".join(quoted[:most]) + f" and {len(quoted) - most} more" * (len(quoted) > most)
+    return ", ".join(quoted[:_MOST_NAMED]) + (" and more" if quoted[_MOST_NAMED:] else "")

@@ -8,6 +8,7 @@ from describe_batch.document.model import Block, Notice, Page
 DOUBTFUL_TEXT = "doubtful_text"
 READERS_DIFFER = "readers_differ"
 QUOTE_DIFFERS = "quote_differs"
+PARTIAL_DIAGRAM = "partial_diagram"
 DISPUTED = 0.5
 """The doubt of a word on which two readers differ."""
 

@@ -71,7 +71,11 @@ def _line_text(kind: Kind, line: Line) -> str:
     cells = list(map(cell_text, line.cells))
     if kind == "table":
         return _row(escaped(cell, kind) for cell in cells)
-    if kind == "fields" and len(cells) == 2 and all(cells):
+    if kind == "diagram" and len(cells) == 4:
+        return " ".join(cells[:3]) + (f": {cells[3]}" if cells[3] else "")
+    if kind == "mark" and len(cells) == 2:
+        return f"Pointed out: {cells[0]}" + (f" ({cells[1]})" if cells[1] else "")
+    if kind in ("fields", "barcode") and len(cells) == 2 and all(cells):
         return (" " if cells[0].endswith((":", "：", "=")) else ": ").join(cells)
     return (" " if kind == "chart" else "  ").join(filter(None, cells))
 

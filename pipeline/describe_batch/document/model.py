@@ -5,8 +5,17 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-Kind = Literal["text", "heading", "table", "fields", "code", "chart", "unparsed"]
-"""An unparsed block holds Markdown whose structure nobody has asked for yet."""
+Kind = Literal[
+    "text", "heading", "table", "fields", "code", "chart",
+    "diagram", "mark", "barcode", "time", "unparsed",
+]  # fmt: skip
+"""An unparsed block holds Markdown whose structure nobody has asked for yet.
+
+The cells of a diagram's line are an arrow's start, `Sign`, end and label. Those of a mark's are
+what it points out and the note beside it, and those of a barcode's its kind and its content.
+"""
+
+Sign = Literal["->", "<->", "--"]
 
 Sight = Literal["picture", "plot", "legend", "drawing"]
 """Something on a page whose meaning is not in its text."""

@@ -38,7 +38,7 @@ def pieces_of(page: Page, size: int, seen: set[str] | None) -> Iterator[Piece]:
 def _stretches(blocks: Sequence[Block], size: int, seen: set[str] | None) -> Iterator[_Stretch]:
     headings: list[Block] = []
     for block in blocks:
-        is_heading = block.kind == "heading" and len(block.text) <= _HEADING_SHARE * size
+        is_heading = block.kind in ("heading", "time") and len(block.text) <= _HEADING_SHARE * size
         above = next((h.text for h in reversed(headings[-20:]) if _heads(h, block)), "")
         if is_heading:
             headings.append(block)

@@ -2,25 +2,37 @@
 
 import hashlib
 import io
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from typing import TYPE_CHECKING
 
 from PIL import Image, ImageDraw, ImageOps
 
 from describe_batch.document.model import Box, Cover, Notice
 from describe_batch.errors import ImageError, TransientError, scrub
 from describe_batch.images.colour import flatten
-from describe_batch.images.frames import distinct_frames
 from describe_batch.images.guard import cropped, opened, room_for
 from describe_batch.images.svg import is_svg, rasterise
 from describe_batch.records import ImageFacts
 from describe_batch.settings import ImageLimits
 
+if TYPE_CHECKING:
+    from describe_batch.images.frames import Frame, Sample
+
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "JPEG2000")
-ANIMATED_FORMATS = {"GIF", "PNG", "WEBP", "AVIF"}
+_ANIMATED_FORMATS = {"GIF", "PNG", "WEBP", "AVIF"}
+_VIDEOS = {
+    "MOV": rb"....(ftypqt  |moov|wide|mdat)",
+    "MP4": rb"....ftyp(iso|mp4|avc1|M4V|dash|MSNV|3gp)",
+    "WEBM": rb"\x1aE\xdf\xa3",
+}
+RECORDING_FORMATS = {*_ANIMATED_FORMATS, *_VIDEOS}
+_USUAL_DELAY = 100  # milliseconds, as browsers show a frame that names none
 _HEIC_BRANDS = {b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1"}
 _TIFF_SUBFILE_TYPE = 254
 _ORIENTATION = 274
+_MOST_COVERED_BESIDE = 48  # pixels
 _PIXELS_HASHED_AT_ONCE = 100_000
 
 
@@ -35,7 +47,14 @@ class Picture:
         self.covers: Sequence[Cover] = ()
         """These are painted out of its pages."""
         self._limits, self._pixel_hash = limits, ""
+        self.mode, self.has_transparency = "RGB", False
+        self._frames: list[Frame] = []
         with _as_image_error():
+            if kind := next((k for k, start in _VIDEOS.items() if re.match(start, data, re.S)), ""):
+                from describe_batch.images import video
+
+                self.facts = video.facts_of(data, kind)
+                return
             self._raster = rasterise(data) if is_svg(data) else data
             image = self._open()
             self._check_pixels(image)
@@ -52,24 +71,44 @@ class Picture:
 
     @property
     def is_animation(self) -> bool:
-        return self.facts.format in ANIMATED_FORMATS and self.facts.pages > 1
+        """A video is one too."""
+        return self._is_video or (self.facts.format in _ANIMATED_FORMATS and self.facts.pages > 1)
+
+    @property
+    def _is_video(self) -> bool:
+        return self.facts.format in _VIDEOS
+
+    @property
+    def times(self) -> dict[int, float]:
+        """When each frame that is read appears, once `pages` has chosen them."""
+        return {frame.number: frame.seconds for frame in self._frames}
 
     def first_page(self) -> Image.Image:
         return next(self.pages())[1]
 
     def pixel_hash(self) -> str:
         """Equal for files that differ only in format or metadata, if they have one page."""
-        if self.facts.pages > 1:
+        if self.facts.pages > 1 or self._is_video:
             return hashlib.sha256(self.data).hexdigest()
         if not self._pixel_hash:
             self.first_page()
         return self._pixel_hash
 
-    def pages(self) -> Iterator[tuple[int, Image.Image]]:
-        """Every page of a document, or a sample of an animation's distinct frames, numbered."""
+    def pages(self, most_frames: int | None = None) -> Iterator[tuple[int, Image.Image]]:
+        """Every page of a document, or the frames of a recording that show most, numbered."""
         with _as_image_error():
+            for number, page in self._decoded(most_frames):
+                yield number, _covered(page, [box for n, box in self.covers if n == number])
+
+    def _decoded(self, most_frames: int | None) -> Iterator[tuple[int, Image.Image]]:
+        frames = self._frame_numbers(most_frames) if self.is_animation else []
+        if self._is_video:
+            from describe_batch.images import video
+
+            yield from video.frames_at(self.data, frames)
+        else:
             image = self._open()
-            for count, index in enumerate(self._page_indexes(image), 1):
+            for count, index in enumerate([n - 1 for n in frames] or self._page_indexes(image), 1):
                 with self._room():
                     image.seek(index)
                 self._check_pixels(image)
@@ -84,21 +123,39 @@ class Picture:
                     page.close()  # or its pixels would be held for as long as the page is read
                 if self.facts.pages == 1 and not self._pixel_hash:
                     self._pixel_hash = _hash_of(flat)
-                yield number, _covered(flat, [b for n, b in self.covers if n == number])
+                yield number, flat
 
     def _room(self) -> AbstractContextManager[None]:
         return room_for(self.facts.width * self.facts.height * self.is_animation)
 
-    def _page_indexes(self, image: Image.Image) -> Iterator[int]:
-        if self.is_animation:
-            with self._room():
-                chosen, distinct = distinct_frames(image, self.facts.pages, self._limits.max_frames)
-            if len(chosen) < distinct:
-                self.warnings = [
-                    Notice("frames_skipped", f"read {len(chosen)} of {distinct} distinct frames")
-                ]
-            yield from chosen
+    def _frame_numbers(self, most: int | None) -> list[int]:
+        from describe_batch.images.frames import chosen_frames
+
+        if not self._frames:
+            self._frames, dropped = chosen_frames(self._samples(), self._limits.max_frames)
+            if dropped:
+                counts = f"{len(self._frames)} of {len(self._frames) + dropped}"
+                self.warnings = [Notice("frames_skipped", f"read {counts} distinct frames")]
+        best = sorted(self._frames, key=lambda frame: -frame.worth)[:most]
+        return sorted(frame.number for frame in best)
+
+    def _samples(self) -> Iterator["Sample"]:
+        import numpy as np
+
+        from describe_batch.images import frames, video
+
+        if self._is_video:
+            yield from video.samples_of(self.data, self.facts)
             return
+        image, milliseconds = self._open(), 0
+        for index in range(self.facts.pages):
+            with self._room():
+                image.seek(index)
+                grey = np.asarray(flatten(image).convert("L"))
+            yield frames.Sample(index + 1, milliseconds / 1000, grey)
+            milliseconds += image.info.get("duration") or _USUAL_DELAY
+
+    def _page_indexes(self, image: Image.Image) -> Iterator[int]:
         for index in range(self.facts.pages):
             image.seek(index)
             is_thumbnail = getattr(image, "tag_v2", {}).get(_TIFF_SUBFILE_TYPE, 0) & 1
@@ -122,7 +179,7 @@ class Picture:
 
     def _count_pages(self, image: Image.Image) -> int:
         # The further frames of a camera JPEG or HEIC are previews and depth maps, not pages.
-        if image.format not in {"TIFF", *ANIMATED_FORMATS}:
+        if image.format not in {"TIFF", *_ANIMATED_FORMATS}:
             return 1
         pages: int = getattr(image, "n_frames", 1)
         if pages > self._limits.max_pages:
@@ -150,7 +207,7 @@ def _covered(page: Image.Image, boxes: list[Box]) -> Image.Image:
             edge * side for edge, side in zip(box, page.size * 2, strict=True)
         )
         # A letter at the end of a word may not have been read.
-        room = min(bottom - top, right - left)
+        room = min(bottom - top, right - left, _MOST_COVERED_BESIDE)
         corners = left - room, top - room / 3, right + room, bottom + room / 3
         ImageDraw.Draw(page).rectangle(corners, "black")
     return page

@@ -1,25 +1,100 @@
-"""Choose which frames of an animation to read."""
+"""Choose which frames of a recording to read, by what changed. Memory stays flat."""
 
-import zlib
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, pairwise
+from typing import NamedTuple
 
-from PIL import Image
+import numpy as np
+from cv2.typing import MatLike
 
-from describe_batch.images.colour import flatten, is_blank
+from describe_batch.images.changes import Change, change_between, only_adds, own_ink, thumbnail_of
+
+# In seconds:
+_LEGIBLE = 0.2  # what is shown for less is a step of a transition
+_IN_MOTION = 0.45  # between the frames that are taken while nothing stands still
+
+_BLANK = 6  # shades
+_RECENT = 4  # frames that a screen may go back to
+_OF_A_TRANSITION = 0.1  # times its worth
 
 
-def distinct_frames(image: Image.Image, count: int, limit: int) -> tuple[list[int], int]:
-    """Up to `limit` evenly spread distinct frames, and how many distinct frames there are.
+class Sample(NamedTuple):
+    number: int
+    """From 1."""
+    seconds: float
+    grey: MatLike
+
+
+class Frame(NamedTuple):
+    number: int
+    seconds: float
+    """When what it shows appeared."""
+    worth: float
+    """How much of it no frame beside it has."""
+
+
+@dataclass(eq=False)
+class _Scene:
+    number: int
+    seconds: float
+    thumbnail: MatLike
+    is_brief: bool = False
+    worth: float = math.inf
+
+
+def chosen_frames(samples: Iterable[Sample], limit: int) -> tuple[list[Frame], int]:
+    """At most `limit` in order, and how many more there would be.
 
     The last is always among them: a recording of a fault tends to end on the error.
     """
-    first_with_checksum: dict[int, int] = {}
-    for index in range(count):
-        image.seek(index)
-        frame = flatten(image)
-        if not is_blank(frame):
-            first_with_checksum.setdefault(zlib.crc32(frame.tobytes()), index)
-    distinct = list(first_with_checksum.values()) or [0]
-    if len(distinct) <= limit:
-        return distinct, len(distinct)
-    step = (len(distinct) - 1) / max(limit - 1, 1)
-    return sorted(distinct[-1 - round(n * step)] for n in range(limit)), len(distinct)
+    kept, dropped = list[_Scene](), 0
+    for scene in _scenes(samples):
+        changes = [change_between(own.thumbnail, scene.thumbnail) for own in kept[-_RECENT:]]
+        if np.ptp(scene.thumbnail) <= _BLANK or Change.NONE in changes:
+            continue
+        if changes[-1:] == [Change.MINOR] and only_adds(kept[-1].thumbnail, scene.thumbnail):
+            scene.seconds, scene.is_brief = kept[-1].seconds, kept.pop().is_brief
+        kept.append(scene)
+        _weigh(kept, len(kept) - 2)
+        if len(kept) > limit:
+            place = min(range(len(kept)), key=lambda place: kept[place].worth)
+            del kept[place]
+            dropped += 1
+            _weigh(kept, place - 1)
+            _weigh(kept, place)
+    frames = [Frame(scene.number, scene.seconds, scene.worth) for scene in kept]
+    return frames or [Frame(1, 0, 0)], dropped
+
+
+def _weigh(kept: list[_Scene], place: int) -> None:
+    if 0 <= place < len(kept) - 1:
+        scene, beside = kept[place], [*kept[max(place - 1, 0) : place], kept[place + 1]]
+        ink = own_ink(scene.thumbnail, [other.thumbnail for other in beside])
+        scene.worth = ink * _OF_A_TRANSITION if scene.is_brief else ink
+
+
+def _scenes(samples: Iterable[Sample]) -> Iterator[_Scene]:
+    """Each state that stays long enough to be read, and some of those between them."""
+    last_given, has_rested = -math.inf, False
+    for (scene, entry), (following, exit) in pairwise(chain(_states(samples), [(None, None)])):
+        assert scene
+        shown = following.seconds - scene.seconds if following else math.inf
+        # A spinner or a counter does not end the screen that it is on.
+        scene.is_brief = shown < _LEGIBLE and (entry, exit) != (Change.MAJOR, Change.MINOR)
+        if not (scene.is_brief and has_rested) or scene.seconds - last_given >= _IN_MOTION:
+            last_given = following.seconds if following and not scene.is_brief else scene.seconds
+            yield scene
+        has_rested |= shown >= _LEGIBLE
+
+
+def _states(samples: Iterable[Sample]) -> Iterator[tuple[_Scene | None, Change | None]]:
+    """With how each differs from the one before."""
+    current = None
+    for number, seconds, grey in samples:
+        thumbnail = thumbnail_of(grey)
+        change = Change.MAJOR if current is None else change_between(current, thumbnail)
+        if change:
+            current = thumbnail
+            yield _Scene(number, seconds, thumbnail), change

@@ -63,7 +63,7 @@ def tiles_of(picture: Picture, limits: UploadLimits) -> list[tuple[Tile, Encoded
     """Everything that is not blank, in reading order."""
     tiles = list[tuple[Tile, EncodedImage]]()
     max_bytes = limits.max_bytes
-    for index, (number, page) in enumerate(picture.pages()):
+    for index, (number, page) in enumerate(picture.pages(limits.max_images)):
         if len(tiles) == limits.max_images:
             break
         if is_blank(page):
@@ -72,20 +72,24 @@ def tiles_of(picture: Picture, limits: UploadLimits) -> list[tuple[Tile, Encoded
         needs_no_change = is_plain and picture.is_upright and _fits(picture, limits)
         if needs_no_change and (data := jpeg.bare(picture.data)):
             return [_original(picture, data)]
+        pages = min(len(picture.times), limits.max_images or 0) or picture.facts.pages
         lossless, most = _is_rendered(page), _MAX_TILES
         if limits.max_images:
-            pages_left = min(picture.facts.pages - index, limits.max_images)
+            pages_left = min(pages - index, limits.max_images)
             most = max((limits.max_images - len(tiles)) // pages_left, 1)
         boxes = tiling.cut(page, limits.max_side, most if lossless or _is_long(page) else 1)
         if limits.max_images:
-            count = min(len(boxes) * picture.facts.pages, limits.max_images)
+            count = min(len(boxes) * pages, limits.max_images)
             max_bytes = min(limits.max_bytes, _BYTES_OF_A_REQUEST // count)
         for box in boxes:
             part = _fitted(page if len(boxes) == 1 else cropped(page, box), limits.max_side)
             if not is_blank(part):
                 image = encode(part, max_bytes, lossless)
                 shares = Box(*(edge / side for edge, side in zip(box, page.size * 2, strict=True)))
-                tiles.append((Tile(index, number, shares, image.width, image.height), image))
+                seconds = picture.times.get(number)
+                tiles.append(
+                    (Tile(index, number, shares, image.width, image.height, seconds), image)
+                )
     return tiles
 
 

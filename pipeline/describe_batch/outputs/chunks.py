@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from describe_batch.document.model import Block, Page
 from describe_batch.document.parse import parsed
 from describe_batch.document.pieces import Piece, pieces_of
-from describe_batch.images.decode import ANIMATED_FORMATS
+from describe_batch.images.decode import RECORDING_FORMATS
 from describe_batch.outputs.places import chunk_set_of, first_line, place_of, shared_set
 from describe_batch.outputs.rows import (
     Composed,
@@ -80,7 +80,7 @@ class Chunker:
             text = textwrap.shorten(f"{_NEARBY}{near}", size // 2, placeholder="…")
             blocks = (Block("text", text), *opening[number].blocks)
             opening[number] = replace(opening[number], blocks=blocks)
-        is_animation = stored.facts and stored.facts.format in ANIMATED_FORMATS
+        is_animation = stored.facts and stored.facts.format in RECORDING_FORMATS
         seen = set[str]() if is_animation else None
         for page in (*described.values(), *transcribed.values()):
             yield from pieces_of(page, size, seen)

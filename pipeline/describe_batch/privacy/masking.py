@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from describe_batch.privacy.codes import code_secrets_in
 from describe_batch.privacy.contacts import FINDERS
 from describe_batch.privacy.credentials import credentials_in
 from describe_batch.privacy.labels import under_headings
@@ -50,7 +51,8 @@ class Masking(Struct, frozen=True):
         """In order, and without overlaps. `also` has secrets that are known from elsewhere."""
         found = list[Secret]()
         if self.secrets:
-            found += [*under_headings(text), *credentials_in(text), *numbers_in(text)]
+            found += [*code_secrets_in(text), *under_headings(text)]
+            found += [*credentials_in(text), *numbers_in(text)]
         for kind in self.kinds:
             found += FINDERS[kind](text)
         for pattern in self.patterns:

@@ -87,8 +87,8 @@ def _with_masked_parts(answer: _T, masking: Masking, pieces: list[str]) -> _T:
     if isinstance(answer, Reading):
         return answer
     if answer.transcription:
-        found = (finding_on(page, masking) for page in answer.transcription.pages or ())
-        pieces = [*pieces, *(piece for finding in found for piece in finding.pieces)]
+        pages: Sequence[Page] = answer.transcription.pages or ()
+        pieces = [*pieces, *(piece for page in pages for piece in finding_on(page, masking).pieces)]
     known = [piece for piece in pieces if len(piece) >= SHORTEST_QUOTED]
     fixes = (
         Fix(fix.find, masking.text(fix.replace, known))
@@ -146,7 +146,17 @@ def _among_words(page: Page, masking: Masking, also: Collection[str]) -> Finding
         for match in re.finditer(re.escape(piece), text)
     ]
     found = merged([*found, *repeats])
-    changed, boxes = dict[int, Word | None](), list[Box]()
+    changed = _masked_words(placed, found)
+    boxes = [word.box for word, *_ in placed if word.box and id(word) in changed]
+    blocks = filter(None, (_rewritten(block, changed) for block in page.blocks))
+    kinds = [secret.kind for secret in found]
+    pieces, boxes = _pieces(text, found), list(dict.fromkeys(boxes))
+    return Finding(Page(page.number, tuple(blocks)), kinds, pieces, boxes)
+
+
+def _masked_words(placed: list[_Placed], found: list[Secret]) -> dict[int, Word | None]:
+    """By its `id`, what becomes of each word that has part of a secret."""
+    changed = dict[int, Word | None]()
     for word, start, *_ in placed:
         own = [s for s in found if s.start < start + len(word.text) and start < s.stop]
         if own:
@@ -155,10 +165,14 @@ def _among_words(page: Page, masking: Masking, also: Collection[str]) -> Finding
                 mark = mark_of(secret.kind) if secret.start >= start else ""
                 spelt = spelt[: max(secret.start - start, 0)] + mark + spelt[secret.stop - start :]
             changed[id(word)] = replace(word, text=spelt, doubt=0) if spelt else None
-            boxes += filter(None, [word.box])
-    blocks = filter(None, (_rewritten(block, changed) for block in page.blocks))
-    kinds = [secret.kind for secret in found]
-    return Finding(Page(page.number, tuple(blocks)), kinds, _pieces(text, found), boxes)
+    # An arrow's or a mark's line repeats words, without the label that gave them away.
+    by_place = {
+        (p.word.box, p.word.text): changed[id(p.word)] for p in placed if id(p.word) in changed
+    }
+    for word, *_ in placed:
+        if word.box and (word.box, word.text) in by_place:
+            changed.setdefault(id(word), by_place[word.box, word.text])
+    return changed
 
 
 def _laid_out(page: Page) -> tuple[str, list[_Placed]]:
@@ -167,6 +181,8 @@ def _laid_out(page: Page) -> tuple[str, list[_Placed]]:
     for block in page.blocks:
         header = list(map(cell_text, block.lines[0].cells)) if block.kind == "table" else []
         for number, line in enumerate(block.lines):
+            if block.kind in ("diagram", "mark", "barcode"):
+                text += "| "  # no secret wraps onto such a line
             for column, cell in enumerate(line.cells):
                 if number and column < len(header) and label_ending(header[column]):
                     text += f"| {header[column]} "

@@ -1,6 +1,6 @@
 """Find and read every line on a page, whichever way the page lies."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -11,6 +11,8 @@ from describe_batch.document.model import Sight
 from describe_batch.reader.detection import photos, screens, straighten
 from describe_batch.reader.detection.scenery import sights_of
 from describe_batch.reader.detection.sheet import Sheet
+from describe_batch.reader.drawings.codes import codes_on
+from describe_batch.reader.layout.blocks import Block
 from describe_batch.reader.networks import Networks
 from describe_batch.reader.recognition.candidates import are_unfamiliar, is_text, without_rivals
 from describe_batch.reader.recognition.recognise import Line, Recogniser
@@ -32,6 +34,7 @@ class PageText:
     sights: Collection[Sight] = ()
     to_original: MatLike | None = None
     """The homography from the spans' boxes back to the page as it was given."""
+    codes: Sequence[Block] = ()
 
 
 class OtherEngine(Protocol):
@@ -65,7 +68,8 @@ class LineReader:
         spans = [span for _, span in lines]
         spans = other.reread(sheet.page, spans) if other else doubting_accents(spans)
         size = page.shape[1], page.shape[0]
-        return PageText(spans, marks, sheet.page, size, sights_of(sheet, spans), back)
+        sights, codes = sights_of(sheet, spans), codes_on(sheet, spans)
+        return PageText(spans, marks, sheet.page, size, sights, back, codes)
 
     def _lines_on(
         self, sheet: Sheet, checkpoint: Callable[[], None]

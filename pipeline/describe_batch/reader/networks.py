@@ -30,23 +30,26 @@ class Networks:
         self.detector, self.recogniser, self.links = (
             self._session(weights / f"{name}.onnx") for name in OWN_NETWORKS
         )
+        self._weights = weights
         self._in_8_bits = not gpu and _gains_from_8_bits()
 
     # These take long to load, and many a page needs none of them.
     @cached_property
+    def tracer(self) -> InferenceSession:
+        return self._session(self._weights / "tracer.onnx")
+
+    @cached_property
     def ppocr_detector(self) -> InferenceSession:
-        return self._session(derived.detector(_model_file("det")))
+        return self._session(derived.detector(model_file("det")))
 
     @cached_property
     def ppocr_recogniser(self) -> InferenceSession:
-        return self._session(derived.recogniser(_model_file("rec"), self._in_8_bits))
+        return self._session(derived.recogniser(model_file("rec"), self._in_8_bits))
 
     @cached_property
     def ppocr_western(self) -> InferenceSession:
         """Without Chinese and Japanese."""
-        return self._session(
-            derived.recogniser(_model_file("rec"), self._in_8_bits, with_cjk=False)
-        )
+        return self._session(derived.recogniser(model_file("rec"), self._in_8_bits, with_cjk=False))
 
     def _session(self, model: derived.Model) -> InferenceSession:
         options = one_core()
@@ -62,7 +65,7 @@ class Networks:
         return session
 
 
-def _model_file(role: str) -> Path:
+def model_file(role: str) -> Path:
     # Importing rapidocr itself would cost a second, for code that is not used.
     package = importlib.util.find_spec("rapidocr")
     if package is None or package.origin is None:

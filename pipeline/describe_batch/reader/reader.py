@@ -35,7 +35,7 @@ class Reader:
             (number, self._lines.read(_pixels_taken_from(page), other, checkpoint))
             for number, page in picture.pages()
         )
-        reading = transcribe(pages, self._networks.links)
+        reading = transcribe(pages, self._networks)
         return replace(reading, warnings=(*picture.warnings, *reading.warnings))
 
 

@@ -3,31 +3,36 @@
 from collections.abc import Iterable, Iterator
 
 from describe_batch.document import model
-from describe_batch.document.doubts import doubt_warnings
+from describe_batch.document.doubts import PARTIAL_DIAGRAM, doubt_warnings
 from describe_batch.document.markdown import written
 from describe_batch.document.model import Line, Notice, Page, Reading, Word
 from describe_batch.reader.detection.straighten import moved
+from describe_batch.reader.drawings.page import drawings_on
 from describe_batch.reader.layout.blocks import Block
 from describe_batch.reader.layout.page import lay_out
 from describe_batch.reader.lines import PageText
+from describe_batch.reader.networks import Networks
 from describe_batch.reader.recognition.sifting import sift
-from describe_batch.reader.runtime import InferenceSession
 from describe_batch.reader.shapes import Token
 
 _STACKED = 4  # cap heights
 _WORDS_OF_AN_ENTRY = 3
 
 
-def transcribe(pages: Iterable[tuple[int, PageText]], links: InferenceSession) -> Reading:
+def transcribe(pages: Iterable[tuple[int, PageText]], networks: Networks) -> Reading:
     done, foreign, illegible = [], 0, 0
-    sights = set[model.Sight]()
+    sights, warnings = set[model.Sight](), []
     for number, page in pages:
         sights.update(page.sights)
-        sifted = sift(page.spans)
+        sifted = sift([s for s in page.spans if not any(c.box.holds(s.box) for c in page.codes)])
         foreign, illegible = foreign + sifted.foreign, illegible + sifted.illegible
-        blocks = lay_out(links, page.pixels, sifted.spans, page.marks)
+        drawn = drawings_on(networks, page, sifted.spans)
+        blocks = lay_out(networks.links, page.pixels, drawn.spans, page.marks) + drawn.blocks
         done.append(Page(number, tuple(_written(blocks, page))))
-    warnings = []
+        if drawn.has_diagram:
+            sights.add("drawing")
+        if drawn.is_partial:
+            warnings = [Notice(PARTIAL_DIAGRAM, "some of its arrows could not be followed")]
     if foreign:
         detail = (
             f"left out text from {foreign} line(s) in a script such as Cyrillic, Arabic, Hangul "

@@ -7,7 +7,7 @@ from contextlib import suppress
 from html import unescape
 from typing import Any, NamedTuple
 
-from describe_batch.sources.names import IMAGE_SUFFIXES, is_document, suffix_of
+from describe_batch.sources.names import IMAGE_SUFFIXES, VIDEO_SUFFIXES, is_document, suffix_of
 from describe_batch.urls import is_url
 
 _HOLDS_FILES = re.compile(r"attach|image|screenshot|picture|photo|media|upload|files|^path", re.I)
@@ -79,7 +79,7 @@ def is_address(text: str) -> bool:
 
 def names_a_picture(text: str) -> bool:
     name = text.partition("?")[0] if "://" in text else text
-    return suffix_of(name) in IMAGE_SUFFIXES or is_document(name)
+    return suffix_of(name) in IMAGE_SUFFIXES | VIDEO_SUFFIXES or is_document(name)
 
 
 def plain(column: str) -> str:

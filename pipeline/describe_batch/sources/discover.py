@@ -27,7 +27,7 @@ from describe_batch.sources.manifests import (
     Manifest,
     Row,
 )
-from describe_batch.sources.names import is_document, path_source, suffix_of
+from describe_batch.sources.names import ONLY_WITH_DOCUMENTS, is_document, path_source, suffix_of
 from describe_batch.sources.patterns import Filters, Glob
 from describe_batch.sources.source import Source, as_one_of_several, order_of
 from describe_batch.storage import objects
@@ -117,7 +117,7 @@ class Discovery:
 
         folder, label, rest = os.path.abspath(given), _label(given), "/".join(pattern)
         # A pattern such as *.pdf names documents as plainly as a flag does.
-        takes_documents = self._takes_documents or is_document(f"_{rest}")
+        takes_documents = self._takes_documents or suffix_of(f"_{rest}") in ONLY_WITH_DOCUMENTS
         walk = Walk(self.filters, self._output, Glob(pattern) if pattern else None, takes_documents)
         address = os.path.join(folder, rest) if pattern else folder
         return Source(

@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 from describe_batch.sources.names import (
     DOCUMENT_KINDS,
     IMAGE_SUFFIXES,
+    ONLY_WITH_DOCUMENTS,
     SIGNATURE_BYTES,
     suffix_by_content,
     suffix_of,
@@ -84,7 +85,8 @@ class Walk:
     def _takes(self, path: str, suffix: str) -> bool:
         if self.glob and not self.glob.fits(path):
             return False
-        if suffix not in IMAGE_SUFFIXES and not (self.takes_documents and suffix in DOCUMENT_KINDS):
+        is_opened = self.takes_documents and suffix in ONLY_WITH_DOCUMENTS
+        if suffix not in IMAGE_SUFFIXES and not is_opened:
             if suffix != suffix_of(path):
                 self.unopened.add(printable(path))
             self.skipped[printable(suffix[:12]) or "no extension"] += 1

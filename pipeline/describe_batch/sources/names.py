@@ -11,6 +11,7 @@ IMAGE_SUFFIXES = {
     ".gif", ".bmp", ".dib", ".tif", ".tiff", ".avif", ".heic", ".heif", ".hif", ".svg",
     ".jp2", ".j2k", ".jpf", ".jpx",
 }  # fmt: skip
+VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".webm"}
 _DOCUMENTS = {
     "pdf": "pdf",
     "package": "docx docm dotx pptx pptm ppsx potx xlsx xlsm xltx odt odp ods odg epub zip",
@@ -33,11 +34,15 @@ _SIGNATURES = {
     rb"BM....\0\0\0\0": ".bmp",
     rb"II\*\0|MM\0\*": ".tif",
     rb"....ftyp(avi[fs]|hei[cx]|mif1)": ".heic",
+    rb"....ftyp(iso|mp4|avc1|M4V|qt)": ".mp4",
+    rb"\x1aE\xdf\xa3": ".webm",
     rb"%PDF-": ".pdf",
     rb"PK\x03\x04": ".zip",
 }
 SIGNATURE_BYTES = 16
 DOCUMENT_KINDS = {f".{end}": kind for kind, ends in _DOCUMENTS.items() for end in ends.split()}
+ONLY_WITH_DOCUMENTS = {*DOCUMENT_KINDS, *VIDEO_SUFFIXES}
+"""In a folder, these are opened only with --documents."""
 
 
 def suffix_by_content(head: bytes) -> str:

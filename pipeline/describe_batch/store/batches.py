@@ -149,15 +149,15 @@ class Batches:
         )
         return [(room, _RESULT.decode(result)) for room, result in rows.fetchall()]
 
-    def answered(self, backend_key: str) -> Iterator[tuple[str, Errand]]:
-        """The jobs for which this backend's replies are waiting to be judged."""
-        query = """SELECT sha256, job, errand FROM requests
+    def answered(self, backend_key: str) -> Iterator[Slot]:
+        """One slot of each job for which this backend's replies are waiting to be judged."""
+        query = """SELECT sha256, job, errand, slot FROM requests
                    WHERE (sha256, job) > (?, ?) AND result NOT NULL AND slot GLOB ? || '/*'
                    ORDER BY sha256, job LIMIT 1"""
         last = "", ""
         while rows := self._db.execute(query, (*last, backend_key)).fetchall():
             last = rows[0][:2]
-            yield last[0], _ERRAND.decode(rows[0][2])
+            yield Slot(last[0], _ERRAND.decode(rows[0][2]), rows[0][3])
 
     def overrun(self, backend_key: str) -> float:
         """How many times our reckoning a request has been seen to cost."""

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from describe_batch.errors import SetupError
 from describe_batch.records import Part
-from describe_batch.sources.names import IMAGE_SUFFIXES, is_document, suffix_of
+from describe_batch.sources.names import IMAGE_SUFFIXES, ONLY_WITH_DOCUMENTS, is_document, suffix_of
 from describe_batch.sources.patterns import Filters
 from describe_batch.sources.source import Source, path_at
 from describe_batch.store.inputs import Inputs
@@ -117,7 +117,7 @@ class Removal:
     def _was_looked_for(self, source: Source, path: str) -> bool:
         if not source.walk:
             return True
-        is_unopened = is_document(path) or path in source.walk.unopened
+        is_unopened = suffix_of(path) in ONLY_WITH_DOCUMENTS or path in source.walk.unopened
         return self._filters.includes(path) and (source.walk.takes_documents or not is_unopened)
 
 

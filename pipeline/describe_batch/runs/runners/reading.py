@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
-from describe_batch.document.model import Cover, Page, Reading
+from describe_batch.document.doubts import DOUBTFUL_TEXT, doubt_warnings
+from describe_batch.document.model import Cover, Reading
+from describe_batch.document.timeline import as_timeline
 from describe_batch.images.decode import Picture
 from describe_batch.privacy.masking import Masking
 from describe_batch.privacy.pages import covers_of, guarded
@@ -33,16 +35,11 @@ def read(picture: Picture, settings: Settings, checkpoint: Callable[[], None]) -
     masking = Masking.of(settings)
     covers = covers_of(reading.pages, masking) if masking else ()
     reading = guarded(reading, masking)
-    reading = _without_repeats(reading) if picture.is_animation else reading
+    if picture.is_animation:
+        pages = as_timeline(reading.pages, picture.times)
+        others = (warning for warning in reading.warnings if warning.code != DOUBTFUL_TEXT)
+        reading = replace(reading, pages=pages, warnings=(*others, *doubt_warnings(pages)))
     return Read(reading, covers, picture.pixel_hash())
-
-
-def _without_repeats(reading: Reading) -> Reading:
-    first_with_text = {page.text: page.number for page in reversed(reading.pages)}
-    pages = (
-        p if first_with_text[p.text] == p.number else Page(p.number, ()) for p in reading.pages
-    )
-    return replace(reading, pages=tuple(pages))
 
 
 @lru_cache(maxsize=1)

@@ -51,7 +51,9 @@ from describe_batch.sources.folders import is_junk
 from describe_batch.sources.names import (
     DOCUMENT_KINDS,
     IMAGE_SUFFIXES,
+    ONLY_WITH_DOCUMENTS,
     SIGNATURE_BYTES,
+    VIDEO_SUFFIXES,
     suffix_by_content,
     suffix_of,
 )
@@ -186,7 +188,7 @@ def _of_archive(package: Package, depth: int) -> Iterator[Found]:
         raise too_many_pictures()
     # A picture is described once, so the pages that show it come before its bare file.
     for name, shown in sorted(members.items(), key=lambda m: suffix_of(m[0]) not in DOCUMENT_KINDS):
-        if suffix_of(name) not in ("", *IMAGE_SUFFIXES, *DOCUMENT_KINDS):
+        if suffix_of(name) not in ("", *IMAGE_SUFFIXES, *ONLY_WITH_DOCUMENTS):
             yield NO_PICTURE
             continue
         try:
@@ -220,7 +222,7 @@ def _nested(
     """A member that cannot be opened costs only its own row."""
     suffix = suffix_of(name) or suffix_by_content(data[:SIGNATURE_BYTES])
     if suffix not in DOCUMENT_KINDS and not data.startswith(b"%PDF"):
-        if suffix_of(name) in IMAGE_SUFFIXES or _is_a_picture(data):
+        if suffix_of(name) in IMAGE_SUFFIXES | VIDEO_SUFFIXES or _is_a_picture(data):
             yield Found(data, name=name, is_member=True)
         else:
             yield NO_PICTURE

@@ -1,0 +1,98 @@
+"""Tell how much two frames of a recording differ. A pointer that has moved is no change."""
+
+from enum import IntEnum
+
+import cv2
+import numpy as np
+from cv2.typing import MatLike
+
+_SIDE = 960  # pixels, of a thumbnail
+_CHANGED = 28  # shades
+_EDGE = 40  # shades
+_PAIR = np.ones((2, 2), np.uint8)
+_TOGETHER = np.ones((5, 5), np.uint8)
+_FEWEST_PIXELS = 4
+_FEW_PLACES = 3
+# In the thumbnail's pixels:
+_CARET = 2
+_POINTER = 44
+_ALIKE_SIZE = 8
+
+_SAME_INK = 0.75
+_SAME_PATCH = 0.15  # of the difference that there is without a shift
+
+
+class Change(IntEnum):
+    NONE = 0
+    MINOR = 1
+    """A few small places, as in typing or counting."""
+    MAJOR = 2
+
+
+def thumbnail_of(grey: MatLike) -> MatLike:
+    step = -(-max(grey.shape) // _SIDE)
+    if step == 1 or min(grey.shape) < step:
+        return grey
+    return cv2.resize(grey, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA)
+
+
+def change_between(before: MatLike, after: MatLike) -> Change:
+    if before.shape != after.shape:
+        return Change.MAJOR
+    changed = _changed(before, after)
+    if cv2.countNonZero(changed) < _FEWEST_PIXELS:
+        return Change.NONE
+    outlines, _ = cv2.findContours(
+        cv2.dilate(changed, _TOGETHER), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )
+    places = [
+        (x, y, width, height)
+        for x, y, width, height in map(cv2.boundingRect, outlines)
+        if width - len(_TOGETHER) >= _CARET or height > _POINTER
+        if cv2.countNonZero(changed[y : y + height, x : x + width]) >= _FEWEST_PIXELS
+    ]
+    if len(places) > _FEW_PLACES or any(max(place[2:]) > 2 * _POINTER for place in places):
+        return Change.MAJOR
+    return Change.NONE if not places or _is_a_move(places, before, after) else Change.MINOR
+
+
+def own_ink(frame: MatLike, others: list[MatLike]) -> int:
+    """How many pixels of its edges none of the others has."""
+    own = _edges(frame)
+    for other in others:
+        if other.shape == frame.shape:
+            own &= _changed(frame, other) > 0
+    return int(np.count_nonzero(own))
+
+
+def only_adds(before: MatLike, after: MatLike) -> bool:
+    """Whether what is new stands where there was nothing, but for a caret."""
+    left, top, width, height = cv2.boundingRect(_changed(before, after))
+    old = _edges(before)[top : top + height, left : left + width]
+    return bool(old.any(axis=0).sum() <= _CARET + 1)
+
+
+def _edges(frame: MatLike) -> MatLike:
+    return np.asarray(cv2.morphologyEx(frame, cv2.MORPH_GRADIENT, _PAIR) > _EDGE)
+
+
+def _changed(a: MatLike, b: MatLike) -> MatLike:
+    return np.asarray(cv2.absdiff(a, b) > _CHANGED).view(np.uint8)
+
+
+def _is_a_move(places: list[tuple[int, int, int, int]], before: MatLike, after: MatLike) -> bool:
+    """Of one small thing: it has left one place for another, or has shifted within one."""
+    corners, sizes = np.array(places)[:, :2], np.array(places)[:, 2:]
+    (x, y), (right, bottom) = corners.min(axis=0), (corners + sizes).max(axis=0)
+    extent, own = max(right - x, bottom - y), np.s_[y:bottom, x:right]
+    if extent > _POINTER and len(places) == 2:
+        return bool(sizes.max() <= _POINTER and np.ptp(sizes, axis=0).max() <= _ALIKE_SIZE)
+    inks = sorted(np.count_nonzero(_edges(frame[own])) for frame in (before, after))
+    if extent > 2 * _POINTER or inks[0] < _SAME_INK * inks[1]:
+        return False
+    near = np.s_[max(y - _POINTER, 0) : bottom + _POINTER, max(x - _POINTER, 0) : right + _POINTER]
+    most = _SAME_PATCH * cv2.norm(before[own], after[own], cv2.NORM_L2SQR)
+    return all(
+        cv2.matchTemplate(other[near], frame[own], cv2.TM_SQDIFF).min() < most
+        for frame, other in ((before, after), (after, before))
+    )

@@ -1,0 +1,1 @@
+"""What is drawn and not written: a diagram's arrows, marks that point things out, and codes."""

@@ -1,0 +1,84 @@
+"""Decode QR codes and barcodes. What they hold stays text, and is never fetched."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+from cv2.typing import MatLike
+
+from describe_batch.reader.detection.sheet import Sheet
+from describe_batch.reader.layout.blocks import Block
+from describe_batch.reader.shapes import Box, Span, Token
+from describe_batch.text import clean
+
+_CELL = 8  # pixels, in which edges are counted
+_BUSY = 0.06  # of a cell's pixels
+_SMALLEST = 3  # cells
+_MOST_PLACES = 12
+_QUIET_ZONE = 24  # pixels
+_SURE_TEXT = 0.9
+_LARGE = 240  # pixels; a smaller place is enlarged, for codes of one or two pixels to a module
+_LONGEST = 2000  # characters
+
+
+def codes_on(sheet: Sheet, spans: list[Span]) -> list[Block]:
+    """The decoder is slow, so it is shown only places with many edges and no text."""
+    found: dict[str, Block] = {}
+    for place in _busy_places(sheet, spans):
+        for kind, content, box in _decoded(sheet.page, place.grown(_QUIET_ZONE, _QUIET_ZONE)):
+            if words := tuple(Token(word, box) for word in content.split()):
+                label = tuple(Token(word, box) for word in kind.split())
+                found.setdefault(
+                    f"{kind} {content} {box.left // 64} {box.top // 64}",
+                    Block("barcode", ((label, words),), (Span(box, words),)),
+                )
+    return sorted(found.values(), key=lambda block: (block.box.top, block.box.left))
+
+
+def _busy_places(sheet: Sheet, spans: list[Span]) -> Iterator[Box]:
+    edges = sheet.edges * np.uint8(255)
+    for span in spans:
+        if span.confidence > _SURE_TEXT and len(span.text) > 2:
+            edges[sheet.region(span.ink)] = 0
+    height, width = (side // _CELL for side in edges.shape)
+    if min(height, width) < _SMALLEST:
+        return
+    cells = cv2.resize(
+        edges[: height * _CELL, : width * _CELL], (width, height), interpolation=cv2.INTER_AREA
+    )
+    square = np.ones((_SMALLEST, _SMALLEST), np.uint8)
+    is_busy = cv2.morphologyEx((cells > 255 * _BUSY).view(np.uint8), cv2.MORPH_CLOSE, square)
+    stats = cv2.connectedComponentsWithStats(cv2.morphologyEx(is_busy, cv2.MORPH_OPEN, square))[2][
+        1:
+    ]
+    for shape in stats[np.argsort(-stats[:, 4])][:_MOST_PLACES]:
+        box = sheet.box_of((shape[:4] * _CELL).tolist())
+        if shape[4] > 2 * _SMALLEST**2 and _has_two_tones(sheet.page[box.pixels]):
+            yield box
+
+
+def _has_two_tones(pixels: MatLike) -> bool:
+    """Whether dark and light each have a good share, as they do not in text, icons and rules."""
+    step = max(min(pixels.shape[:2]) // 40, 1)
+    grey = cv2.cvtColor(np.ascontiguousarray(pixels[::step, ::step]), cv2.COLOR_RGB2GRAY)
+    is_light = cv2.threshold(grey, 0, 1, cv2.THRESH_OTSU)[1]
+    flips = np.mean(is_light[:, 1:] != is_light[:, :-1]), np.mean(is_light[1:] != is_light[:-1])
+    return bool(0.1 < is_light.mean() < 0.9 and max(flips) > 0.05)
+
+
+def _decoded(page: MatLike, place: Box) -> Iterator[tuple[str, str, Box]]:
+    import zxingcpp
+
+    down, across = place.pixels
+    grey = cv2.cvtColor(page[down, across], cv2.COLOR_RGB2GRAY)
+    scale = 2 if max(grey.shape) < _LARGE else 1
+    for code in zxingcpp.read_barcodes(cv2.resize(grey, None, fx=scale, fy=scale)):
+        at = code.position
+        corners = at.top_left, at.top_right, at.bottom_right, at.bottom_left
+        x, y = (
+            [corner.x / scale + across.start for corner in corners],
+            [corner.y / scale + down.start for corner in corners],
+        )
+        box = Box(min(x), min(y), max(x), max(y))
+        kind = "QR code" if "QR" in code.format.name.upper() else "Barcode"
+        yield kind, clean(code.text)[:_LONGEST], box

@@ -1,0 +1,166 @@
+"""Read which labelled thing leads to which."""
+
+import math
+from collections import defaultdict
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from cv2.typing import MatLike
+
+from describe_batch.reader.drawings.maps import CAP, STEP, Map
+from describe_batch.reader.drawings.routes import Route, traced
+from describe_batch.reader.geometry import letter_height, rows
+from describe_batch.reader.layout.blocks import Block, Cell, Tokens, joined
+from describe_batch.reader.runtime import InferenceSession
+from describe_batch.reader.shapes import Box, Span, Token
+
+_STRIDE = 32  # pixels; the tracer's sides are multiples of it
+_MOST_PIXELS = 2_500_000
+_MOST_ENLARGED = 1.6
+_IN_A_NODE = 0.5
+_SQUARE = np.ones((3, 3), np.uint8)
+_SMALLEST_NODE = 30  # cells
+_LINES_OF_A_NAME = 4
+_FEWEST_PLAIN_LINES = 3  # of a diagram without any arrowhead
+_MOST_LOOSE = 0.8  # the share of a diagram's texts that may stand outside its nodes
+# In cap heights:
+_TO_A_CAPTION = 1.6
+_TO_A_LABEL = 1.5
+_BETWEEN_LINES = 1.1
+_CLEARLY_NEARER = 0.4
+
+
+class Diagram(NamedTuple):
+    block: Block | None
+    """One line for each arrow."""
+    used: set[Span]
+    """The texts that those lines have in full."""
+    is_partial: bool
+
+
+def diagram_on(network: InferenceSession, page: MatLike, spans: list[Span]) -> Diagram | None:
+    cap = letter_height(spans)
+    scale = min(CAP / cap, _MOST_ENLARGED, math.sqrt(_MOST_PIXELS / len(page) / page.shape[1]))
+    maps, to_cells = _maps_of(network, page, scale), scale / STEP
+    is_node = cv2.morphologyEx(
+        (maps[Map.NODE] > _IN_A_NODE).view(np.uint8), cv2.MORPH_OPEN, _SQUARE
+    )
+    _, nodes, stats, _ = cv2.connectedComponentsWithStats(is_node, connectivity=4)
+    nodes[stats[nodes, cv2.CC_STAT_AREA] < _SMALLEST_NODE] = 0
+    names, loose = _names(spans, nodes, to_cells)
+    if len(loose) > _MOST_LOOSE * len(spans):
+        return None
+    routes, loose_ends = traced(maps, nodes)
+    for node in {end.node for route in routes for end in route[:2]} - names.keys():
+        left, top, width, height = stats[node, :4] / to_cells
+        names[node] = _caption(Box(left, top, left + width, top + height), loose, cap)
+    named = [r for r in routes if _is_a_name(names[r.start.node]) and _is_a_name(names[r.end.node])]
+    has_heads = any(route.end.has_head for route in routes)
+    if not (has_heads or len(named) >= _FEWEST_PLAIN_LINES):
+        return None
+    captions = {span for own in names.values() for span in own}
+    labels = _labels(routes, [span for span in loose if span not in captions], to_cells, cap)
+    block, used = _written(named, names, labels)
+    return Diagram(block, used, loose_ends > 0 or len(named) < len(routes))
+
+
+def _maps_of(network: InferenceSession, page: MatLike, scale: float) -> MatLike:
+    size = [max(round(side * scale), 1) for side in page.shape[1::-1]]
+    how = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
+    pixels = cv2.resize(page, size, interpolation=how)
+    right, bottom = (-side % _STRIDE for side in size)
+    pixels = cv2.copyMakeBorder(pixels, 0, bottom, 0, right, cv2.BORDER_REPLICATE)
+    return np.asarray(network.run(None, {"x": pixels[None].astype(np.float32)})[0][0])
+
+
+def _names(
+    spans: list[Span], nodes: MatLike, to_cells: float
+) -> tuple[dict[int, list[Span]], list[Span]]:
+    """The texts of each node, and those that are in none."""
+    names, loose = defaultdict[int, list[Span]](list), list[Span]()
+    for span in spans:
+        under = nodes[Box(*(edge * to_cells for edge in span.box.edges)).pixels].ravel()
+        node = int(np.bincount(under).argmax()) if under.size else 0
+        (names[node] if node else loose).append(span)
+    return dict(names), loose
+
+
+def _caption(box: Box, loose: list[Span], cap: float) -> list[Span]:
+    """Of a node with no text in it."""
+    reach = box.grown(0, _TO_A_CAPTION * cap)
+    near = [s for s in loose if reach.touches(s.box) and box.left < s.box.centre_x < box.right]
+    below = [span for span in near if span.box.centre_y > box.centre_y]
+    return next((own for own in _paragraphs(loose, cap) if {*own} & {*(below or near)[:1]}), [])
+
+
+def _is_a_name(spans: list[Span]) -> bool:
+    return any(character.isalnum() for span in spans for character in span.text)
+
+
+def _paragraphs(spans: list[Span], cap: float) -> list[list[Span]]:
+    """Lines that stand close under each other are one text."""
+    found: list[list[Span]] = []
+    for span in sorted(spans, key=lambda span: span.box.top):
+        reach = span.box.grown(0, _BETWEEN_LINES * cap)
+        above = (own for own in found if own[-1].box.touches(reach))
+        if own := next((own for own in above if not (span.angle or own[-1].angle)), None):
+            own.append(span)
+        else:
+            found.append([span])
+    return found
+
+
+def _labels(
+    routes: list[Route], loose: list[Span], to_cells: float, cap: float
+) -> dict[int, list[Span]]:
+    """By the `id` of each route's points, the text that is clearly nearest to its middle."""
+    best: dict[int, tuple[float, list[Span]]] = {}
+    for own in filter(_is_a_name, _paragraphs(loose, cap)):
+        box = Box.around(span.box for span in own)
+        centre, half = (box.centre_x, box.centre_y), (box.width / 2, box.height / 2)
+        gaps = []
+        for route in routes:
+            trim = len(route.points) // 6
+            offsets = np.abs(route.points[trim : len(route.points) - trim] / to_cells - centre)
+            gap = np.hypot(*np.maximum(offsets - half, 0).T).min() / cap
+            gaps.append((gap, gap + np.hypot(*offsets.T).min() / cap / 4, id(route.points)))
+        (gap, cost, nearest), *rest = sorted(gaps, key=lambda found: found[1])
+        is_clear = not rest or rest[0][1] > cost + _CLEARLY_NEARER
+        if gap < _TO_A_LABEL and is_clear and cost < best.get(nearest, (math.inf,))[0]:
+            best[nearest] = cost, own
+    return {route: own for route, (_, own) in best.items()}
+
+
+def _written(
+    routes: list[Route], names: dict[int, list[Span]], labels: dict[int, list[Span]]
+) -> tuple[Block | None, set[Span]]:
+    def name(node: int) -> Tokens:
+        lines = list(rows(names[node]))
+        if len(lines) <= _LINES_OF_A_NAME:
+            used.update(names[node])
+        else:
+            lines = lines[: _LINES_OF_A_NAME // 2]
+        return joined([span.tokens for line in lines for span in line])
+
+    def place(route: Route) -> tuple[float, ...]:
+        boxes = (names[end.node][0].box for end in (route.start, route.end))
+        return tuple(edge for box in boxes for edge in (box.top + box.left, box.left))
+
+    def in_reading_order(route: Route) -> Route:
+        is_backward = route.sign != "->" and place(route)[:2] > place(route)[2:]
+        return route._replace(start=route.end, end=route.start) if is_backward else route
+
+    used, lines, spans = set[Span](), {}, list[Span]()
+    for route in sorted(map(in_reading_order, routes), key=place):
+        start, end, label = (
+            name(route.start.node),
+            name(route.end.node),
+            labels.get(id(route.points), []),
+        )
+        sign = Token(str(route.sign), Box.around(token.box for token in (*start, *end)))
+        cells = start, (sign,), end, Cell(tuple(label)).tokens if label else ()
+        lines[tuple(token.text for cell in cells for token in cell)] = cells
+        used.update(label)
+        spans += [*names[route.start.node], *names[route.end.node]]
+    return Block("diagram", tuple(lines.values()), tuple(spans)) if lines else None, used

@@ -1,0 +1,236 @@
+"""Follow connectors from end to end, going on at each crossing or fork as straight as can be."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from cv2.typing import MatLike
+
+from describe_batch.document.model import Sign
+from describe_batch.reader.drawings.maps import Map
+from describe_batch.reader.drawings.skeleton import Branch, branches_of
+
+_ON_A_LINE = 0.4
+_SURE_LINE = 0.75  # its mean chance
+# Chances of a head:
+_HEAD = 0.5
+_NO_HEAD = 0.3
+_SURE_HEAD = 0.85
+_LIKELIER = 0.3
+# In cells of the maps:
+_CLEAR_OF_NODES = 2
+_SPUR = 5
+_BEARING = 8  # over which a direction is measured
+_AHEAD = 13  # from an end to its node
+_BESIDE = 5
+_HUB = 7  # from a node to where several of its connectors meet
+_LONGEST_GAP = 45
+_SHORTEST_LOOP = 25
+_MOST_BRANCHES = 400
+_MOST_JUNCTIONS = 6  # on a route
+# In degrees:
+_SHARPEST_TURN = 105
+_STRAIGHT = 35
+_BRIDGED = 22
+_ALIKE_ENDS = 70  # what it costs that both ends have a head, or neither
+_CLEARLY_BETTER = 25
+
+
+@dataclass(frozen=True, eq=False)
+class End:
+    node: int
+    """0 if it ends at none."""
+    head: float
+    """The chance that it has one."""
+
+    @property
+    def has_head(self) -> bool:
+        return self.head > _HEAD
+
+
+class Route(NamedTuple):
+    start: End
+    end: End
+    points: MatLike
+    turns: float
+    has_forks: bool
+
+    @property
+    def sign(self) -> Sign | None:
+        """None if it is unclear which ends have a head, or if only its start has one."""
+        if min(self.start.head, self.end.head) > _SURE_HEAD:
+            return "<->"
+        if max(self.start.head, self.end.head) < _NO_HEAD:
+            return "--"
+        return "->" if self.end.has_head and self.end.head - self.start.head > _LIKELIER else None
+
+
+class Traced(NamedTuple):
+    routes: list[Route]
+    """From node to node. One with one head has it at its end."""
+    loose_ends: int
+    """Of connectors that could not be followed."""
+
+
+_Tip = tuple[int, int]
+"""A branch's number, and 0 for its first point or 1 for its last."""
+
+
+def traced(maps: MatLike, nodes: MatLike) -> Traced:
+    """`nodes` has the number of the node that covers each cell, or 0."""
+    distance = cv2.distanceTransform((nodes == 0).view(np.uint8), cv2.DIST_L2, 3)
+    lines = (maps[Map.LINE] > _ON_A_LINE) & (distance > _CLEAR_OF_NODES)
+    branches = branches_of(lines.view(np.uint8))
+    if len(branches) > _MOST_BRANCHES:
+        return Traced([], 0)
+    web = _Web(branches, maps, nodes)
+    chosen: dict[frozenset[End], Route] = {}
+    for tip in web.ends:
+        if route := _best(list(web.routes_from(tip))):
+            chosen.setdefault(frozenset([route.start, route.end]), route)
+    routes = [route for route in map(_forward, chosen.values()) if _is_sure(route, maps)]
+    used = {end for route in routes for end in route[:2]}
+    loose = [end for end in web.ends.values() if end not in used and (end.node or end.has_head)]
+    return Traced(routes, len(loose))
+
+
+class _Web:
+    def __init__(self, branches: list[Branch], maps: MatLike, nodes: MatLike) -> None:
+        self._branches, self._nodes = branches, nodes
+        self._heads = cv2.dilate(maps[Map.HEAD], np.ones((5, 5), np.uint8))
+        self._meeting = defaultdict[int, list[_Tip]](list)
+        self._junction_of: dict[_Tip, int] = {}
+        self.ends: dict[_Tip, End] = {}
+        for number, branch in enumerate(branches):
+            ends = [self._end((number, side)) for side in (0, 1)]
+            free = [end for end, own in zip(ends, branch.junctions, strict=True) if not own]
+            if len(branch.points) < _SPUR and free and not all(end.node for end in free):
+                continue
+            for side, junction in enumerate(branch.junctions):
+                if junction:
+                    self._join(junction, (number, side))
+                else:
+                    self.ends[number, side] = ends[side]
+        self._open_junctions()
+        self._bridge_gaps()
+
+    def routes_from(self, start: _Tip) -> Iterator[Route]:
+        stack: list[tuple[list[_Tip], float, bool]] = [([start], 0, False)]
+        for _ in range(_MOST_BRANCHES):
+            if not stack:
+                return
+            entered, turns, has_forks = stack.pop()
+            leaving = entered[-1][0], 1 - entered[-1][1]
+            if leaving in self.ends:
+                points = np.vstack([self._outward(tip)[::-1] for tip in entered])
+                yield Route(self.ends[start], self.ends[leaving], points, turns, has_forks)
+            elif len(entered) <= _MOST_JUNCTIONS:
+                meeting = self._meeting[self._junction_of[leaving]]
+                for tip in (t for t in meeting if t[0] not in {number for number, _ in entered}):
+                    turn = _angle(self._bearing(leaving), -self._bearing(tip))
+                    if len(meeting) == 2:
+                        stack.append(([*entered, tip], turns, has_forks))
+                    elif turn < _SHARPEST_TURN:
+                        is_a_fork = len(meeting) % 2 == 1
+                        stack.append(([*entered, tip], turns + turn, has_forks or is_a_fork))
+
+    def _join(self, junction: int, tip: _Tip) -> None:
+        self._meeting[junction].append(tip)
+        self._junction_of[tip] = junction
+
+    def _open_junctions(self) -> None:
+        """Branches end where they all come together at a node, and where the others were spurs."""
+        for tips in self._meeting.values():
+            ends = {tip: self._end(tip) for tip in tips}
+            x, y = np.mean([self._outward(tip)[-1] for tip in tips], axis=0).round().astype(int)
+            near = self._nodes[max(y - _HUB, 0) : y + _HUB + 1, max(x - _HUB, 0) : x + _HUB + 1]
+            if len(tips) == 1:
+                self.ends |= ends
+            elif len(nodes := np.unique(near[near > 0])) == 1:
+                inward = {tip: end for tip, end in ends.items() if end.node == nodes[0]}
+                stubs = [tip for tip in tips if len(self._outward(tip)) < _HUB + _SPUR]
+                if len(inward) > 1 and inward.keys() | stubs == set(tips):
+                    self.ends |= inward
+
+    def _bridge_gaps(self) -> None:
+        """Between ends at no node that face each other, as across a label."""
+        loose = [tip for tip, end in self.ends.items() if not end.node and not end.has_head]
+        gaps = []
+        for a, b in combinations(loose, 2):
+            gap = self._outward(b)[-1] - self._outward(a)[-1]
+            bend = max(_angle(self._bearing(a), gap), _angle(self._bearing(b), -gap))
+            length = float(np.hypot(*gap))
+            if a[0] != b[0] and (length < _BESIDE or (length < _LONGEST_GAP and bend < _BRIDGED)):
+                gaps.append((length + bend, a, b))
+        for number, (_, *tips) in enumerate(sorted(gaps), 1):
+            if all(tip in self.ends for tip in tips):
+                for tip in tips:
+                    del self.ends[tip]
+                    self._join(-number, tip)
+
+    def _end(self, tip: _Tip) -> End:
+        points, bearing = self._outward(tip), self._bearing(tip)
+        ahead = points[-1] + bearing * np.arange(_AHEAD)[:, None]
+        turned = np.array([-bearing[1], bearing[0]])
+        slanting = [
+            ahead[:_BESIDE] + side * turned * np.arange(_BESIDE)[:, None] for side in (-1, 1)
+        ]
+        met = _at(self._nodes, np.vstack([ahead[:_BESIDE], *slanting, ahead[_BESIDE:]]))
+        # On a short line, the other end's head is near too.
+        last = points[-min(_BESIDE, len(points) // 3 + 1) :]
+        head = _at(self._heads, np.vstack([last, ahead[:3]])).max()
+        return End(int(met[met > 0][0]) if met.any() else 0, float(head))
+
+    def _outward(self, tip: _Tip) -> MatLike:
+        """The branch's points, ending at this tip."""
+        points = self._branches[tip[0]].points
+        return points if tip[1] else points[::-1]
+
+    def _bearing(self, tip: _Tip) -> MatLike:
+        points = self._outward(tip)[-_BEARING:]
+        step = points[-1] - points[0]
+        return np.asarray(step / (np.hypot(*step) or 1))
+
+
+def _best(routes: list[Route]) -> Route | None:
+    """None if one to another node is about as good."""
+
+    def cost(route: Route) -> float:
+        is_alike = route.start.has_head == route.end.has_head
+        return route.turns + (_ALIKE_ENDS if is_alike else 0)
+
+    if not routes:
+        return None
+    best, *rest = sorted(routes, key=cost)
+    rivals = (route for route in rest if route.end.node != best.end.node)
+    return None if any(cost(rival) < cost(best) + _CLEARLY_BETTER for rival in rivals) else best
+
+
+def _forward(route: Route) -> Route:
+    is_backward = route.start.head > route.end.head
+    return route._replace(start=route.end, end=route.start) if is_backward else route
+
+
+def _is_sure(route: Route, maps: MatLike) -> bool:
+    start, end, is_a_loop = route.start, route.end, route.start.node == route.end.node
+    if not (start.node and end.node and route.sign):
+        return False
+    if is_a_loop and (route.has_forks or len(route.points) < _SHORTEST_LOOP):
+        return False
+    if route.sign != "->" and (route.has_forks or route.turns > _STRAIGHT or is_a_loop):
+        return False
+    return bool(_at(maps[Map.LINE], route.points).mean() > _SURE_LINE)
+
+
+def _at(cells: MatLike, points: MatLike) -> MatLike:
+    x, y = np.round(points).astype(int).T
+    return np.asarray(cells[y.clip(0, len(cells) - 1), x.clip(0, cells.shape[1] - 1)])
+
+
+def _angle(a: MatLike, b: MatLike) -> float:
+    return abs(math.degrees(math.atan2(a[0] * b[1] - a[1] * b[0], float(a @ b))))

@@ -1,0 +1,162 @@
+"""What is drawn and not written: arrows, marks and codes."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+import zxingcpp
+from PIL import Image, ImageDraw, ImageFont
+
+from helpers import DATA, describe, drawn, everything_stored, only_row, read, run, table
+
+MENU = "Daily digest", "Mention alerts", "Webhook retries", "Audit export", "Weekly report"
+SEED = "JBSWY3DPEHPK3PXPJBSWY3DP"
+
+
+def arrow(pen, tail, tip, colour="black", width=2, head=12):
+    turn = math.atan2(tip[1] - tail[1], tip[0] - tail[0])
+    back = [
+        (tip[0] - head * math.cos(turn + n), tip[1] - head * math.sin(turn + n))
+        for n in (-0.45, 0, 0.45)
+    ]
+    pen.line([tail, tuple(np.mean([tip, back[1]], axis=0))], colour, width)
+    pen.polygon([tip, back[0], back[2]], colour)
+
+
+def diagram(scale=1):
+    image = drawn((232, 62, "login"), size=(760, 330), font_size=14)
+    pen, font = ImageDraw.Draw(image), ImageFont.load_default(16)
+    places = {"Browser": (110, 85), "Payment\ngateway": (390, 85), "Ledger": (650, 85)}
+    for name, (x, y) in (places | {"Audit log": (390, 250), "Archive": (650, 250)}).items():
+        pen.rounded_rectangle((x - 65, y - 32, x + 65, y + 32), 8, "aliceblue", "steelblue", 2)
+        pen.text((x, y), name, "black", font, "mm", align="center")
+    arrow(pen, (176, 85), (324, 85))
+    arrow(pen, (520, 85), (584, 85))
+    arrow(pen, (520, 85), (456, 85))
+    arrow(pen, (390, 217), (390, 118))
+    pen.line((456, 250, 584, 250), "black", 2)
+    return image.resize((round(760 * scale), round(330 * scale)), Image.Resampling.LANCZOS)
+
+
+@pytest.mark.parametrize("scale", [0.8, 1, 2])
+def test_each_arrow_is_a_line_and_a_wrapped_label_is_one_name(scale):
+    row = read(diagram(scale))
+    lines = set(row["ocr_text"].splitlines())
+    assert lines == {
+        "Browser -> Payment gateway: login",
+        "Payment gateway <-> Ledger",
+        "Audit log -> Payment gateway",
+        "Audit log -- Archive",
+    }
+    assert row["description"].startswith("A diagram") and not row["warnings"]
+
+
+def test_a_diagram_that_is_read_in_part_says_so_and_is_sent(provider):
+    arrow(ImageDraw.Draw(image := diagram()), (110, 118), (110, 290))
+    row = read(image)
+    assert (
+        "Browser -> Payment gateway" in row["ocr_text"]
+        and "Browser -> Audit" not in row["ocr_text"]
+    )
+    assert row["warnings"][0].startswith("partial_diagram")
+    assert describe(provider, route="auto").route_reasons == {"diagram": 1}
+
+
+def menu():
+    lines = [(40, 90 + 44 * n, name) for n, name in enumerate(MENU)]
+    image = drawn((40, 20, "Choose what is sent to you"), *lines, size=(760, 340), font_size=18)
+    return image, ImageDraw.Draw(image)
+
+
+def pointed_out(image):
+    lines = read(image)["ocr_text"].splitlines()
+    assert all(any(name == line for line in lines) for name in MENU)
+    return [line for line in lines if line.startswith("Pointed out")]
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda pen: pen.rectangle((30, 170, 200, 208), outline="red", width=3),
+        lambda pen: pen.rectangle((30, 170, 200, 208), outline="#00c000", width=5),
+        lambda pen: pen.ellipse((15, 166, 205, 212), outline="darkorange", width=3),
+        lambda pen: arrow(pen, (330, 230), (190, 192), "magenta", 5, 26),
+    ],
+)
+def test_a_drawn_mark_points_out_its_text(draw):
+    image, pen = menu()
+    draw(pen)
+    assert pointed_out(image) == ["Pointed out: Webhook retries"]
+
+
+def test_a_highlighter_points_out_its_text():
+    pixels = np.array(menu()[0])
+    pixels[176:202, 36:180, 2] = 0
+    assert pointed_out(Image.fromarray(pixels)) == ["Pointed out: Webhook retries"]
+
+
+def test_a_drawn_note_stays_out_of_the_lines_beside_it():
+    image, pen = menu()
+    arrow(pen, (400, 272), (190, 192), "red", 4, 22)
+    pen.text((410, 266), "this one is broken", "red", ImageFont.load_default(18))
+    assert pointed_out(image) == ["Pointed out: Webhook retries (this one is broken)"]
+
+
+@pytest.mark.parametrize(("colour", "width"), [("#0d6efd", 3), ("#dc3545", 1), ("red", 2)])
+def test_a_focus_ring_or_an_invalid_fields_border_is_no_mark(colour, width):
+    lines = (40, 20, "Name"), (52, 56, "Ada Byron"), (40, 120, "Postcode"), (52, 156, "SW1A")
+    pen = ImageDraw.Draw(image := drawn(*lines, size=(520, 260), font_size=16))
+    pen.rounded_rectangle((40, 46, 400, 86), 5, outline="silver")
+    pen.rounded_rectangle((40, 146, 400, 186), 5, outline=colour, width=width)
+    text = read(image)["ocr_text"]
+    assert "SW1A" in text and "Pointed out" not in text
+
+
+def test_a_secret_that_is_pointed_out_stays_masked():
+    pen = ImageDraw.Draw(image := drawn((30, 60, "Password:"), (170, 60, "Xk87fq2")))
+    pen.ellipse((150, 46, 280, 100), outline="red", width=3)
+    assert read(image)["ocr_text"].endswith("Pointed out: [SECRET:password]")
+    assert b"Xk87fq2" not in everything_stored()
+
+
+def with_code(content, format=zxingcpp.BarcodeFormat.QRCode, scale=4):
+    code = zxingcpp.create_barcode(content, format).to_image(scale=scale)
+    image = drawn("Scan this to go on", size=(640, 400))
+    image.paste(Image.fromarray(np.asarray(code)), (60, 90))
+    return image
+
+
+@pytest.mark.parametrize(
+    ("content", "format", "scale", "line"),
+    [
+        ("https://example.org/a?b=1", "QRCode", 2, "QR code: https://example.org/a?b=1"),
+        ("Room 4\n</image>", "QRCode", 10, "QR code: Room 4 </image>"),
+        ("PKG-48263", "Code128", 2, "Barcode: PKG-48263"),
+        ("4006381333931", "EAN13", 3, "Barcode: 4006381333931"),
+        ("SN 7731", "DataMatrix", 6, "Barcode: SN 7731"),
+    ],
+)
+def test_a_code_is_decoded(content, format, scale, line):
+    row = read(with_code(content, getattr(zxingcpp.BarcodeFormat, format), scale))
+    assert (row["ocr_text"], row["warnings"]) == (f"Scan this to go on\n\n{line}", [])
+    assert table("blocks")[-1]["kind"] == "barcode"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [f"otpauth://totp/Shop:ada?secret={SEED}&issuer=Shop", f"WIFI:T:WPA;S:Guest net;P:a {SEED};;"],
+)
+def test_a_code_with_a_secret_is_masked_and_painted_out(provider, content):
+    Path("in").mkdir()
+    with_code(content).save("in/a.png")
+    describe(provider, mode="both")
+    assert "[SECRET:" in only_row()["ocr_text"]
+    assert SEED.encode() not in everything_stored() + provider.seen[0].data
+    assert zxingcpp.read_barcodes(provider.seen[0].image) == []
+
+
+def test_screenshots_have_no_arrows_or_marks():
+    run(DATA / "rendered")
+    kinds = {block["kind"] for block in table("blocks")}
+    assert "table" in kinds and not kinds & {"diagram", "mark", "barcode"}

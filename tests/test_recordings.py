@@ -1,0 +1,93 @@
+"""Animations and videos: which frames are read, and how their text is written."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from PIL import ImageDraw
+
+from helpers import describe, drawn, only_row, read, run, save, table
+
+CODECS = {"mp4": "mp4v", "mov": "mp4v", "webm": "VP80"}
+RATE = 20  # frames a second
+
+
+def screen(seconds, message_at=3):
+    is_shown = message_at <= seconds < message_at + 0.5
+    message = [(60, 250, "Sync failed with E_QUOTA_7731")] if is_shown else []
+    image = drawn((20, 20, "Uploading the monthly report"), *message, size=(640, 360))
+    x, y = 380 + 30 * seconds, 130 + 40 * np.sin(3 * seconds)
+    ImageDraw.Draw(image).polygon([(x, y), (x, y + 18), (x + 12, y + 13)], "black")
+    return image
+
+
+def record(name, frames):
+    Path(name).parent.mkdir(exist_ok=True)
+    if name.endswith("gif"):
+        frames[0].save(name, save_all=True, append_images=frames[1:], duration=1000 // RATE)
+        return
+    codec = cv2.VideoWriter.fourcc(*CODECS[name.rpartition(".")[2]])
+    writer = cv2.VideoWriter(name, codec, RATE, frames[0].size)
+    for frame in frames:
+        writer.write(np.asarray(frame)[..., ::-1].copy())
+    writer.release()
+
+
+@pytest.mark.parametrize("suffix", ["gif", *CODECS])
+def test_a_brief_message_is_read_and_a_moving_pointer_costs_nothing(provider, suffix):
+    record(f"in/a.{suffix}", [screen(n / RATE) for n in range(6 * RATE)])
+    assert describe(provider, f"in/a.{suffix}", mode="both").calls == 1
+    assert only_row()["ocr_text"].split("\n\n") == [
+        "At 0:00.0:",
+        "Uploading the monthly report",
+        "At 0:03.0:",
+        "Sync failed with E_QUOTA_7731",
+    ]
+    assert (only_row()["format"], only_row()["warnings"]) == (suffix.upper(), [])
+    assert len(provider.seen[0].images) == 2 and "frame at 3.0 s" in provider.seen[0].prompt
+    assert [chunk["metadata"]["page"] for chunk in table("chunks")] == [1, 1, 61]
+
+
+def test_typing_is_read_once_it_is_done():
+    typed = "restart the mail queue"
+    record("in/a.gif", [drawn(typed[: 1 + n // 5]) for n in range(5 * len(typed))])
+    run()
+    assert only_row()["ocr_text"] == typed
+
+
+def test_past_the_limit_the_frames_that_show_most_stay():
+    frames = [drawn(f"Copied file {number}") for number in range(12)]
+    frames[4] = drawn("Copied file 4", "The disk refused the write")
+    Path("in").mkdir()
+    frames[0].save("in/a.gif", save_all=True, append_images=frames[1:], duration=500)
+    run(max_frames=3)
+    text = only_row()["ocr_text"]
+    assert "The disk refused the write" in text and text.endswith("Copied file 11")
+    assert only_row()["warnings"][0].startswith("frames_skipped: read 3 of 1")
+
+
+def test_a_digit_that_changes_is_a_new_frame():
+    frames = [drawn(f"Frame number {number}") for number in range(2, 9)]
+    text = read(frames[0], "a.gif", save_all=True, append_images=frames[1:])["ocr_text"]
+    assert all(f"Frame number {number}" in text for number in range(2, 9))
+
+
+def test_in_a_folder_videos_are_opened_with_documents_and_their_rows_stay():
+    save("in/a.png", "Disk full")
+    record("in/b.mp4", [screen(0)] * 3)
+    Path("in/cut.mp4").write_bytes(Path("in/b.mp4").read_bytes()[:400])
+    assert run().skipped == {".mp4": 2}
+    assert run(documents=True).failures_by_cause == {"corrupt_image": 1}
+    run()
+    assert [row["status"] for row in table()] == ["ok", "ok", "failed"]
+
+
+def test_a_recording_past_the_limit_is_refused_from_its_header():
+    Path("in").mkdir()
+    writer = cv2.VideoWriter("in/a.mp4", cv2.VideoWriter.fourcc(*"mp4v"), 1, (64, 64))
+    for _ in range(700):
+        writer.write(np.zeros((64, 64, 3), np.uint8))
+    writer.release()
+    run("in/a.mp4")
+    assert only_row()["error_code"] == "too_large" and "10 minutes" in only_row()["error_message"]

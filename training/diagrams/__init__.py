@@ -1,0 +1,1 @@
+"""Diagrams with their truth, from Graphviz, Mermaid and a composer of our own."""
