@@ -84,7 +84,7 @@ ship: material ## Ship the trained models that are better
 	$(TRAIN).ship
 	$(TRAIN).words
 
-score: material ## Score the reader's stages alone (STAGES='detection recognition layout')
+score: material ## Score the reader's stages alone (STAGES='detection recognition layout tracing')
 	$(TRAIN).evaluate $(STAGES)
 
 real: .venv-train/.installed ## Fetch the labelled real screenshots into training/material/real

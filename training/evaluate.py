@@ -19,6 +19,9 @@ import numpy as np
 from describe_batch.document.model import text_of
 from describe_batch.reader.detection import screens
 from describe_batch.reader.detection.sheet import Sheet
+from describe_batch.reader.drawings.diagrams import maps_of, nodes_of
+from describe_batch.reader.drawings.maps import CAP, STEP
+from describe_batch.reader.drawings.routes import traced
 from describe_batch.reader.layout.cells import spans_of_marks
 from describe_batch.reader.layout.links import Relation
 from describe_batch.reader.layout.neighbours import neighbours_of
@@ -28,6 +31,7 @@ from describe_batch.reader.places import Places
 from describe_batch.reader.recognition.recognise import Recogniser
 from describe_batch.reader.shapes import Mark, Span, TextBox, Token
 from describe_batch.reader.transcript import transcribe
+from training.diagrams.truth import DIAGRAMS, HELD_OUT, Diagram
 from training.relations import Item, Tree, items_of
 from training.render.catalogue import Split
 from training.truth import Screen, load, paths_of, worn
@@ -118,19 +122,47 @@ def _related(screen: Screen, items: list[Item]) -> Iterator[tuple[Item, Item, bo
         yield items[a], items[b], is_below, relation
 
 
-STAGES: dict[str, Callable[[Networks, Screen], Outcomes]] = {
-    "detection": _detection,
-    "recognition": _recognition,
-    "layout": _layout,
+def _tracing(networks: Networks, diagram: Diagram) -> Outcomes:
+    page = cv2.imdecode(np.frombuffer(diagram.png, np.uint8), cv2.IMREAD_COLOR_RGB)
+    scale = CAP / diagram.cap
+    maps = maps_of(networks.tracer, page, scale)
+    written = [
+        route.points[[0, -1]] * STEP / scale for route in traced(maps, nodes_of(maps)[0]).routes
+    ]
+    true = [np.array([points[0], points[-1]]) for points, *_ in diagram.connectors]
+
+    def are_alike(a: np.ndarray, b: np.ndarray) -> bool:
+        return min(np.abs(a - ends).max() for ends in (b, b[::-1])) < 2 * diagram.cap
+
+    yield from (("connectors found", any(are_alike(a, b) for b in written)) for a in true)
+    yield from (("routes that are right", any(are_alike(a, b) for b in true)) for a in written)
+
+
+def _screens(split: Split, count: int) -> Iterator[Screen]:
+    paths = paths_of(split)
+    chosen = Random(0).sample(paths, min(count, len(paths)))
+    return (worn(load(path), Random(path.stem)) for path in chosen)
+
+
+def _diagrams(split: Split, count: int) -> Iterator[Diagram]:
+    """One source is left out of training, and serves for both splits."""
+    return map(Diagram.load, sorted((DIAGRAMS / HELD_OUT).glob("*.json"))[:count])
+
+
+STAGES: dict[str, tuple[Callable[..., Outcomes], Callable[[Split, int], Iterator]]] = {
+    "detection": (_detection, _screens),
+    "recognition": (_recognition, _screens),
+    "layout": (_layout, _screens),
+    "tracing": (_tracing, _diagrams),
 }
 
 
 def scores(stage: str, weights: Path, split: Split, pictures: int) -> dict[str, float]:
     cv2.setNumThreads(1)
     networks, outcomes = Networks(weights=weights), defaultdict(list)
-    paths = paths_of(split)
-    for path in Random(0).sample(paths, min(pictures, len(paths))):
-        for measure, is_good in STAGES[stage](networks, worn(load(path), Random(path.stem))):
+    outcomes_of, material = STAGES[stage]
+    for picture in material(split, pictures):
+        for measure, is_good in outcomes_of(networks, picture):
             outcomes[measure].append(is_good)
     return {measure: round(fmean(own), 4) for measure, own in sorted(outcomes.items())}
 

@@ -18,6 +18,7 @@ _STAGE_OF = {
     "detector": "detection",
     "recogniser": "recognition",
     "links": "layout",
+    "tracer": "tracing",
 }
 _PICTURES = 300
 

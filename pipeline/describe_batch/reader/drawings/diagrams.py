@@ -42,12 +42,8 @@ class Diagram(NamedTuple):
 def diagram_on(network: InferenceSession, page: MatLike, spans: list[Span]) -> Diagram | None:
     cap = letter_height(spans)
     scale = min(CAP / cap, _MOST_ENLARGED, math.sqrt(_MOST_PIXELS / len(page) / page.shape[1]))
-    maps, to_cells = _maps_of(network, page, scale), scale / STEP
-    is_node = cv2.morphologyEx(
-        (maps[Map.NODE] > _IN_A_NODE).view(np.uint8), cv2.MORPH_OPEN, _SQUARE
-    )
-    _, nodes, stats, _ = cv2.connectedComponentsWithStats(is_node, connectivity=4)
-    nodes[stats[nodes, cv2.CC_STAT_AREA] < _SMALLEST_NODE] = 0
+    maps, to_cells = maps_of(network, page, scale), scale / STEP
+    nodes, stats = nodes_of(maps)
     names, loose = _names(spans, nodes, to_cells)
     if len(loose) > _MOST_LOOSE * len(spans):
         return None
@@ -65,13 +61,22 @@ def diagram_on(network: InferenceSession, page: MatLike, spans: list[Span]) -> D
     return Diagram(block, used, loose_ends > 0 or len(named) < len(routes))
 
 
-def _maps_of(network: InferenceSession, page: MatLike, scale: float) -> MatLike:
+def maps_of(network: InferenceSession, page: MatLike, scale: float) -> MatLike:
     size = [max(round(side * scale), 1) for side in page.shape[1::-1]]
     how = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
     pixels = cv2.resize(page, size, interpolation=how)
     right, bottom = (-side % _STRIDE for side in size)
     pixels = cv2.copyMakeBorder(pixels, 0, bottom, 0, right, cv2.BORDER_REPLICATE)
     return np.asarray(network.run(None, {"x": pixels[None].astype(np.float32)})[0][0])
+
+
+def nodes_of(maps: MatLike) -> tuple[MatLike, MatLike]:
+    """The number of the node that covers each cell, and each node's left, top, width and height."""
+    is_node = (maps[Map.NODE] > _IN_A_NODE).view(np.uint8)
+    is_node = cv2.morphologyEx(is_node, cv2.MORPH_OPEN, _SQUARE)
+    _, nodes, stats, _ = cv2.connectedComponentsWithStats(is_node, connectivity=4)
+    nodes[stats[nodes, cv2.CC_STAT_AREA] < _SMALLEST_NODE] = 0
+    return nodes, stats
 
 
 def _names(
