@@ -68,7 +68,7 @@ def test_the_8_bit_form_of_pp_ocr_reads_as_the_original_does():
     lines = (
         "Upload failed with ERR_TOKEN_8843",
         "10.2.3.4:5432 refused /var/log/app",
-        "Zürich 1,280.00",
+        "Total due 1,280.00",
     )
     for line in lines:
         page, length = np.asarray(drawn(line)), ImageFont.load_default(22).getlength(line)

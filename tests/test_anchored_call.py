@@ -189,7 +189,7 @@ def test_after_plain_prose_the_transcription_is_asked_for_alone(provider):
 
 def test_one_request_of_a_batch_gives_both_even_if_the_file_has_gone(provider):
     vendor = Batches(provider)
-    vendor.answer = lambda seen: says(transcription="Upload failed with ERR_TOKEN_8848")
+    vendor.answer = lambda seen: says(transcription="\n".join(LINES).replace("8843", "8848"))
     path = save("in/a.png", *LINES)
     assert jointly(provider, tier="batch").requests_out == 1
     assert jointly(provider, tier="batch").requests_out == 1
@@ -203,6 +203,68 @@ def test_one_request_of_a_batch_gives_both_even_if_the_file_has_gone(provider):
         ["ERR_TOKEN_8848"],
         1,
     )
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ("Nodes healthy: 1 of 10", "Nodes healthy: 10 of 10"),
+        ("Passed 0 Failed 12", "Passed 12 Failed 0"),
+        ("Set MAX_SIZE in the file", "Set MAXSIZE in the file"),
+    ],
+)
+def test_a_slip_is_caught_though_the_line_has_the_same_number_elsewhere(provider, ours, theirs):
+    save("in/a.png", ours)
+    provider.in_turn(says(fixes=[fix(ours, theirs)]), says(transcription=theirs))
+    both(provider)
+    assert only_row()["ocr_text"] == ours and only_row()["doubtful_words"]
+    jointly(provider)
+    assert only_row()["ocr_text"] == theirs and only_row()["doubtful_words"]
+
+
+def test_a_fix_does_not_take_away_a_sure_sentence(provider):
+    save("in/a.png", "Do not restart the server", "The disk is full")
+    provider.in_turn(says(fixes=[fix("Do not restart the server", "")]))
+    both(provider)
+    assert only_row()["ocr_text"].startswith("Do not restart the server")
+
+
+def test_a_transcription_that_lacks_most_words_is_asked_for_again(provider):
+    save("in/a.png", *LINES)
+    provider.in_turn(says(transcription="Upload failed"), Say("\n".join(LINES)))
+    assert jointly(provider).calls == 2 and only_row()["ocr_text"].endswith("again")
+
+
+PASSWORD = "Tr7ub4dor9x"
+
+
+@pytest.mark.parametrize("tier", ["standard", "batch"])
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"fixes": [fix("Pcsswcrd:", "Password:")]},
+        {"fixes": [fix(f"Pcsswcrd: {PASSWORD}", f"Password: {PASSWORD}")]},
+        {"transcription": f"Sign in to the portal\nPassword: {PASSWORD}"},
+    ],
+)
+def test_a_secret_that_the_model_gives_away_leaves_every_text(provider, keys, tier):
+    save("in/a.png", "Sign in to the portal", f"Pcsswcrd: {PASSWORD}")
+    reply = says(description=f"A form in which {PASSWORD[:-1]}y has been typed.", **keys)
+    vendor = Batches(provider)
+    vendor.ends_at_once, vendor.answer = True, lambda seen: reply
+    if tier == "standard":
+        provider.in_turn(reply)
+    options = {"tier": "batch", "wait": True} if tier == "batch" else {}
+    (jointly if "transcription" in keys else both)(provider, **options)
+    assert "[SECRET:password]" in only_row()["ocr_text"]
+    assert PASSWORD[:-1] not in json.dumps([table(), table("chunks"), table("blocks")], default=str)
+
+
+def test_a_description_may_quote_json_from_the_picture(provider):
+    save("in/a.png", *LINES)
+    prose = 'An editor shows a file:\n```json\n{"port": 80,}\n```\nThe comma is underlined in red.'
+    provider.in_turn(Say(prose))
+    assert describe(provider).calls == 1 and only_row()["description"] == prose
 
 
 def test_panels_in_another_order_raise_no_dispute():

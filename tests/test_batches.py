@@ -106,7 +106,7 @@ def test_answers_are_kept_for_files_that_changed_or_went(vendor):
 
 def test_the_tiles_of_an_image_share_a_batch(vendor):
     Path("in").mkdir()
-    drawn(*((20, y, f"Line {y}") for y in range(0, 5000, 200)), size=(600, 5000)).save("in/a.png")
+    drawn(*((20, y, f"Line {y}") for y in range(0, 9000, 200)), size=(600, 9000)).save("in/a.png")
     night(vendor, mode="ocr", ocr_backend="openai")
     vendor.end()
     assert night(vendor, mode="ocr", ocr_backend="openai").ok == 1 and len(vendor.batches) == 1

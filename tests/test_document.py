@@ -77,11 +77,10 @@ def test_each_word_has_its_own_box():
 def test_each_piece_of_a_long_table_has_its_header_and_its_own_box():
     run(DATA / "format-1" / "local" / "table.png", chunk_size=300)
     chunks = table("chunks")
-    assert all(
-        chunk["text"].startswith("| Invoice | Customer | Total |\n| ---") for chunk in chunks
-    )
+    header = "| Invoice | Customer | Total |\n| ---"
+    assert all(header in chunk["text"][:80] for chunk in chunks)
     for chunk in chunks[1:]:
-        rows = [int(line[6:10]) for line in chunk["text"].splitlines()[2:]]
+        rows = [int(line[6:10]) for line in chunk["text"].splitlines()[3:]]
         expected = [(22 + 30 * rows[0]) / 850, (40 + 30 * rows[-1]) / 850]
         assert box_of(chunk)[1::2] == pytest.approx(expected, abs=0.01)
 

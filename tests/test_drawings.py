@@ -1,6 +1,7 @@
 """What is drawn and not written: arrows, marks and codes."""
 
 import math
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -149,9 +150,11 @@ def test_a_code_is_decoded(content, format, scale, line):
 )
 def test_a_code_with_a_secret_is_masked_and_painted_out(provider, content):
     Path("in").mkdir()
-    with_code(content).save("in/a.png")
+    image = with_code(content)
+    image.paste(drawn(" ".join(textwrap.wrap(SEED, 4)), size=(640, 60)), (0, 335))
+    image.save("in/a.png")
     describe(provider, mode="both")
-    assert "[SECRET:" in only_row()["ocr_text"]
+    assert only_row()["ocr_text"].count("[SECRET:") == 2
     assert SEED.encode() not in everything_stored() + provider.seen[0].data
     assert zxingcpp.read_barcodes(provider.seen[0].image) == []
 

@@ -129,11 +129,12 @@ def test_a_very_long_strip_is_read_in_bounded_memory():
     words = " ".join(f"word{number}" for number in range(700))
     drawn((4, 6, words), size=(70_000, 40)).save("in/a.png")
     script = """
-        import resource, describe_batch
+        import describe_batch
         describe_batch.run("in", "out")
-        print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
+        # Unlike ru_maxrss, this does not start at the parent's peak.
+        print(int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) // 1024)
     """
-    assert int(python(script).stdout) < 800
+    assert int(python(script).stdout) < 500
     assert len(set(only_row()["ocr_text"].split()) & set(words.split())) > 680
 
 

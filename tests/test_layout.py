@@ -92,7 +92,7 @@ def test_stacked_bars_give_each_category_its_values_from_the_bottom_up():
         page.text(x + 22, 205 - lower, str(100 - lower))
     found = page.reading()
     assert text_of(found.pages) == "2015 30 70\n2020 45 55\n2030 70 30"
-    assert "from 30 (2015) to 70 (2030)" in description_of(found)
+    assert description_of(found) == "A chart."  # no range, which would mix two series
 
 
 def test_a_control_is_written_before_its_label_wherever_it_stands():
@@ -127,3 +127,11 @@ def test_a_doubted_word_is_listed_and_warned_of():
 def test_one_stray_sign_is_not_taken_for_another_script():
     page = Page().text(20, 30, "Settings").text(20, 90, "Qo", foreign=0.95)
     assert not page.reading().is_incomplete
+
+
+def test_the_description_of_one_series_names_its_lowest_and_highest_value():
+    page = Page()
+    for x, year, value in (100, "2015", 30), (200, "2020", 45), (300, "2030", 70):
+        page.pen.rectangle((x, 300 - 2 * value, x + 60, 300), "#8bd")
+        page.text(x + 14, 320, year).text(x + 22, 285 - 2 * value, str(value))
+    assert "from 30 (2015) to 70 (2030)" in description_of(page.reading())

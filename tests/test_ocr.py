@@ -88,9 +88,11 @@ def test_a_table_becomes_markdown_apart_from_the_sidebar():
 
 def test_the_measured_description_is_a_chunk_only_when_there_is_no_transcription():
     run(SAMPLES / "screens" / "terminal-error.png")
-    assert [chunk["text"] for chunk in table("chunks")] == [only_row()["ocr_text"]]
+    row = only_row()
+    assert [chunk["text"] for chunk in table("chunks")] == [f"{row['title']}\n{row['ocr_text']}"]
     run(SAMPLES / "screens" / "terminal-error.png", mode="describe")
-    assert [chunk["text"] for chunk in table("chunks")] == [only_row()["description"]]
+    [chunk] = table("chunks")
+    assert chunk["text"].endswith(only_row()["description"])
 
 
 def test_code_keeps_its_indentation():

@@ -63,6 +63,18 @@ def test_hiding_one_hides_its_twins(provider, twins):
     assert {row["status"] for row in table()} == {"empty"} and not table("chunks")
 
 
+def test_the_twin_of_an_image_that_was_hidden_from_the_start_is_never_sent(provider, twins):
+    Path("c.jsonl").write_text(json.dumps({"source": "in/c.webp", "hide": True}))
+    assert describe(provider, corrections="c.jsonl").calls == 0 and not table("chunks")
+
+
+def test_a_sample_with_another_prompt_replaces_the_chunks_of_its_rows(provider):
+    many(3)
+    describe(provider)
+    describe(provider, sample=1, prompt="What is it?")
+    assert len(table("chunks")) == 3
+
+
 def test_a_sample_is_always_the_same_projects_the_cost_and_is_not_paid_for_again(provider):
     many(12)
     shutil.copy("in/00000.png", "in/copy.png")

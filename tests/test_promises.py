@@ -18,6 +18,7 @@ RECORDED = json.loads((FIXTURE / "recorded.json").read_text("utf-8"))
 LAST_RUN = 5
 SECOND = DATA / "format-2"
 NOW_REMEMBERED = re.compile(r"/(secrets|ocr_languages)/default: .* became 'None'")
+NOW_MORE_FRAMES = "/python/Settings/arguments/max_frames/default: '8' became '60'"
 
 
 def differences(released, today, path=""):
@@ -39,7 +40,9 @@ def test_every_released_name_argument_flag_and_tool_is_still_there():
     today = surface()
     for fixture in FIXTURE, SECOND:
         changed = differences(json.loads((fixture / "surface.json").read_text("utf-8")), today)
-        assert [change for change in changed if not NOW_REMEMBERED.search(change)] == []
+        assert [change for change in changed if not NOW_REMEMBERED.search(change)] == [
+            NOW_MORE_FRAMES
+        ]
 
 
 @pytest.fixture
@@ -105,7 +108,7 @@ def test_old_readings_are_stale_until_they_are_read_again_for_free(released_fold
     run_each_input(provider)
     stale = {row["id"] for row in table() if row["stale"]}
     assert stale == {row["id"] for row in table() if row["text"]}
-    paid = [row["id"] for row in table() if row["backend"] == "openai"]
+    paid = [row["id"] for row in table() if row["backend"] == "openai" and row["description"]]
     stale &= {row["id"] for row in table() if row["ocr_backend"] == "local"}
     assert table("blocks") == []
     descriptions = [row["description"] for row in table() if row["backend"] == "openai"]

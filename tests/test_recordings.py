@@ -73,6 +73,40 @@ def test_a_digit_that_changes_is_a_new_frame():
     assert all(f"Frame number {number}" in text for number in range(2, 9))
 
 
+def slides(*frames, duration=1000):
+    return read(frames[0], "a.gif", save_all=True, append_images=frames[1:], duration=duration)
+
+
+def test_two_values_that_change_at_once_are_no_pointer_and_one_that_comes_back_is_written():
+    counts = (0, 0), (7, 3), (0, 5)
+    frames = [
+        drawn((20, 100, f"Errors: {a}"), (20, 200, f"Warnings: {b}"), size=(640, 360))
+        for a, b in counts
+    ]
+    lines = slides(*frames)["ocr_text"].split("\n\n")
+    assert [line[-1] for line in lines if "Errors" in line] == ["0", "7", "0"]
+
+
+def test_what_is_added_after_a_pause_has_its_own_time():
+    frames = [drawn("Deploy status", *more, size=(1920, 1080)) for more in ([], ["Denied"])]
+    assert slides(*frames, duration=[30_000, 1000])["ocr_text"].split()[-2:] == [
+        "0:30.0:",
+        "Denied",
+    ]
+
+
+def test_a_secret_in_one_frame_is_masked_in_every_other():
+    frames = drawn("Password: Tr7ub4dor9x"), drawn((20, 90, "Copied Tr7ub4dor9x to the clipboard"))
+    assert slides(*frames)["ocr_text"].endswith("Copied [SECRET:password] to the clipboard")
+
+
+def test_a_video_that_is_cut_short_does_not_pass_for_a_whole_one():
+    record("in/a.webm", [screen(n / RATE) for n in range(RATE)])
+    Path("in/a.webm").write_bytes(Path("in/a.webm").read_bytes()[:-400])
+    run("in/a.webm")
+    assert only_row()["error_code"] == "corrupt_image"
+
+
 def test_in_a_folder_videos_are_opened_with_documents_and_their_rows_stay():
     save("in/a.png", "Disk full")
     record("in/b.mp4", [screen(0)] * 3)

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from describe_batch import BackendEntry
-from helpers import DATA, describe, many, only_row, python, run, table
+from helpers import DATA, describe, drawn, many, only_row, python, run, table
 from provider import Say
 
 
@@ -69,10 +69,11 @@ def test_a_dry_run_counts_the_calls_of_a_fallback(provider, only_russian):
 
 def test_a_dry_run_counts_only_the_tiles_that_would_be_redone(provider):
     Path("in").mkdir()
-    shutil.copy(DATA / "format-1" / "paid" / "tall.png", "in")
-    provider.in_turn(Say(), Say("", "refused"), Say("", "refused"), Say())
+    lines = ((20, y, f"Line {y}") for y in range(0, 4000, 200))
+    drawn(*lines, size=(600, 4000), font_size=12).save("in/a.png")
+    provider.in_turn(Say(), Say(), Say("", "refused"), Say("", "refused"), Say())
     transcribe = partial(describe, provider, mode="ocr", ocr_backend="openai")
-    assert [transcribe().calls for _ in range(3)] == [2, 1, 0]
+    assert [transcribe().calls for _ in range(3)] == [3, 1, 0]
     assert transcribe(retry_failed=True, dry_run=True).calls == 1
     assert transcribe(retry_failed=True).calls == 1
 

@@ -13,9 +13,8 @@ from describe_batch.document.doubts import Dispute, dispute_warnings
 from describe_batch.document.fixing import with_fixes
 from describe_batch.document.model import WHOLE_PAGE, Block, Box, Page, text_of
 from describe_batch.document.parse import blocks_of
+from describe_batch.document.timeline import as_timeline
 from describe_batch.images.upload import Tile
-from describe_batch.privacy.masking import Masking
-from describe_batch.privacy.pages import finding_on, guarded
 from describe_batch.protocol import Reply
 from describe_batch.records import Answer
 
@@ -51,6 +50,8 @@ def transcription(
         found = anchored(blocks, ours, number)
         pages += found.pages
         disputes += found.disputes
+    if times := {tile.page_number: tile.seconds for tile in tiles if tile.seconds is not None}:
+        pages = list(as_timeline(pages, times))
     warnings = (*whole.warnings, *dispute_warnings(disputes))
     return replace(whole, pages=tuple(pages), warnings=warnings, is_anchored=bool(reading))
 
@@ -58,19 +59,22 @@ def transcription(
 def accompanying(answer: Answer, first_page: int, reading: Sequence[Page]) -> Answer | None:
     """The transcription that came with a description, unless it is of no use."""
     verdict, ours = judge(Reply(answer.text), "ocr"), text_of(reading)
-    if not (text := without_placeholder(verdict.text)):
-        if len(ours.split()) >= _WORDS_NOT_TO_BE_MISSED:
-            return None
-    elif verdict.fault and not verdict.is_cleared_by(ours):
+    text = without_placeholder(verdict.text)
+    is_unsound = text and verdict.fault and not verdict.is_cleared_by(ours)
+    if is_unsound or _leaves_out_most(text, reading):
         return None
     found = anchored(list(blocks_of(in_our_style(text, reading), WHOLE_PAGE)), reading, first_page)
     warnings = (*answer.warnings, *dispute_warnings(found.disputes))
     return replace(answer, pages=found.pages, warnings=warnings, is_anchored=bool(reading))
 
 
-def description(
-    answers: Sequence[Answer], first_page: int, read: Answer | None, masking: Masking
-) -> Answer:
+def _leaves_out_most(text: str, reading: Sequence[Page]) -> bool:
+    sure = [w.text for page in reading for block in page.blocks for w in block.words if w.is_sure]
+    letters = sum(map(str.isalnum, "".join(sure)))
+    return len(sure) >= _WORDS_NOT_TO_BE_MISSED and sum(map(str.isalnum, text)) < letters / 2
+
+
+def description(answers: Sequence[Answer], first_page: int, read: Answer | None) -> Answer:
     """It keeps the fixes that name a place in `read`, the transcription that it goes with."""
     whole = joined(answers)
     if whole.pages is None:
@@ -82,9 +86,6 @@ def description(
         return whole
     fixed = with_fixes(read.pages, whole.fixes)
     whole = replace(whole, fixes=tuple(fixed.used))
-    if fixed.used and masking:  # a label that is now legible can give a secret away
-        pieces = [piece for own in fixed.pages for piece in finding_on(own, masking).pieces]
-        whole = guarded(whole, masking, pieces)
     quoting = replace(whole, fixes=()).whole_text
     misses = near_misses(quoting, text_of(fixed.pages), bool({"plot", "legend"} & {*read.sights}))
     disputed = {dispute.theirs for dispute in fixed.disputes}

@@ -11,12 +11,14 @@ from describe_batch.text import clean
 _LONGEST_TITLE = 120  # characters
 _MOST_FIXES = 100
 _KEYS = {"title", "description", "fixes", "transcription", "fields"}
-_OUR_OBJECT = re.compile(
-    rf"""(?:^|```(?:json)?|:)\s*\[?\s*(\{{)\s*["']?(?:{"|".join(_KEYS)})["']?\s*:""", re.M | re.I
-)
+_OUR_OBJECT = re.compile(rf"""\{{\s*["']?(?:{"|".join(_KEYS)})["']?\s*:""", re.I)
+# With a fence, it may follow a few words such as "Here it is:", but nothing may follow it.
 _ANY_JSON = re.compile(
-    r"""(?:```(?:json)?\s*)?(\{\s*(?:["']|\}|$)|\[\s*[{"])|.*?```json\s*()""", re.S
+    r"""(?:```(?:json)?\s*)?(\{\s*(?:["']|\}|$)|\[\s*[{"])
+    | [^`]{0,40}```json\s*()(?=[^`]*(?:```\s*)?$)""",
+    re.VERBOSE,
 )
+_OUR_TRANSCRIPTION = re.compile(r"""[^{]{0,40}(\{)(?:[^{]*,)?\s*["']transcription["']\s*:""")
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -39,8 +41,8 @@ def description_in(reply: str, has_own_prompt: bool) -> Content:
     ours, other = _OUR_OBJECT.search(reply), _ANY_JSON.match(reply)
     if other:
         value = _decoded(reply, other.start(other.lastindex or 0))
-    elif ours and not _is_quoted(reply, ours.start(1)):
-        value = _decoded(reply, ours.start(1))
+    elif ours and not _is_quoted(reply, ours.start()):
+        value = _decoded(reply, ours.start())
     else:
         return Content(reply)
     value = value[0] if isinstance(value, list) and len(value) == 1 else value
@@ -59,9 +61,10 @@ def description_in(reply: str, has_own_prompt: bool) -> Content:
 
 
 def transcription_in(reply: str) -> Content:
-    """Plain text was asked for, and may itself be JSON that the picture shows."""
+    """Raises `BrokenJson`. Plain text was asked for, and may be JSON that the picture shows."""
+    ours = _OUR_TRANSCRIPTION.match(reply)
     try:
-        value = json.loads(reply, strict=False)
+        value = _decoded(reply, ours.start(1)) if ours else json.loads(reply, strict=False)
     except (ValueError, RecursionError):
         return Content(reply)
     if (

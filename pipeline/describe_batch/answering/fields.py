@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from describe_batch.errors import SetupError
+from describe_batch.privacy.secret import MARK
 from describe_batch.providers.wire import Json
 from describe_batch.text import digest
 
@@ -26,6 +27,8 @@ class FieldSchema:
 
         self.schema = _loaded(path)
         self.name = digest(self.schema)
+        if not isinstance(draft := self.schema.get("$schema", ""), str) or "draft-03" in draft:
+            raise SetupError(f"$schema in {path.name} has to name draft 4 or a later one.")
         kind = jsonschema.validators.validator_for(self.schema, jsonschema.Draft202012Validator)
         try:
             kind.check_schema(self.schema)
@@ -44,7 +47,9 @@ class FieldSchema:
             raise InvalidFields("there is no such object")
         try:
             self._drop_misplaced_nulls(fields)
-            error = next(self._validator.iter_errors(fields), None)
+            # A batch's replies are masked before they are stored, and judged later.
+            errors = self._validator.iter_errors(fields)
+            error = next((error for error in errors if not _is_masked(error.instance)), None)
             text = json.dumps(fields, ensure_ascii=False, allow_nan=False)
         except (RecursionError, ValueError):
             raise InvalidFields("it has no end, or a number that is not finite") from None
@@ -65,6 +70,10 @@ class FieldSchema:
                 for step in path[:-1]:
                     holder = holder[step]
                 holder.pop(path[-1], None)
+
+
+def _is_masked(value: Any) -> bool:
+    return isinstance(value, str) and bool(MARK.search(value))
 
 
 def _loaded(path: Path) -> Json:
@@ -91,12 +100,14 @@ def _check_references(schema: Json, name: str) -> None:
     resolver = Registry().resolver_with_root(DRAFT202012.create_resource(schema))
     for reference in _references(schema):
         try:
-            resolver.lookup(reference)
+            is_a_schema = isinstance(resolver.lookup(reference).contents, dict | bool)
         except exceptions.Unresolvable:
+            is_a_schema = False
+        if not is_a_schema:
             raise SetupError(
-                f"{name} has a $ref that leads to nothing in the file. Nothing is fetched, so "
+                f"{name} has a $ref that leads to no schema in the file. Nothing is fetched, so "
                 "copy what it means into $defs."
-            ) from None
+            )
 
 
 def _references(value: Any) -> Iterator[str]:

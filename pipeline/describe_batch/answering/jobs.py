@@ -71,6 +71,8 @@ class Jobs:
         for job in wanted:
             case = Case(image, job, question, found.get("ocr"), Meter(), False)
             found[job.kind] = await self._settle(case)
+        if self._plan.masking and len(wanted) > 1:  # a description can give a secret away
+            found["ocr"] = self._answers.get(image.identity.sha256, wanted[0]) or found["ocr"]
         return found
 
     async def finish_batched(self, batches: Batches) -> None:

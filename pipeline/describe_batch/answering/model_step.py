@@ -11,13 +11,14 @@ from msgspec.structs import replace
 from describe_batch.answering import assemble
 from describe_batch.answering.plan import Plan
 from describe_batch.answering.prepare import Prepared, to_describe, to_transcribe
+from describe_batch.answering.revealed import revealed_by
 from describe_batch.answering.send import Pixels, Sender, typical_usage
 from describe_batch.answering.step import Case
 from describe_batch.calls.replay import Post, Replay
 from describe_batch.document.model import WHOLE_PAGE, Page, text_of
 from describe_batch.errors import ImageError, Postponed
 from describe_batch.images.upload import Tile, UploadLimits
-from describe_batch.privacy.pages import guarded
+from describe_batch.privacy.pages import covers_of, guarded
 from describe_batch.protocol import Reply, Request
 from describe_batch.providers.choice import Remote
 from describe_batch.providers.schemas import Key
@@ -51,6 +52,10 @@ class ModelStep:
                 replies.append(await ask(case, errand, index, request))
         if len(replies) < len(requests):
             raise Postponed
+        if case.transcription and self._plan.masking:  # a reply may have had it masked
+            ocr = self._plan.jobs(self._plan.question).get("ocr")
+            latest = ocr and self._answers.get(case.image.identity.sha256, ocr)
+            case = case._replace(transcription=latest or case.transcription)
         # What has been paid for is kept, however the run ends.
         with anyio.CancelScope(shield=True):
             answer = await anyio.to_thread.run_sync(self._assembled, case, errand, replies, reading)
@@ -146,7 +151,7 @@ class ModelStep:
             warnings = tuple(dict.fromkeys([*errand.warnings, *own.warnings]))
             own = replace(own, warnings=warnings, revision=prompts_revision(None))
         read = None if own else case.transcription
-        described = assemble.description(replies, first_page, read, self._plan.masking)
+        described = assemble.description(replies, first_page, read)
         return replace(described, transcription=own)
 
     async def _kept(self, case: Case, errand: Errand, index: int, prepared: Prepared) -> Answer:
@@ -180,7 +185,19 @@ class ModelStep:
             sent = await self._sender.send(remote, prepared, pixels, case.meter, case.failed_before)
         except ImageError as error:
             return Answer(failure=Failure.of(error))
-        return guarded(sent, self._plan.masking)
+        return guarded(sent, self._plan.masking, self._mask_reading(case, sent))
+
+    def _mask_reading(self, case: Case, reply: Answer) -> set[str]:
+        """Mask the secrets that the reply gives away in the stored reading, and return them."""
+        masking, read = self._plan.masking, case.transcription
+        if not (masking and read and read.pages):
+            return set()
+        secrets = revealed_by(reply, read.pages, masking)
+        job = self._plan.jobs(self._plan.question).get("ocr")
+        if job and secrets and (covers := covers_of(read.pages, masking, secrets)):
+            sha256 = case.image.identity.sha256
+            self._answers.put_masked(sha256, job, guarded(read, masking, secrets), covers)
+        return secrets
 
 
 def _tiles_of_calls(errand: Errand) -> list[list[int]]:

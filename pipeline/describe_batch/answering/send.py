@@ -13,7 +13,7 @@ from describe_batch.calls.budget import Meter, usage_of
 from describe_batch.calls.calls import Call, Calls, Upload
 from describe_batch.calls.replay import Replay
 from describe_batch.document.parse import unparsed
-from describe_batch.errors import SCHEMA_REJECTED, BackendError, ImageError
+from describe_batch.errors import SCHEMA_REJECTED, ImageError
 from describe_batch.protocol import Reply, Request
 from describe_batch.providers.choice import Remote
 from describe_batch.records import Answer, Usage
@@ -93,11 +93,10 @@ class _Asking:
             except ImageError as error:
                 if error.code != SCHEMA_REJECTED:
                     raise
-                stop = BackendError("bad_parameter", error.message)
+                message = error.message
                 if not is_last:
                     self._ledger.learn(self._rejects_schema)
-        self._calls.stop_backend(self._remote, stop)
-        raise stop
+        raise ImageError("request_rejected", message)  # so the schema was not the cause
 
     def learn_from(self, last: Judged) -> bool:
         """Whether another try can go better."""

@@ -5,10 +5,11 @@ from difflib import SequenceMatcher, get_close_matches
 
 from describe_batch.document.identifiers import bare, is_identifier
 
-_SHORTEST_RUNS = 3, 3, 3, 3, 2, 2, 1, 1  # of equal words, in each pass
+_SHORTEST_RUNS = 3, 3, 3, 3, 2, 2  # of equal words, in each pass
 _ALIKE_BESIDE_A_PAIR = 0.5
 _ALIKE_ANYWHERE = 0.74
 _LONGEST_COMPARED = 200  # characters
+_LONGEST_SPLIT = 4  # spaces in what the other reading has as one word
 
 
 def partners(theirs: Sequence[str], ours: Sequence[str]) -> dict[int, int]:
@@ -16,6 +17,11 @@ def partners(theirs: Sequence[str], ours: Sequence[str]) -> dict[int, int]:
     pairing = _Pairing(list(map(bare, theirs)), list(map(bare, ours)))
     for shortest in _SHORTEST_RUNS:
         pairing.pair_equal_runs(shortest)
+    # A lone number is placed by the words around it, or two that are swapped would both be found.
+    pairing.pair_equal_runs(1, with_identifiers=False)
+    pairing.pair_enclosed()
+    pairing.pair_equal_runs(1)
+    pairing.pair_equal_runs(1)
     pairing.pair_neighbours(1)
     pairing.pair_neighbours(-1)
     pairing.pair_similar_identifiers()
@@ -27,21 +33,31 @@ class _Pairing:
         self.pairs: dict[int, int] = {}
         self._theirs, self._ours = theirs, ours
         self._free = dict.fromkeys(range(len(ours)))
+        self._ends = {-1: -1, len(theirs): len(ours)}  # they count as pairs
 
-    def pair_equal_runs(self, shortest: int) -> None:
+    def pair_equal_runs(self, shortest: int, with_identifiers: bool = True) -> None:
         theirs, ours = self._unpaired(), list(self._free)
+        if not with_identifiers:
+            theirs = [place for place in theirs if not is_identifier(self._theirs[place])]
         words = [self._theirs[n] for n in theirs], [self._ours[n] for n in ours]
         for start, first, size in SequenceMatcher(None, *words, False).get_matching_blocks():
             if size >= shortest:
                 for n in range(size):
                     self._pair(theirs[start + n], ours[first + n])
 
+    def pair_enclosed(self) -> None:
+        """Identifiers that stand alone between the same two words in both readings."""
+        for place in self._unpaired():
+            before, after = self._beside(place, 1)
+            if before is None or after != before + 2 or before + 1 not in self._free:
+                continue
+            if is_identifier(self._theirs[place]) and is_identifier(self._ours[before + 1]):
+                self._pair(place, before + 1)
+
     def pair_neighbours(self, step: int) -> None:
         """Words that follow a pair, if they are alike or another pair follows them."""
-        # The readings' ends count as pairs.
-        ends = {-1: -1, len(self._theirs): len(self._ours)}
         for place in self._unpaired()[::step]:
-            before, after = (self.pairs.get(n, ends.get(n)) for n in (place - step, place + step))
+            before, after = self._beside(place, step)
             if before is None or (own := before + step) not in self._free:
                 continue
             words = self._theirs[place][:_LONGEST_COMPARED], self._ours[own][:_LONGEST_COMPARED]
@@ -55,6 +71,9 @@ class _Pairing:
             if is_identifier(word) and (close := get_close_matches(word, free, 1, _ALIKE_ANYWHERE)):
                 self._pair(place, free.pop(close[0]))
 
+    def _beside(self, place: int, step: int) -> list[int | None]:
+        return [self.pairs.get(n, self._ends.get(n)) for n in (place - step, place + step)]
+
     def _unpaired(self) -> list[int]:
         return [place for place in range(len(self._theirs)) if place not in self.pairs]
 
@@ -67,8 +86,12 @@ def differ_only_in_spacing(
     theirs: Sequence[str], ours: Sequence[str], pair: tuple[int, int]
 ) -> bool:
     """Whether one reading has as one word what the other has as several."""
-    near = [
-        "".join(words[max(place - 3, 0) : place + 4])
-        for words, place in zip((theirs, ours), pair, strict=True)
-    ]
-    return bare(theirs[pair[0]]) in bare(near[1]) and bare(ours[pair[1]]) in bare(near[0])
+    return bool(_runs_through(theirs, pair[0]) & _runs_through(ours, pair[1]))
+
+
+def _runs_through(words: Sequence[str], place: int) -> set[str]:
+    """Without their spaces."""
+    starts = range(max(place - _LONGEST_SPLIT, 0), place + 1)
+    stops = range(place + 1, place + _LONGEST_SPLIT + 2)
+    runs = ("".join(words[start:stop]) for start in starts for stop in stops)
+    return {bare(run) for run in runs}

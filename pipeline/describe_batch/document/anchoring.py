@@ -71,7 +71,7 @@ def anchored(blocks: Sequence[Block], reading: Sequence[Page], first_page: int) 
     disputes = {
         place: dispute
         for place, own in sorted(pairs.items())
-        if (dispute := _dispute(theirs, ours, place, own))
+        if (dispute := _dispute(theirs, ours, (place, own), placed[own][1].is_sure))
     }
     pages, number, start = dict[int, list[Block]](), first_page, 0
     for block in blocks:
@@ -91,12 +91,14 @@ def anchored(blocks: Sequence[Block], reading: Sequence[Page], first_page: int) 
     return Anchored(tuple(in_order) or (Page(first_page, ()),), list(disputes.values()))
 
 
-def _dispute(theirs: list[str], ours: list[str], place: int, own: int) -> Dispute | None:
-    names = identifiers_in(theirs[place])
-    is_masked = _MASKED in theirs[place] + ours[own]
-    if not names or names == identifiers_in(ours[own]) or is_masked:
+def _dispute(
+    theirs: list[str], ours: list[str], pair: tuple[int, int], are_we_sure: bool
+) -> Dispute | None:
+    place, own = pair
+    names, is_masked = identifiers_in(theirs[place]), _MASKED in theirs[place] + ours[own]
+    if names == identifiers_in(ours[own]) or is_masked or not (names or are_we_sure):
         return None
-    if differ_only_in_spacing(theirs, ours, (place, own)):
+    if differ_only_in_spacing(theirs, ours, pair):
         return None
     return Dispute(bare(ours[own]), bare(theirs[place]))
 

@@ -18,7 +18,9 @@ from describe_batch.document.parse import words_of
 _TABLE_RULE = re.compile(r"\|(?: *:?-+:? *\|)+")
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
 _MASKED = "[SECRET:"
+_ESCAPED_MARK = re.compile(r"\\\[SECRET:[\w\\-]+\]")
 _SHORTEST_REPEATED = 4  # letters, of a text that is fixed wherever it stands
+_SHORTEST_PHRASE = 3  # words
 
 
 class Fixed(NamedTuple):
@@ -71,6 +73,8 @@ def _meant(fix: Fix, sheets: list["_Sheet"]) -> list[_Match]:
     if not words or fix.find == fix.replace:
         return []
     spelt = r"\s+".join(map(re.escape, words))
+    if len(words) > 1:  # a batch's reply is masked before its fixes are tried
+        spelt = _ESCAPED_MARK.sub(r"\\S+", spelt)
     for before, after in (r"(?<!\S)", r"(?!\S)"), (r"(?<![A-Za-z\d])", r"(?![A-Za-z\d])"):
         pattern = re.compile(before + spelt + after)
         matches = [match for n, sheet in enumerate(sheets) for match in sheet.find(pattern, n)]
@@ -135,7 +139,7 @@ class _Sheet:
         if disputed := _disputed(old, words, pairs, moved):
             self._rows[match.rows] = [_doubting(row, disputed) for row in old_rows]
             return list(disputed.values())
-        if _marks_in(old) - _marks_in(words):
+        if _marks_in(old) - _marks_in(words) or _only_deletes(old, words, moved):
             return []
         placed = iter(_placed(words, old, pairs))
         lines = [line and line.with_words(placed) for line in lines]
@@ -181,14 +185,29 @@ def _disputed(
     for own, word in enumerate(old):
         place = successors.get(own)
         is_kept = place is not None and bare(theirs[place]) == bare(word.text)
-        if is_kept or not word.is_sure or not lost.keys() & identifiers_in(word.text):
+        if is_kept or not word.is_sure or not identifiers_in(word.text):
+            continue
+        is_lost = lost.keys() & identifiers_in(word.text)
+        if place is None and not is_lost:
             continue
         if place is not None:
+            if _MASKED in theirs[place] or identifiers_in(theirs[place]) == identifiers_in(
+                word.text
+            ):
+                continue
             if not differ_only_in_spacing(theirs, ours, (place, own)):
                 found[id(word)] = Dispute(bare(word.text), bare(theirs[place]))
         elif "".join(ours) != "".join(theirs) and bare(word.text) not in moved:
             found[id(word)] = Dispute(bare(word.text), " ".join(added))
     return found
+
+
+def _only_deletes(old: list[Word], new: list[Word], moved: set[str]) -> bool:
+    """Whether it takes away a sure phrase, which no icon is misread as, and gives nothing."""
+    kept = Counter(bare(word.text) for word in new)
+    sure = Counter(bare(word.text) for word in old if word.is_sure and bare(word.text).isalpha())
+    gone = [text for text in (sure - kept).elements() if len(text) > 1 and text not in moved]
+    return len(gone) >= _SHORTEST_PHRASE and not kept - Counter(bare(word.text) for word in old)
 
 
 def _marks_in(words: list[Word]) -> Counter[str]:

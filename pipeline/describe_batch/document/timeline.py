@@ -35,10 +35,13 @@ class _Seen:
 
     def has(self, line: Line) -> bool:
         """A pointer or compression can change a word, but not one that is sure both times."""
-        return _squeezed(line) in self._texts or any(
-            _is_near(line, old) and _differ_in_unsure_words(line.words, old.words)
-            for old in self._latest
-        )
+        near = [old.words for old in self._latest if _is_near(line, old)]
+        if any(_differ_in_unsure_words(line.words, old) for old in near):
+            return True
+        # A value that comes back is news, or the one between would stand as the last.
+        has_changed = any(old[0].text == line.words[0].text and len(old) > 1 for old in near)
+        is_still_there = _squeezed(line) in map(_squeezed, self._latest)
+        return is_still_there or (_squeezed(line) in self._texts and not has_changed)
 
 
 def _new_part(block: Block, seen: _Seen) -> Block | None:

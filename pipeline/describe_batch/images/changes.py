@@ -1,6 +1,7 @@
 """Tell how much two frames of a recording differ. A pointer that has moved is no change."""
 
 from enum import IntEnum
+from itertools import permutations
 
 import cv2
 import numpy as np
@@ -20,6 +21,8 @@ _ALIKE_SIZE = 8
 
 _SAME_INK = 0.75
 _SAME_PATCH = 0.15  # of the difference that there is without a shift
+
+_Place = tuple[int, int, int, int]  # left, top, width and height
 
 
 class Change(IntEnum):
@@ -80,13 +83,15 @@ def _changed(a: MatLike, b: MatLike) -> MatLike:
     return np.asarray(cv2.absdiff(a, b) > _CHANGED).view(np.uint8)
 
 
-def _is_a_move(places: list[tuple[int, int, int, int]], before: MatLike, after: MatLike) -> bool:
+def _is_a_move(places: list[_Place], before: MatLike, after: MatLike) -> bool:
     """Of one small thing: it has left one place for another, or has shifted within one."""
     corners, sizes = np.array(places)[:, :2], np.array(places)[:, 2:]
     (x, y), (right, bottom) = corners.min(axis=0), (corners + sizes).max(axis=0)
     extent, own = max(right - x, bottom - y), np.s_[y:bottom, x:right]
     if extent > _POINTER and len(places) == 2:
-        return bool(sizes.max() <= _POINTER and np.ptp(sizes, axis=0).max() <= _ALIKE_SIZE)
+        is_alike = sizes.max() <= _POINTER and np.ptp(sizes, axis=0).max() <= _ALIKE_SIZE
+        ways = permutations(places)
+        return bool(is_alike) and any(_has_gone_to(a, b, before, after) for a, b in ways)
     inks = sorted(np.count_nonzero(_edges(frame[own])) for frame in (before, after))
     if extent > 2 * _POINTER or inks[0] < _SAME_INK * inks[1]:
         return False
@@ -96,3 +101,15 @@ def _is_a_move(places: list[tuple[int, int, int, int]], before: MatLike, after: 
         cv2.matchTemplate(other[near], frame[own], cv2.TM_SQDIFF).min() < most
         for frame, other in ((before, after), (after, before))
     )
+
+
+def _has_gone_to(start: _Place, end: _Place, before: MatLike, after: MatLike) -> bool:
+    """Whether the pixels that have changed at one place now stand at the other."""
+    (x, y, width, height), (left, top, *_) = start, end
+    own = np.s_[y : y + height, x : x + width]
+    mask = _changed(before[own], after[own])
+    padded = cv2.copyMakeBorder(after, *[_POINTER] * 4, cv2.BORDER_REPLICATE)
+    left, top = left + _POINTER - _ALIKE_SIZE, top + _POINTER - _ALIKE_SIZE
+    near = padded[top : top + height + 2 * _ALIKE_SIZE, left : left + width + 2 * _ALIKE_SIZE]
+    difference = cv2.matchTemplate(near, before[own], cv2.TM_SQDIFF, mask=mask).min()
+    return bool(difference < _SAME_PATCH * cv2.norm(before[own], after[own], cv2.NORM_L2SQR))

@@ -14,6 +14,7 @@ from describe_batch.images.changes import Change, change_between, only_adds, own
 # In seconds:
 _LEGIBLE = 0.2  # what is shown for less is a step of a transition
 _IN_MOTION = 0.45  # between the frames that are taken while nothing stands still
+_PAUSE = 1.5  # what is added after a longer one has a time of its own
 
 _BLANK = 6  # shades
 _RECENT = 4  # frames that a screen may go back to
@@ -49,12 +50,14 @@ def chosen_frames(samples: Iterable[Sample], limit: int) -> tuple[list[Frame], i
 
     The last is always among them: a recording of a fault tends to end on the error.
     """
-    kept, dropped = list[_Scene](), 0
+    kept, dropped, latest = list[_Scene](), 0, 0.0
     for scene in _scenes(samples):
         changes = [change_between(own.thumbnail, scene.thumbnail) for own in kept[-_RECENT:]]
         if np.ptp(scene.thumbnail) <= _BLANK or Change.NONE in changes:
             continue
-        if changes[-1:] == [Change.MINOR] and only_adds(kept[-1].thumbnail, scene.thumbnail):
+        is_typing = changes[-1:] == [Change.MINOR] and scene.seconds - latest <= _PAUSE
+        latest = scene.seconds
+        if is_typing and only_adds(kept[-1].thumbnail, scene.thumbnail):
             scene.seconds, scene.is_brief = kept[-1].seconds, kept.pop().is_brief
         kept.append(scene)
         _weigh(kept, len(kept) - 2)

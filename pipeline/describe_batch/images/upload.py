@@ -94,6 +94,9 @@ def tiles_of(picture: Picture, limits: UploadLimits) -> list[tuple[Tile, Encoded
 
 
 def pages_left_out(picture: Picture, tiles: list[Tile], limits: UploadLimits) -> list[Notice]:
+    if limits.max_images and len(picture.times) > limits.max_images:
+        counts = f"{limits.max_images} of {len(picture.times)}"
+        return [Notice("frames_skipped", f"the model saw {counts} distinct frames")]
     is_full = len(tiles) == limits.max_images and not picture.is_animation
     if not is_full or (last := tiles[-1].page_number) >= picture.facts.pages:
         return []

@@ -15,11 +15,16 @@ from describe_batch.records import ImageFacts
 _LONGEST = 600  # seconds
 _MOST_PIXELS = 4096 * 2304
 _BETWEEN_SAMPLES = 0.09  # seconds
+_HEADER = 256  # bytes
+_SEGMENT = b"\x18\x53\x80\x67"
+_UNKNOWN_SIZE = 2**56 - 1
 _TOO_LONG = f"The recording is over {_LONGEST // 60} minutes long. Cut it into shorter ones."
 _UNREADABLE = "The recording is damaged or incomplete, or has no picture in a codec that is known."
 
 
 def facts_of(data: bytes, format: str) -> ImageFacts:
+    if format == "WEBM" and _is_cut_short(data):
+        raise ImageError("corrupt_image", _UNREADABLE)
     with _opened(data) as video:
         sides = cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT, cv2.CAP_PROP_FRAME_COUNT
         width, height, frames = (max(round(video.get(name)), 1) for name in sides)
@@ -54,6 +59,12 @@ def frames_at(data: bytes, numbers: Collection[int]) -> Iterator[tuple[int, Imag
         for number in range(1, max(numbers) + 1):
             if video.grab() and number in numbers:
                 yield number, Image.fromarray(cv2.cvtColor(video.retrieve()[1], cv2.COLOR_BGR2RGB))
+
+
+def _is_cut_short(webm: bytes) -> bool:
+    """Its segment states its size, unless it was written as a stream. FFmpeg only logs this."""
+    size = webm[:_HEADER].partition(_SEGMENT)[2][:8]
+    return size[:1] == b"\x01" and len(webm) < int.from_bytes(size[1:]) < _UNKNOWN_SIZE
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from describe_batch.privacy.secret import Secret
 
 _KINDS = {
-    "otp_seed": re.compile(r"otpauth(?:-migration)?://\S*?[?&](?:secret|data)=([^&\s]+)", re.I),
+    "otp_seed": re.compile(r"otpauth(?:-migration)?://.*?[?&](?:secret|data)=([^&\s]+)", re.I),
     "password": re.compile(r"\bWIFI:(?:(?:\\.|[^;\\\n])*;)*?P:((?:\\.|[^;\\\n])+)", re.I),
     "private_key": re.compile(r"\b(?:Private|Preshared)Key ?= ?([\w+/]{40,}=)"),
 }

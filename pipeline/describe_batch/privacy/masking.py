@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from msgspec import Struct
@@ -12,7 +12,15 @@ from describe_batch.privacy.contacts import FINDERS
 from describe_batch.privacy.credentials import credentials_in
 from describe_batch.privacy.labels import under_headings
 from describe_batch.privacy.numbers import numbers_in
-from describe_batch.privacy.secret import MARK, Secret, mark_of, merged
+from describe_batch.privacy.secret import (
+    MARK,
+    SHORTEST_QUOTED,
+    Secret,
+    mark_of,
+    merged,
+    near_repeats_of,
+    repeats_of,
+)
 from describe_batch.settings import PrivacySettings
 
 REVISION = 1
@@ -51,8 +59,11 @@ class Masking(Struct, frozen=True):
         """In order, and without overlaps. `also` has secrets that are known from elsewhere."""
         found = list[Secret]()
         if self.secrets:
-            found += [*code_secrets_in(text), *under_headings(text)]
-            found += [*credentials_in(text), *numbers_in(text)]
+            for start, stop, kind in code_secrets_in(text):
+                found.append(Secret(start, stop, kind))
+                if stop - start >= SHORTEST_QUOTED:  # it is often printed beside its code
+                    found += repeats_of(text[start:stop], kind, text)
+            found += [*under_headings(text), *credentials_in(text), *numbers_in(text)]
         for kind in self.kinds:
             found += FINDERS[kind](text)
         for pattern in self.patterns:
@@ -60,7 +71,7 @@ class Masking(Struct, frozen=True):
             matches = re.finditer(regex, text, re.M)
             found += (Secret(*match.span(), name) for match in matches if match[0].strip())
         for value in also:
-            found += (Secret(*m.span(), "password") for m in re.finditer(re.escape(value), text))
+            found += repeats_of(value, "password", text) + near_repeats_of(value, "password", text)
         marks = [mark.span() for mark in MARK.finditer(text)]
         return merged([s for s in found if not any(a <= s.start and s.stop <= b for a, b in marks)])
 
@@ -70,8 +81,18 @@ class Masking(Struct, frozen=True):
     def json(self, text: str, also: Collection[str] = ()) -> str:
         """A key is taken for its value's label. Text without a secret stays as it was written."""
         value = json.loads(text)
-        masked = self._value(value, "", also)
+        masked = self._value(value, "", {*also, *self.quotable_in_json(text)})
         return text if masked == value else json.dumps(masked, ensure_ascii=False)
+
+    def quotable_in_json(self, text: str) -> set[str]:
+        """The parts of its secrets by which they can be known where they stand without a label."""
+        return {
+            piece
+            for key, value in _leaves(json.loads(text))
+            for start, stop, _ in self._found_in_value(value, key)
+            for piece in value[start:stop].split()
+            if len(piece) >= SHORTEST_QUOTED
+        }
 
     def reply(self, text: str) -> str:
         """Of a model. If it is or holds one JSON object, that stays one."""
@@ -91,14 +112,18 @@ class Masking(Struct, frozen=True):
             return [self._value(item, key, also) for item in value]
         if type(value) not in (str, int):
             return value
+        found = self._found_in_value(str(value), key, also)
+        return _marked(str(value), found) if found else value
+
+    def _found_in_value(self, value: str, key: str, also: Collection[str] = ()) -> list[Secret]:
         label = f"{key}: "
         found = [
             Secret(max(start - len(label), 0), stop - len(label), kind)
             for start, stop, kind in self.found_in(f"{label}{value}", also)
             if stop > len(label)
         ]
-        found += Masking(patterns=self.patterns).found_in(str(value))  # one may start with ^
-        return _marked(str(value), merged(found)) if found else value
+        found += Masking(patterns=self.patterns).found_in(value)  # one may start with ^
+        return merged(found)
 
 
 SECRETS = Masking(secrets=True)
@@ -108,3 +133,14 @@ def _marked(text: str, found: list[Secret]) -> str:
     for start, stop, kind in reversed(found):
         text = f"{text[:start]}{mark_of(kind)}{text[stop:]}"
     return text
+
+
+def _leaves(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from _leaves(item, name)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _leaves(item, key)
+    elif type(value) in (str, int):
+        yield key, str(value)

@@ -1,6 +1,5 @@
 """Find and mask the secrets on pages, and say where on the picture they stand."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
@@ -26,7 +25,7 @@ from describe_batch.document.model import (
 from describe_batch.document.parse import blocks_of, unparsed
 from describe_batch.privacy.labels import label_ending, value_at
 from describe_batch.privacy.masking import SECRETS, Masking
-from describe_batch.privacy.secret import MARK, Secret, mark_of, merged
+from describe_batch.privacy.secret import MARK, SHORTEST_QUOTED, Secret, mark_of, merged, repeats_of
 from describe_batch.records import Answer
 
 _T = TypeVar("_T", Answer, Reading)
@@ -36,8 +35,6 @@ _BELOW_A_LABEL = 4  # in the label's heights
 _LONGEST_LABEL = 32
 _SHORTEST_PIECE = 4
 _SHORTEST_REPEATED = 8
-SHORTEST_QUOTED = 6
-"""Of a secret that is sought in other texts about its picture."""
 
 
 class Finding(NamedTuple):
@@ -59,7 +56,8 @@ def guarded(read: _T, masking: Masking, also: Collection[str] = ()) -> _T:
     """Masked, and with a warning that names the kinds that it had, masked or not."""
     findings: list[Finding] = []
     if masking:
-        findings = [finding_on(page, masking, also) for page in read.pages or ()]
+        also = {*also, *_quotable_beside_pages(read, masking)}
+        findings = _findings_on(read.pages or (), masking, also)
     kinds = {kind for finding in findings for kind in finding.kinds}
     if kinds:
         read = replace(read, pages=tuple(finding.page for finding in findings))
@@ -86,9 +84,6 @@ def _with_masked_parts(answer: _T, masking: Masking, pieces: list[str]) -> _T:
     """Those besides its pages. `pieces` are of the secrets that are known already."""
     if isinstance(answer, Reading):
         return answer
-    if answer.transcription:
-        pages: Sequence[Page] = answer.transcription.pages or ()
-        pieces = [*pieces, *(piece for page in pages for piece in finding_on(page, masking).pieces)]
     known = [piece for piece in pieces if len(piece) >= SHORTEST_QUOTED]
     fixes = (
         Fix(fix.find, masking.text(fix.replace, known))
@@ -100,7 +95,7 @@ def _with_masked_parts(answer: _T, masking: Masking, pieces: list[str]) -> _T:
         title=answer.title and masking.text(answer.title, known),
         fields=answer.fields and masking.json(answer.fields, known),
         fixes=tuple(fixes),
-        transcription=answer.transcription and guarded(answer.transcription, masking),
+        transcription=answer.transcription and guarded(answer.transcription, masking, known),
     )
 
 
@@ -108,8 +103,35 @@ def kinds_in(warnings: Iterable[Notice]) -> set[str]:
     return {kind for w in warnings if w.code == SECRET_FOUND for kind in w.detail.split(", ")}
 
 
-def covers_of(pages: Sequence[Page], masking: Masking) -> list[Cover]:
-    return [Cover(page.number, box) for page in pages for box in finding_on(page, masking).boxes]
+def quotable_in(answer: Answer, masking: Masking) -> set[str]:
+    """The parts of its secrets by which they can be known where they stand without a label."""
+    found = _quotable(finding_on(page, masking) for page in answer.pages or ())
+    return found | _quotable_beside_pages(answer, masking)
+
+
+def _quotable_beside_pages(read: Answer | Reading, masking: Masking) -> set[str]:
+    if isinstance(read, Reading):
+        return set()
+    found = quotable_in(read.transcription, masking) if read.transcription else set()
+    return found | masking.quotable_in_json(read.fields) if read.fields else found
+
+
+def covers_of(pages: Sequence[Page], masking: Masking, also: Collection[str] = ()) -> list[Cover]:
+    findings = _findings_on(pages, masking, also)
+    return [Cover(finding.page.number, box) for finding in findings for box in finding.boxes]
+
+
+def _findings_on(pages: Sequence[Page], masking: Masking, also: Collection[str]) -> list[Finding]:
+    """A secret on one page or frame is one on every other."""
+    findings = [finding_on(page, masking, also) for page in pages]
+    if len(pages) > 1 and (known := _quotable(findings)):
+        findings = [finding_on(page, masking, {*also, *known}) for page in pages]
+    return findings
+
+
+def _quotable(findings: Iterable[Finding]) -> set[str]:
+    pieces = (piece for finding in findings for piece in finding.pieces)
+    return {piece for piece in pieces if len(piece) >= SHORTEST_QUOTED}
 
 
 def finding_on(page: Page, masking: Masking, also: Collection[str] = ()) -> Finding:
@@ -140,10 +162,10 @@ def _among_words(page: Page, masking: Masking, also: Collection[str]) -> Finding
         return Finding(page, [], [], [])
     # A secret that a label gave away in one place is one in every other.
     repeats = [
-        Secret(*match.span(), kind)
+        repeat
         for piece, kind in {p: s.kind for s in found for p in _pieces(text, [s])}.items()
         if len(piece) >= _SHORTEST_REPEATED
-        for match in re.finditer(re.escape(piece), text)
+        for repeat in repeats_of(piece, kind, text)
     ]
     found = merged([*found, *repeats])
     changed = _masked_words(placed, found)

@@ -1,9 +1,20 @@
 """A stretch of text that is kept back, and the mark that stands in its place."""
 
 import re
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 MARK = re.compile(r"\[SECRET:([\w-]+)\]")
+SHORTEST_QUOTED = 6
+"""In characters, of a secret that is sought in other texts about its picture."""
+
+_WORD = re.compile(r"\w\S*\w")
+_ALIKE = 0.85
+_SHORTEST_MISREAD = 8  # characters
+_SHORTEST_RETYPED = 12  # characters
+_LOOK_ALIKES = {
+    sign: f"[{group}]" for group in ("O0o", "Il1", "S5s", "B8", "Z2z") for sign in group
+}
 
 
 class Secret(NamedTuple):
@@ -25,3 +36,22 @@ def merged(secrets: list[Secret]) -> list[Secret]:
         else:
             kept.append(secret)
     return kept
+
+
+def repeats_of(value: str, kind: str, text: str) -> list[Secret]:
+    """A long one counts however it is grouped or misread, as a key that is there to be typed."""
+    signs = "".join(value.split())
+    pattern = re.escape(value)
+    if len(signs) >= _SHORTEST_RETYPED:
+        pattern = "(?i)" + r"[\s-]?".join(_LOOK_ALIKES.get(s, re.escape(s)) for s in signs)
+    return [Secret(*match.span(), kind) for match in re.finditer(pattern, text)]
+
+
+def near_repeats_of(value: str, kind: str, text: str) -> list[Secret]:
+    """The words that another reader would make of it, with a slip or two."""
+    return [
+        Secret(*word.span(), kind)
+        for word in _WORD.finditer(text)
+        if len(value) >= _SHORTEST_MISREAD and abs(len(word[0]) - len(value)) <= 2
+        if not word[0].isalpha() and SequenceMatcher(None, value, word[0]).ratio() >= _ALIKE
+    ]

@@ -30,7 +30,7 @@ def publish(run: Run, stop: Stopped | None, signals: Signals) -> Summary:
     if is_fruitless and not must_publish and 0 < history.position(database).run == run.number - 1:
         return summary_of(run, stop)
     has_seen_all = run.schedule.is_queue_complete and run.worklist.are_all_identified()
-    is_whole = must_publish or (has_seen_all and not settings.sample)
+    is_whole = must_publish or has_seen_all
     drafts = Drafts(run.folder.path, run.number)
     with database.durable_transaction():
         try:

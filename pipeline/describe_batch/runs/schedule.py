@@ -143,6 +143,8 @@ class Schedule:
                 self._inputs.set_content(part.id, sha256, fingerprint or part.fingerprint, version)
                 self._worklist.mark_identified(queued)
                 if sha256 and self._hiding.hides(part, sha256):
+                    if image:
+                        await self._hiding.note_pixels(image)
                     return True
                 if sha256 and sha256 != queued.sha256:
                     jobs = self._paid.jobs_left(queued, sha256, question)

@@ -61,7 +61,7 @@ def wired(
     rounds = Rounds(plan, folder, answers, calls)
     is_dry = plan.settings.dry_run
     sender = CountingSender(calls.budget.total) if is_dry else LiveSender(calls, ledger)
-    paid, hiding = PaidAnswers(inputs, answers, plan), Hiding(database)
+    paid, hiding = PaidAnswers(inputs, answers, plan), Hiding(database, answers)
     jobs = Jobs(plan, answers, sender, rounds.post, hiding.hides_content)
     register = Register(database, worklist, plan, discovery, paid, hiding)
     unpacker = Unpacker(database, register, plan, usable_cores())

@@ -47,7 +47,7 @@ class Work:
                 group.start_soon(self._watch, group)
                 self._signals.defer()
                 await run.rounds.begin(run.jobs)
-                if run.hiding.sources and run.plan.remotes:
+                if run.hiding.unhashed or (run.hiding.sources and run.plan.remotes):
                     await self._discover(sources)
                     await run.schedule.identify_hidden(runner)
                 else:

@@ -12,7 +12,7 @@ from describe_batch.records import LOCAL, Answer, AnswerKind, ImageFacts, Job, O
 from describe_batch.store.bodies import decode_answer, encode, encode_answer
 from describe_batch.store.corrections import twins_of
 from describe_batch.store.database import Database
-from describe_batch.store.masks import masking_of
+from describe_batch.store.masks import add_covers, masking_of
 
 
 class Answers:
@@ -145,6 +145,12 @@ class Answers:
             self._db.execute(
                 "UPDATE contents SET covers = ? WHERE sha256 = ?", (encode(covers), sha256)
             )
+
+    def put_masked(self, sha256: str, job: Job, answer: Answer, covers: list[Cover]) -> None:
+        """A transcription in which more has been masked, with the places of that."""
+        with self._db.transaction():
+            self.put(sha256, job, answer)
+            add_covers(self._db, sha256, covers)
 
     def masking(self) -> Masking:
         return masking_of(self._db)

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from describe_batch.document.model import Cover
 from describe_batch.privacy.labels import has_label
 from describe_batch.privacy.masking import Masking
-from describe_batch.privacy.pages import SHORTEST_QUOTED, covers_of, finding_on, guarded
+from describe_batch.privacy.pages import covers_of, guarded, quotable_in
 from describe_batch.records import LOCAL, MASKED_REVISION, Answer, Correction
 from describe_batch.store.bodies import decode_answer, encode, encode_answer
 from describe_batch.store.database import Database
@@ -202,7 +202,7 @@ def _mask_answers(database: Database, masking: Masking, keeps_covers: bool) -> N
                 c for a in _readings(stored, answers) for c in covers_of(a.pages or (), masking)
             ]
         if _readings(stored, answers):
-            _add_covers(database, sha256, covers)
+            add_covers(database, sha256, covers)
         elif not keeps_covers:  # no stored reading tells where the new kinds stand
             database.execute("UPDATE contents SET covers = NULL WHERE sha256 = ?", (sha256,))
 
@@ -216,9 +216,7 @@ def _mask_content(
     database: Database, masking: Masking, sha256: str, answers: dict[_Stored, Answer]
 ) -> None:
     # A description may quote a password without the label that gave it away.
-    pages = (page for answer in answers.values() for page in answer.pages or ())
-    pieces = (piece for page in pages for piece in finding_on(page, masking).pieces)
-    quoted = {piece for piece in pieces if len(piece) >= SHORTEST_QUOTED}
+    quoted = {piece for answer in answers.values() for piece in quotable_in(answer, masking)}
     for own, answer in answers.items():
         if (masked := guarded(answer, masking, quoted)) != answer:
             database.execute(
@@ -231,7 +229,7 @@ def _mask_content(
             )
 
 
-def _add_covers(database: Database, sha256: str, covers: list[Cover]) -> None:
+def add_covers(database: Database, sha256: str, covers: list[Cover]) -> None:
     """Those that it has stay: their secrets may be in no stored text any more."""
     stored = database.value("SELECT covers FROM contents WHERE sha256 = ?", sha256)
     earlier = msgspec.json.decode(stored or "[]", type=list[Cover])

@@ -4,9 +4,10 @@ from contextlib import suppress
 
 import anyio
 
-from describe_batch.answering.image import Runner
+from describe_batch.answering.image import HeldImage, Runner
 from describe_batch.errors import ImageError
 from describe_batch.records import Part
+from describe_batch.store.answers import Answers
 from describe_batch.store.corrections import (
     Corrections,
     follow_sources,
@@ -18,7 +19,8 @@ from describe_batch.store.worklist import Queued
 
 
 class Hiding:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, answers: Answers) -> None:
+        self._answers = answers
         self._db, self._contents = database, Corrections(database).hidden
         hides = (c for c in stored_corrections(database) if c.hide and not c.sha256)
         self.sources = {str(correction.source) for correction in hides}
@@ -26,12 +28,15 @@ class Hiding:
         self._documents = {
             source[:place] for source in self.sources for place, c in enumerate(source) if c == "#"
         }
+        self.unhashed = {sha256 for sha256 in self._contents if not answers.pixel_hash(sha256)}
+        """Hidden contents whose pixels are not known."""
         self.named = list[Queued]()
-        """The queued inputs that a source names, or names a picture of."""
+        """The queued inputs that are hidden, or hold a hidden picture, and have to be looked at."""
 
     def consider(self, queued: Queued) -> None:
         names = {queued.part.id, queued.part.source}
-        if not queued.is_unchanged and (names & self.sources or names & self._documents):
+        is_named = names & self.sources or names & self._documents
+        if (is_named and not queued.is_unchanged) or queued.sha256 in self.unhashed:
             self.named.append(queued)
 
     def hides(self, part: Part, sha256: str) -> bool:
@@ -45,10 +50,19 @@ class Hiding:
 
     async def identify(self, runner: Runner, queued: Queued, at_once: anyio.Semaphore) -> None:
         """Hash one of the named files. A fault is left for its turn in the queue."""
+        version = None if queued.sha256 in self.unhashed else queued.version
         with suppress(ImageError):
-            async with at_once, runner.open(queued.part.address, queued.version) as image:
+            async with at_once, runner.open(queued.part.address, version) as image:
                 if image:
                     self.hides(queued.part, image.identity.sha256)
+                    await self.note_pixels(image)
+
+    async def note_pixels(self, image: HeldImage) -> None:
+        """Of a hidden image, so that it is known when it is saved in another form."""
+        if not self._answers.pixel_hash(sha256 := image.identity.sha256):
+            with suppress(ImageError):
+                self._answers.put_facts(sha256, await image.facts())
+                self._answers.put_pixel_hash(sha256, await image.pixel_hash())
 
     def follow_documents(self) -> None:
         """Call it once the named documents have their rows."""
