@@ -76,6 +76,7 @@ material: training/material/index.json ## Render the training material; run agai
 
 weights: material ## Train the reader's own models into training/checkpoint; run again, it goes on
 	$(TRAIN).models.detector
+	$(TRAIN).models.controls
 	$(TRAIN).models.recogniser
 	$(TRAIN).models.links
 	$(TRAIN).models.tracer

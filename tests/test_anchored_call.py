@@ -260,6 +260,13 @@ def test_a_secret_that_the_model_gives_away_leaves_every_text(provider, keys, ti
     assert PASSWORD[:-1] not in json.dumps([table(), table("chunks"), table("blocks")], default=str)
 
 
+def test_a_model_that_cannot_write_the_object_is_asked_for_prose(provider):
+    save("in/a.png", *LINES)
+    provider.script = lambda seen: Say('{"title": ' if "response_format" in seen.body else GOOD)
+    assert describe(provider).calls == 2 and only_row()["description"] == GOOD
+    assert "JSON" in provider.seen[0].prompt and "JSON" not in provider.seen[1].prompt
+
+
 def test_a_description_may_quote_json_from_the_picture(provider):
     save("in/a.png", *LINES)
     prose = 'An editor shows a file:\n```json\n{"port": 80,}\n```\nThe comma is underlined in red.'

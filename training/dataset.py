@@ -17,6 +17,7 @@ from describe_batch.cores import usable_cores
 from describe_batch.reader.layout.features import graph_of
 from describe_batch.reader.places import Places
 from describe_batch.reader.shapes import Box
+from training.crops import surroundings_on
 from training.gather import MATERIAL
 from training.pages import LabelledPage
 from training.relations import Item, Tree, items_of
@@ -35,6 +36,7 @@ _LINES_KEPT = {
     "document": 30,
 }  # of a picture, by its source
 _DRAWN_PAGES = 3600
+_FROM_DRAWN_PAGES = "detector", "recogniser"
 _SMALLEST_CAP = 5.4  # pixels, for the recogniser
 _LOST = 0.015  # of the texts
 
@@ -103,6 +105,8 @@ def _of_screen(model: str, screen: Screen, name: str) -> Iterator[tuple | None]:
             yield _graph_of(worn(screen, dice), dice)
         elif model == "detector" and not number:
             yield scene_of_screen(worn(screen, dice), dice)
+        elif model == "controls" and not number:
+            yield from surroundings_on(worn(screen, dice), dice)
         elif model == "recogniser" and (not number or source == "specimen"):
             most = _LINES_KEPT.get(source, _LINES_KEPT[""])
             yield from samples_on(worn(screen, dice, _SMALLEST_CAP), dice, most)
@@ -142,12 +146,14 @@ def _sources_by_shard(split: Split) -> dict[str, list[Path] | range]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="*", default=["detector", "recogniser", "links"])
+    parser.add_argument("models", nargs="*", default=[*_FROM_DRAWN_PAGES, "links", "controls"])
     parser.add_argument("--workers", type=int, default=usable_cores())
     given, orders = parser.parse_args(), []
     for split in get_args(Split):
         for name, sources in _sources_by_shard(split).items():
-            models = [m for m in given.models if m != "links" or not isinstance(sources, range)]
+            models = [
+                m for m in given.models if m in _FROM_DRAWN_PAGES or isinstance(sources, list)
+            ]
             shards = {model: SHARDS / split / f"{name}.{model}" for model in models}
             if missing := {model: shard for model, shard in shards.items() if not shard.exists()}:
                 orders.append((missing, sources))

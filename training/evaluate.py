@@ -17,7 +17,7 @@ import cv2
 import numpy as np
 
 from describe_batch.document.model import text_of
-from describe_batch.reader.detection import screens
+from describe_batch.reader.detection import controls, screens
 from describe_batch.reader.detection.sheet import Sheet
 from describe_batch.reader.drawings.diagrams import maps_of, nodes_of
 from describe_batch.reader.drawings.maps import CAP, STEP
@@ -43,7 +43,8 @@ _CONTROLS = "on", "off"
 
 
 def _detection(networks: Networks, screen: Screen) -> Outcomes:
-    texts, marks = screens.detect(networks.detector, Sheet(screen.pixels))
+    texts, proposed = screens.detect(networks.detector, Sheet(screen.pixels))
+    marks = controls.classified(networks, screen.pixels, proposed)
     texts = [box for box, chance in texts.items() if chance > 0.5]
     found, words, truth = Places(texts), Places(screen.words), Places(screen.marks)
     for word in screen.words:

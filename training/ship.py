@@ -16,6 +16,7 @@ CHECKPOINTS = Path(__file__).with_name("checkpoint")
 MANIFEST = OWN_WEIGHTS / "manifest.json"
 _STAGE_OF = {
     "detector": "detection",
+    "controls": "detection",
     "recogniser": "recognition",
     "links": "layout",
     "tracer": "tracing",
@@ -30,10 +31,11 @@ def ship(name: str) -> str:
         shutil.copy(trained, folder)
         new = scores(_STAGE_OF[name], Path(folder), "validation", _PICTURES)
     try:
-        old = scores(_STAGE_OF[name], OWN_WEIGHTS, "validation", _PICTURES)
-    except (InvalidArgument, ValueError):  # the reader now gives it another input
+        is_same = trained.read_bytes() == shipped.read_bytes()
+        old = new if is_same else scores(_STAGE_OF[name], OWN_WEIGHTS, "validation", _PICTURES)
+    except (FileNotFoundError, InvalidArgument, ValueError):  # it is new, or takes another input
         old = {"": 0}
-    if fmean(new.values()) <= fmean(old.values()):
+    if fmean(new.values()) < fmean(old.values()):
         return f"Kept {name}: {old}, against {new}"
     shutil.copy(trained, shipped)
     manifest = json.loads(MANIFEST.read_text()) if MANIFEST.exists() else {}

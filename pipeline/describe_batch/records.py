@@ -48,6 +48,11 @@ class Job(NamedTuple):
     question: str
     """A digest, or empty where the question makes no difference."""
     task: str | None = None
+    is_part: bool = False
+    """Whether it is a step of another job, such as one tile, and kept until that is answered."""
+
+    def part(self, name: str) -> "Job":
+        return self._replace(key=f"{self.key}/{name}", is_part=True)
 
 
 class Part(NamedTuple):
@@ -166,6 +171,14 @@ class Failure(Struct, frozen=True, array_like=True):
         return cls(error.code, error.message, isinstance(error, TransientError))
 
 
+class AnswerState(NamedTuple):
+    """What decides whether a stored answer stands. All is None if there is none."""
+
+    outcome: Outcome | None = None
+    revision: str | None = None
+    is_spared: bool | None = None
+
+
 class Answer(Struct, frozen=True, omit_defaults=True):
     """The state of one job on one content. Text and failure together mean a partial answer."""
 
@@ -183,6 +196,8 @@ class Answer(Struct, frozen=True, omit_defaults=True):
     sights: tuple[Sight, ...] = ()
     """What else the local reader saw."""
     route_reason: str | None = None
+    is_spared: bool = False
+    """Whether it is a local answer that routing has put in a model's place."""
     saved_usd: float | None = None
     """About what a model would have cost, if routing spared it."""
     title: str | None = None
@@ -208,6 +223,10 @@ class Answer(Struct, frozen=True, omit_defaults=True):
     @property
     def has_text(self) -> bool:
         return any(page.blocks for page in self.pages or ())
+
+    @property
+    def state(self) -> AnswerState:
+        return AnswerState(self.outcome, self.revision, self.is_spared)
 
     @property
     def outcome(self) -> Outcome:

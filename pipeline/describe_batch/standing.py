@@ -5,13 +5,11 @@ from functools import cache
 
 from describe_batch import reader
 from describe_batch.providers.prompts import Prompts
-from describe_batch.records import MASKED_REVISION, Outcome
+from describe_batch.records import MASKED_REVISION, AnswerState
 from describe_batch.settings import RedoSettings
 
 _READER = "reader/"
 READER_REVISION = _READER + reader.REVISION
-SPARED = "/spared"
-"""Ends the revision of a local answer that routing has put in a model's place."""
 
 
 class Standing(Enum):
@@ -27,28 +25,23 @@ class Standing(Enum):
         return self in (Standing.CURRENT, Standing.STALE)
 
 
-def standing_of(
-    outcome: Outcome | None, revision: str | None, task: str | None, wanted: RedoSettings
-) -> Standing:
+def standing_of(state: AnswerState, task: str | None, wanted: RedoSettings) -> Standing:
     """`task` is that of a description, and None for a transcription."""
+    outcome, revision, is_spared = state
     if outcome in (None, "retry") or (outcome != "good" and wanted.retry_failed):
         return Standing.REDO
-    if outcome == "good" and is_spared(revision) and wanted.route == "all":
+    if outcome == "good" and is_spared and wanted.route == "all":
         return Standing.REDO
-    if str(revision).removesuffix(SPARED) in (READER_REVISION, prompts_revision(task)):
+    if revision in (READER_REVISION, prompts_revision(task)):
         return Standing.CURRENT
     if is_local(revision):
-        is_due = wanted.refresh or wanted.reread or str(revision).startswith(MASKED_REVISION)
+        is_due = wanted.refresh or wanted.reread or revision == MASKED_REVISION
         return Standing.REREAD if is_due else Standing.STALE
     return Standing.REDO if wanted.refresh and outcome != "failed" else Standing.STALE
 
 
 def is_local(revision: str | None) -> bool:
     return str(revision).startswith(_READER)
-
-
-def is_spared(revision: str | None) -> bool:
-    return str(revision).endswith(SPARED)
 
 
 @cache

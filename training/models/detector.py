@@ -15,7 +15,7 @@ from training.dataset import examples
 from training.fit import Network, fit, layer
 from training.scenes import KINDS, Scene, cut_of
 
-STEPS = 21_000
+STEPS = 18_000
 CUTS = 8
 _WIDTHS = 32, 48, 64, 64  # at 4, 8, 16 and 32 pixels to a cell
 _BLOCKS = 1, 2, 2, 2

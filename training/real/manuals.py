@@ -1,8 +1,8 @@
 """Make examples of the screenshots in real manuals. Run again, it goes on.
 
 For the recogniser, a line is kept where it and PP-OCR agree, or where PP-OCR reads it alike at two
-sizes and the judge is sure. For the detector, a text is what the recogniser can read, and marks.tsv
-has model-labelled controls with the icons that were taken for them.
+sizes and the judge is sure. For the detector, a text is what the recogniser can read. marks.tsv has
+model-labelled controls, with the icons that were taken for them.
 No score is taken on these manuals.
 """
 
@@ -12,6 +12,7 @@ import pickle
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 from random import Random
 from statistics import fmean
@@ -29,6 +30,7 @@ from describe_batch.reader.recognition.signs import CJK, FOREIGN, UPSIDE_DOWN
 from describe_batch.reader.recognition.spelling import ALIKE
 from describe_batch.reader.recognition.strips import strip_of
 from describe_batch.reader.shapes import Box, TextBox
+from training.crops import Surroundings, surroundings_of
 from training.dataset import SHARDS
 from training.gather import MATERIAL
 from training.real.git import fetched
@@ -37,7 +39,7 @@ from training.scenes import Scene, scene_of_screenshot
 
 MANUALS = MATERIAL / "manuals"
 _HASH = 10  # characters of a picture's name that marks.tsv gives
-_PICTURES = 110  # of a manual
+_PICTURES = {"all": 110, "controls": 330}  # of a manual, by its use
 _BYTES = range(15_000, 1_200_001)
 _LONGEST = 60  # cap heights
 
@@ -121,30 +123,42 @@ def _plain(letters: ctc.Letters) -> str:
     return ctc.spelt(letters).translate(ALIKE)
 
 
-def _pictures_of(repository: str, commit: str) -> Path:
+def _pictures_of(repository: str, commit: str, count: int) -> Path:
     if not (folder := MANUALS / repository.replace("/", "+")).exists():
         (draft := folder.with_name("draft")).mkdir(parents=True, exist_ok=True)
         with fetched(repository, commit) as git:
             listed = re.findall(
                 r"blob (\w+) +(\d+)\t.*\.(?:png|jpg)\n", git("ls-tree", "-rl", commit).decode()
             )
-            for name in sorted({name for name, size in listed if int(size) in _BYTES})[:_PICTURES]:
+            for name in sorted({name for name, size in listed if int(size) in _BYTES})[:count]:
                 (draft / name).write_bytes(git("cat-file", "blob", name))
         draft.rename(folder)
     return folder
 
 
-def _scenes(folder: Path, texts: dict[str, Texts]) -> Iterator[Scene | None]:
+@cache
+def _marks() -> dict[str, Texts]:
     marks = defaultdict[str, Texts](list)
     for row in _rows("marks.tsv"):
         box = Box(*map(float, row["box"].split()))
         marks[row["picture"]].append(
             (TextBox(box.centre_x, box.centre_y, box.width, box.height), row["kind"])
         )
+    return marks
+
+
+def _surroundings(folder: Path) -> Iterator[Surroundings]:
+    for path in sorted(folder.iterdir()):
+        if known := [mark for mark in _marks()[path.name[:_HASH]] if mark[1] != "unknown"]:
+            page = cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)
+            yield from (surroundings_of(page, box.box, kind) for box, kind in known)
+
+
+def _scenes(folder: Path, texts: dict[str, Texts]) -> Iterator[Scene | None]:
     for name, own in texts.items():
         page, things = (
             cv2.imread(str(folder / name), cv2.IMREAD_COLOR_RGB),
-            own + marks[name[:_HASH]],
+            own + _marks()[name[:_HASH]],
         )
         yield from (
             scene_of_screenshot(page, things, Random(f"{name} {n}")) for n in range(_WEARINGS)
@@ -169,11 +183,15 @@ def main() -> None:
     cv2.setNumThreads(1)
     labeller = Labeller(Networks(weights=parser.parse_args().weights))
     for row in _rows("manuals.tsv"):
-        folder = _pictures_of(row["repo"], row["commit"])
-        lines, found, scenes = (
+        folder = _pictures_of(row["repo"], row["commit"], _PICTURES[row["use"]])
+        lines, found, scenes, controls = (
             SHARDS / "train" / f"real-{folder.name}.{kind}"
-            for kind in ("recogniser", "texts", "detector")
+            for kind in ("recogniser", "texts", "detector", "real-controls")
         )
+        if not controls.exists():
+            _store(controls, _surroundings(folder))
+        if row["use"] == "controls":
+            continue
         if not found.exists():
             samples, texts = labeller.examples(folder)
             _store(lines, samples)

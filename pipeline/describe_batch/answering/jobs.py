@@ -24,10 +24,8 @@ from describe_batch.providers.choice import Chain, Remote
 from describe_batch.records import LOCAL, Answer, AnswerKind, Failure, Job, Question, Usage
 from describe_batch.standing import (
     READER_REVISION,
-    SPARED,
     Standing,
     is_local,
-    is_spared,
     standing_of,
 )
 from describe_batch.store.answers import Answers
@@ -116,10 +114,12 @@ class Jobs:
         return bool(self._post and self._post.batches.is_out(sha256, job))
 
     def _standing(self, sha256: str, job: Job) -> Standing:
-        outcome, revision = self._answers.state_of(sha256, job)
-        if outcome not in (None, "good") and self._answers.has_failed_in_this_run(sha256, job):
+        state = self._answers.state_of(sha256, job)
+        if state.outcome not in (None, "good") and self._answers.has_failed_in_this_run(
+            sha256, job
+        ):
             return Standing.CURRENT
-        return standing_of(outcome, revision, job.task, self._plan.settings)
+        return standing_of(state, job.task, self._plan.settings)
 
     async def _settle(self, case: Case) -> Answer:
         sha256, job, steps = case.image.identity.sha256, case.job, self._steps[case.job.kind]
@@ -133,7 +133,7 @@ class Jobs:
         if self._is_out(sha256, job):
             raise Postponed
         paid_before = earlier.usage if earlier else Usage()
-        reason = earlier.route_reason if earlier and not is_spared(earlier.revision) else None
+        reason = earlier.route_reason if earlier and not earlier.is_spared else None
         case = case._replace(
             meter=Meter(paid_before), failed_before=bool(earlier and earlier.failure)
         )
@@ -198,7 +198,7 @@ class Jobs:
                 raise Postponed
             found = self._answers.get(twin, case.job)
             is_final = found and self._standing(twin, case.job).is_settled
-            if found and is_final and not is_spared(found.revision):
+            if found and is_final and not found.is_spared:
                 return found
         return await _down_the_chain(steps, case, self._plan)
 
@@ -224,7 +224,7 @@ async def _spared(case: Case, model: Step) -> Answer:
         await LocalStep(None).answer(case),
         model.estimate(case, await case.image.facts()),
     )
-    return replace(answer, revision=READER_REVISION + SPARED, saved_usd=saved)
+    return replace(answer, revision=READER_REVISION, is_spared=True, saved_usd=saved)
 
 
 async def _down_the_chain(steps: Sequence[Step], case: Case, plan: Plan) -> Answer:

@@ -31,7 +31,7 @@ class LocalStep:
 
     async def _read(self, case: Case) -> Answer:
         known = case.transcription
-        if known and known.pages is not None and known.revision.startswith(READER_REVISION):
+        if known and known.pages is not None and known.revision == READER_REVISION:
             return known
         read = await case.image.read()
         failure = _LINES_LEFT_OUT if read.is_incomplete else None

@@ -88,7 +88,7 @@ class ModelStep:
 
     async def _local_reading(self, case: Case) -> Sequence[Page]:
         """For a batch it is stored, as the image may not be at hand when the reply comes."""
-        sha256, job = case.image.identity.sha256, Job(f"{case.job.key}/{LOCAL}", "ocr", "")
+        sha256, job = case.image.identity.sha256, Job(case.job.key, "ocr", "").part(LOCAL)
         if self._plan.settings.dry_run:
             return ()
         if not case.has_pixels:
@@ -157,9 +157,9 @@ class ModelStep:
     async def _kept(self, case: Case, errand: Errand, index: int, prepared: Prepared) -> Answer:
         """Keyed by its place, so a fallback that cuts the same tiles redoes only those missing."""
         sha256, task = case.image.identity.sha256, case.job.task
-        job = case.job._replace(key=f"{case.job.key}/{_place(errand, index)}")
+        job = case.job.part(_place(errand, index))
         kept, wanted = self._answers.get(sha256, job), self._plan.settings
-        if kept and standing_of(kept.outcome, kept.revision, task, wanted) is Standing.CURRENT:
+        if kept and standing_of(kept.state, task, wanted) is Standing.CURRENT:
             return kept
         answer = replace(await self._sent(case, errand, index, prepared), revision=errand.revision)
         if answer.pages is not None:

@@ -32,6 +32,8 @@ class Prepared(NamedTuple):
     fields: FieldSchema | None = None
     retry: str = ""
     """Added to the prompt after invalid fields, with `$problem` filled in."""
+    for_prose: str = ""
+    """The prompt without the part that asks for an object, if prose would do."""
 
     @property
     def usual_limit(self) -> int:
@@ -86,6 +88,7 @@ def to_describe(
         schema=reply_schema(keys, own),
         fields=fields,
         retry=prompts.fill("invalid_fields"),
+        for_prose="" if fields else prompt,
     )
 
 

@@ -20,7 +20,8 @@ from describe_batch.records import Answer, Usage
 from describe_batch.store.history import Ledger
 from describe_batch.text import digest
 
-_WORTH_ASKING_AGAIN = {"truncated", "empty_answer", "repetition", "invalid_json", "invalid_fields"}
+_BEYOND_A_SMALL_MODEL = {"empty_answer", "repetition", "invalid_json"}  # so prose is asked for next
+_WORTH_ASKING_AGAIN = {*_BEYOND_A_SMALL_MODEL, "truncated", "invalid_fields"}
 _TYPICAL_WORDS = "".join(f"Line {number} of about as many as are real.\n" for number in range(30))
 
 
@@ -103,6 +104,8 @@ class _Asking:
         if last.was_cut_off and self._is_enlarged:
             return False
         self._is_enlarged |= last.was_cut_off
+        if last.fault in _BEYOND_A_SMALL_MODEL and (prompt := self._prepared.for_prose):
+            self._prepared = self._prepared._replace(prompt=prompt, schema=None)
         if last.fault == "invalid_fields":
             advice = Template(self._prepared.retry).safe_substitute(problem=last.problem)
             self._prepared = self._prepared._replace(prompt=f"{self._prepared.prompt}\n\n{advice}")

@@ -167,7 +167,7 @@ def shown_of(job: JobState) -> Shown | None:
 
 
 def _is_stale(shown: Shown, task: str | None) -> bool:
-    standing = standing_of("good", shown.answer.revision, task, _NOTHING_REDONE)
+    standing = standing_of(shown.answer.state._replace(outcome="good"), task, _NOTHING_REDONE)
     return shown.is_stand_in or shown.answer.stale or standing in (Standing.STALE, Standing.REREAD)
 
 

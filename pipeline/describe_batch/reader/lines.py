@@ -8,7 +8,7 @@ import numpy as np
 from cv2.typing import MatLike
 
 from describe_batch.document.model import Sight
-from describe_batch.reader.detection import photos, screens, straighten
+from describe_batch.reader.detection import controls, photos, screens, straighten
 from describe_batch.reader.detection.scenery import sights_of
 from describe_batch.reader.detection.sheet import Sheet
 from describe_batch.reader.drawings.codes import codes_on
@@ -83,7 +83,8 @@ class LineReader:
             return lines
 
         # A screenshot of a translucent window passes for a photo, and has controls all the same.
-        texts, marks = screens.detect(self._networks.detector, sheet)
+        texts, proposed = screens.detect(self._networks.detector, sheet)
+        marks = controls.classified(self._networks, sheet.page, proposed)
         found = {} if sheet.is_photo else read(texts, is_photo=False)
         if sheet.is_photo or are_unfamiliar(found.values()):
             found = read(photos.detect(self._networks.ppocr_detector, sheet), is_photo=True)

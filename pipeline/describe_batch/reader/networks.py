@@ -35,6 +35,10 @@ class Networks:
 
     # These take long to load, and many a page needs none of them.
     @cached_property
+    def controls(self) -> InferenceSession:
+        return self._session(self._weights / "controls.onnx")
+
+    @cached_property
     def tracer(self) -> InferenceSession:
         return self._session(self._weights / "tracer.onnx")
 

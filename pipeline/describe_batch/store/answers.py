@@ -8,7 +8,15 @@ from msgspec.structs import replace
 
 from describe_batch.document.model import Cover
 from describe_batch.privacy.masking import Masking
-from describe_batch.records import LOCAL, Answer, AnswerKind, ImageFacts, Job, Outcome, Usage
+from describe_batch.records import (
+    LOCAL,
+    Answer,
+    AnswerKind,
+    AnswerState,
+    ImageFacts,
+    Job,
+    Usage,
+)
 from describe_batch.store.bodies import decode_answer, encode, encode_answer
 from describe_batch.store.corrections import twins_of
 from describe_batch.store.database import Database
@@ -30,11 +38,10 @@ class Answers:
     def get(self, sha256: str, job: Job) -> Answer | None:
         return whole_answer(self._db, sha256, job.key)
 
-    def state_of(self, sha256: str, job: Job) -> tuple[Outcome | None, str | None]:
-        """An answer's outcome and revision."""
-        query = "SELECT outcome, revision FROM answers WHERE sha256 = ? AND job = ?"
+    def state_of(self, sha256: str, job: Job) -> AnswerState:
+        query = "SELECT outcome, revision, is_spared FROM answers WHERE sha256 = ? AND job = ?"
         rows = self._db.execute(query, (sha256, job.key)).fetchall()
-        return rows[0] if rows else (None, None)
+        return AnswerState(*rows[0]) if rows else AnswerState()
 
     def has_failed_in_this_run(self, sha256: str, job: Job) -> bool:
         query = "SELECT 1 FROM temp.tried WHERE sha256 = ? AND job = ?"
@@ -75,8 +82,8 @@ class Answers:
         """The jobs in which a model has said something of this content, with their revisions."""
         rows = self._db.execute(
             """SELECT job, question, revision FROM answers
-               WHERE sha256 = ? AND kind = ? AND job NOT GLOB '*/*'
-                 AND json_extract(body, '$.backend') != ? AND instr(body, '"kind":')
+               WHERE sha256 = ? AND kind = ? AND NOT is_part
+                 AND json_extract(body, '$.backend') != ? AND has_text
                ORDER BY outcome = 'good' DESC, run DESC""",
             (sha256, kind, LOCAL),
         )
@@ -158,8 +165,8 @@ class Answers:
     def _insert(self, verb: str, sha256: str, job: Job, answer: Answer) -> None:
         head = sha256, job.key, job.kind, job.question, self._run, answer.outcome, answer.revision
         self._db.execute(
-            f"{verb} INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (*head, *encode_answer(answer)),
+            f"{verb} INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (*head, *encode_answer(answer), job.is_part, answer.is_spared, answer.has_text),
         )
 
 
@@ -185,7 +192,7 @@ def earlier_answer(
     rows = database.execute(
         """SELECT job, body FROM answers
            WHERE sha256 = ? AND kind = ? AND json_extract(body, '$.pages') IS NOT NULL
-             AND job NOT GLOB '*/*' AND (question = ?3 OR run < ?4)
+             AND NOT is_part AND (question = ?3 OR run < ?4)
            ORDER BY outcome = 'good' DESC, question = ?3 DESC, run DESC LIMIT 1""",
         (sha256, kind, question, run),
     ).fetchall()

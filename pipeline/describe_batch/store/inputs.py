@@ -1,9 +1,10 @@
 """The stored inputs, and those of them that the run's `Worklist` has not come across."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
-from describe_batch.records import AnswerKind, Failure, Outcome
+from describe_batch.records import AnswerKind, AnswerState, Failure
 from describe_batch.store.bodies import encode
 from describe_batch.store.database import Database
 
@@ -32,11 +33,6 @@ class Placement(NamedTuple):
         return own == (other.task, other.question, other.ocr_job, other.describe_job)
 
 
-class AnswerState(NamedTuple):
-    outcome: Outcome | None
-    revision: str | None
-
-
 class Known(NamedTuple):
     """An input as an earlier run left it."""
 
@@ -60,7 +56,8 @@ class Inputs:
     def known(self, ids: Sequence[str]) -> dict[str, Known]:
         rows = self._db.execute(
             f"""SELECT id, location, fingerprint, version, i.sha256, failure,
-                       o.outcome, o.revision, d.outcome, d.revision, root, position, source,
+                       o.outcome, o.revision, o.is_spared, d.outcome, d.revision, d.is_spared,
+                       root, position, source,
                        metadata, task, i.question, ocr_job, describe_job, is_routed, context
                 FROM inputs AS i
                 LEFT JOIN answers AS o ON o.sha256 = i.sha256 AND o.job = ocr_job
@@ -70,10 +67,10 @@ class Inputs:
         )
         known = {}
         for id, location, fingerprint, version, sha256, failure, *rest in rows:
-            read, read_by, described, described_by, *placement = rest
-            answers = AnswerState(read, read_by), AnswerState(described, described_by)
+            values = iter(rest)
+            answers = [AnswerState(*islice(values, len(AnswerState._fields))) for _ in range(2)]
             content = fingerprint, version, sha256, failure
-            known[id] = Known(Placement._make(placement), location, *content, *answers)
+            known[id] = Known(Placement._make(values), location, *content, answers[0], answers[1])
         return known
 
     def was_asked(self, question: str) -> bool:

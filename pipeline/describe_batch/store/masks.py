@@ -162,10 +162,8 @@ def _restore_columns(database: Database) -> None:
 
 def _have_read_again(database: Database) -> None:
     """What was masked as it was made has no original, but costs nothing to read once more."""
-    revision = "?1 || iif(revision GLOB '*/spared', '/spared', '')"
     database.execute(
-        f"""UPDATE answers SET revision = {revision},
-                body = json_set(body, '$.revision', {revision})
+        f"""UPDATE answers SET revision = ?1, body = json_set(body, '$.revision', ?1)
             WHERE revision GLOB 'reader/*' AND {_HAS_MARK.format("body")}""",
         (MASKED_REVISION,),
     )

@@ -151,6 +151,16 @@ _FORMAT_3 = """
     ALTER TABLE contents ADD COLUMN pixels TEXT;
     CREATE INDEX contents_by_pixels ON contents (pixels) WHERE pixels NOT NULL;
 
+    -- Format 2 spelt these in `job`, in `revision` and in `body`.
+    ALTER TABLE answers ADD COLUMN is_part INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE answers ADD COLUMN is_spared INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE answers ADD COLUMN has_text INTEGER NOT NULL DEFAULT 0;
+    UPDATE answers SET is_part = job GLOB '*/*', has_text = instr(body, '"kind":') > 0;
+    UPDATE answers SET is_spared = 1, revision = replace(revision, '/spared', ''),
+        body = json_set(
+            body, '$.revision', replace(revision, '/spared', ''), '$.is_spared', json('true'))
+    WHERE revision GLOB '*/spared' AND json_valid(body);
+
     -- Of the page that shows a picture.
     ALTER TABLE inputs ADD COLUMN document_title TEXT;
     ALTER TABLE inputs ADD COLUMN heading TEXT;

@@ -14,7 +14,6 @@ from describe_batch.reader.detection.joining import joined
 from describe_batch.reader.detection.maps import Trait
 from describe_batch.reader.detection.sheet import Sheet, View
 from describe_batch.reader.detection.tiles import Patch, paste, patches_of, tiles_of
-from describe_batch.reader.detection.twins import as_their_twins
 from describe_batch.reader.runtime import InferenceSession
 from describe_batch.reader.shapes import Box, Mark, MarkKind, TextBox
 
@@ -31,6 +30,7 @@ _FOR_LARGE_PRINT = 0.25  # times the usual scale
 _FROM_AFAR = 0.48  # times a text's chance, since bars and columns of a table pass for letters there
 _CORNER = 10  # shades
 _IN_A_CORE = 0.25
+_IN_A_MARK = 0.12
 _A_TRACE = 0.1
 _OVERTURNED = 135  # degrees; only the recogniser can tell, so such a text starts out level
 _KINDS: tuple[MarkKind, ...] = get_args(MarkKind)
@@ -40,6 +40,7 @@ class Found(NamedTuple):
     texts: dict[TextBox, float]
     """With the chance that each is one. Two may lie in one place."""
     marks: list[Mark]
+    """As they are proposed. Many are icons."""
 
 
 def detect(network: InferenceSession, sheet: Sheet) -> Found:
@@ -52,7 +53,7 @@ def detect(network: InferenceSession, sheet: Sheet) -> Found:
         for box, chance in far.items()
         if box.cap * near.scale > _LARGEST_CAP
     }
-    return Found(texts | large, list(as_their_twins(marks, sheet.page)))
+    return Found(texts | large, marks)
 
 
 def _found_in(network: InferenceSession, view: View) -> Found:
@@ -61,7 +62,7 @@ def _found_in(network: InferenceSession, view: View) -> Found:
         _text(core): core.peak
         for core in cores_of(cores[..., 0], _IN_A_CORE, traits[..., : Trait.KINDS])
     }
-    marks = [_mark(core, view) for core in cores_of(cores[..., 1], _IN_A_CORE, traits)]
+    marks = [_mark(core, view) for core in cores_of(cores[..., 1], _IN_A_MARK, traits)]
 
     def is_bridged(gap: TextBox) -> bool:
         near = cores[Box(*(edge / maps.FINE_STEP for edge in gap.box.edges)).pixels][..., 0]

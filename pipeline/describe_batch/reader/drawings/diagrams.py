@@ -1,13 +1,14 @@
 """Read which labelled thing leads to which."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 from cv2.typing import MatLike
 
+from describe_batch.document.model import Sign
 from describe_batch.reader.drawings.maps import CAP, STEP, Map
 from describe_batch.reader.drawings.routes import Route, traced
 from describe_batch.reader.geometry import letter_height, rows
@@ -18,14 +19,21 @@ from describe_batch.reader.shapes import Box, Span, Token
 _STRIDE = 32  # pixels; the tracer's sides are multiples of it
 _MOST_PIXELS = 2_500_000
 _MOST_ENLARGED = 1.6
+_ZOOMS = 0.87, 1.15
 _IN_A_NODE = 0.5
+_SURE_OF_A_LETTER = 0.1  # its doubt
 _SQUARE = np.ones((3, 3), np.uint8)
+_PARTLY_A_NODE = 0.2  # its mean chance
 _SMALLEST_NODE = 30  # cells
+_AROUND_A_TEXT = 4  # cells
+_PLAIN_SHARE = 0.3  # of the routes
+_WORDS_THAT_NAME = 4
+_DOUBTFUL = 0.5
 _LINES_OF_A_NAME = 4
 _FEWEST_PLAIN_LINES = 3  # of a diagram without any arrowhead
 _MOST_LOOSE = 0.8  # the share of a diagram's texts that may stand outside its nodes
 # In cap heights:
-_TO_A_CAPTION = 1.6
+_TO_A_CAPTION = 2.4
 _TO_A_LABEL = 1.5
 _BETWEEN_LINES = 1.1
 _CLEARLY_NEARER = 0.4
@@ -39,26 +47,78 @@ class Diagram(NamedTuple):
     is_partial: bool
 
 
+class _Arrow(NamedTuple):
+    start: tuple[Span, ...]
+    sign: Sign
+    end: tuple[Span, ...]
+
+
+class _Look(NamedTuple):
+    arrows: dict[_Arrow, list[Span]]
+    """With the label of each."""
+    is_partial: bool
+
+
 def diagram_on(network: InferenceSession, page: MatLike, spans: list[Span]) -> Diagram | None:
-    cap = letter_height(spans)
-    scale = min(CAP / cap, _MOST_ENLARGED, math.sqrt(_MOST_PIXELS / len(page) / page.shape[1]))
-    maps, to_cells = maps_of(network, page, scale), scale / STEP
-    nodes, stats = nodes_of(maps)
+    """It is looked at in three sizes, and an arrow counts if two looks agree on it."""
+    largest = math.sqrt(_MOST_PIXELS / len(page) / page.shape[1])
+    scale = min(CAP / letter_height(spans), _MOST_ENLARGED, largest)
+    if not (first := _look(network, page, spans, scale)):
+        return None
+    looks = [first, *filter(None, (_look(network, page, spans, scale * z) for z in _ZOOMS))]
+    votes = Counter(arrow for look in looks for arrow in look.arrows)
+    labels = {arrow: label for look in reversed(looks) for arrow, label in look.arrows.items()}
+    agreed = {
+        arrow: labels[arrow] for arrow, count in votes.items() if count > 1 and _is_legible(arrow)
+    }
+    block, used = _written(agreed)
+    return Diagram(block, used, first.is_partial or bool(first.arrows.keys() - agreed))
+
+
+def _look(
+    network: InferenceSession, page: MatLike, spans: list[Span], scale: float
+) -> _Look | None:
+    """None if it is no diagram."""
+    maps, to_cells, cap = maps_of(network, page, scale), scale / STEP, letter_height(spans)
+    nodes, stats = nodes_of(_with_whole_texts(maps, _paragraphs(spans, cap), to_cells))
     names, loose = _names(spans, nodes, to_cells)
     if len(loose) > _MOST_LOOSE * len(spans):
         return None
     routes, loose_ends = traced(maps, nodes)
-    for node in {end.node for route in routes for end in route[:2]} - names.keys():
-        left, top, width, height = stats[node, :4] / to_cells
-        names[node] = _caption(Box(left, top, left + width, top + height), loose, cap)
+    linked = {end.node for route in routes for end in route[:2]}
+    free = loose + [span for node in names.keys() - linked for span in names[node]]
+    for node in linked:
+        if not _is_a_name(names.get(node, [])):
+            left, top, width, height = stats[node, :4] / to_cells
+            names[node] = _caption(Box(left, top, left + width, top + height), free, cap)
     named = [r for r in routes if _is_a_name(names[r.start.node]) and _is_a_name(names[r.end.node])]
     has_heads = any(route.end.has_head for route in routes)
+    # Among arrows, a rare plain line is more often one whose head was not seen.
+    if sum(route.sign == "--" for route in routes) < _PLAIN_SHARE * len(routes):
+        named = [route for route in named if route.sign != "--"]
     if not (has_heads or len(named) >= _FEWEST_PLAIN_LINES):
         return None
-    captions = {span for own in names.values() for span in own}
+    captions = {span for node in linked for span in names[node]}
     labels = _labels(routes, [span for span in loose if span not in captions], to_cells, cap)
-    block, used = _written(named, names, labels)
-    return Diagram(block, used, loose_ends > 0 or len(named) < len(routes))
+    arrows = {_arrow_of(route, names): labels.get(id(route.points), []) for route in named}
+    return _Look(arrows, loose_ends > 0 or len(named) < len(routes))
+
+
+def _is_legible(arrow: _Arrow) -> bool:
+    names = ([token for span in name for token in span.tokens] for name in (arrow.start, arrow.end))
+    return all(token.doubt < _DOUBTFUL for name in names for token in name[:_WORDS_THAT_NAME])
+
+
+def _arrow_of(route: Route, names: dict[int, list[Span]]) -> _Arrow:
+    """One without a direction is in reading order."""
+    assert route.sign
+    ends = [tuple(names[end.node]) for end in (route.start, route.end)]
+    start, end = ends if route.sign == "->" else sorted(ends, key=_place)
+    return _Arrow(start, route.sign, end)
+
+
+def _place(name: tuple[Span, ...]) -> tuple[float, float]:
+    return name[0].box.top + name[0].box.left, name[0].box.left
 
 
 def maps_of(network: InferenceSession, page: MatLike, scale: float) -> MatLike:
@@ -77,6 +137,19 @@ def nodes_of(maps: MatLike) -> tuple[MatLike, MatLike]:
     _, nodes, stats, _ = cv2.connectedComponentsWithStats(is_node, connectivity=4)
     nodes[stats[nodes, cv2.CC_STAT_AREA] < _SMALLEST_NODE] = 0
     return nodes, stats
+
+
+def _with_whole_texts(maps: MatLike, paragraphs: list[list[Span]], to_cells: float) -> MatLike:
+    """A text without a shape can be a node, and the tracer then marks only a part of it."""
+    maps = maps.copy()
+    for spans in paragraphs:
+        box = Box(*(edge * to_cells for edge in Box.around(span.box for span in spans).edges))
+        inside = maps[Map.NODE][box.grown(1, 1).pixels]
+        around = maps[Map.NODE][box.grown(_AROUND_A_TEXT, _AROUND_A_TEXT).pixels]
+        rim = (around.sum() - inside.sum()) / max(around.size - inside.size, 1)
+        if inside.size and inside.mean() > _PARTLY_A_NODE and rim < _IN_A_NODE:
+            inside[:] = 1
+    return maps
 
 
 def _names(
@@ -100,7 +173,9 @@ def _caption(box: Box, loose: list[Span], cap: float) -> list[Span]:
 
 
 def _is_a_name(spans: list[Span]) -> bool:
-    return any(character.isalnum() for span in spans for character in span.text)
+    """An icon is sometimes read as a sign or a letter, but seldom surely."""
+    tokens = [token for span in spans for token in span.tokens if any(map(str.isalnum, token.text))]
+    return any(len(token.text) > 1 or token.doubt < _SURE_OF_A_LETTER for token in tokens)
 
 
 def _paragraphs(spans: list[Span], cap: float) -> list[list[Span]]:
@@ -137,35 +212,21 @@ def _labels(
     return {route: own for route, (_, own) in best.items()}
 
 
-def _written(
-    routes: list[Route], names: dict[int, list[Span]], labels: dict[int, list[Span]]
-) -> tuple[Block | None, set[Span]]:
-    def name(node: int) -> Tokens:
-        lines = list(rows(names[node]))
+def _written(arrows: dict[_Arrow, list[Span]]) -> tuple[Block | None, set[Span]]:
+    def name(own: tuple[Span, ...]) -> Tokens:
+        lines = list(rows(own))
         if len(lines) <= _LINES_OF_A_NAME:
-            used.update(names[node])
+            used.update(own)
         else:
             lines = lines[: _LINES_OF_A_NAME // 2]
         return joined([span.tokens for line in lines for span in line])
 
-    def place(route: Route) -> tuple[float, ...]:
-        boxes = (names[end.node][0].box for end in (route.start, route.end))
-        return tuple(edge for box in boxes for edge in (box.top + box.left, box.left))
-
-    def in_reading_order(route: Route) -> Route:
-        is_backward = route.sign != "->" and place(route)[:2] > place(route)[2:]
-        return route._replace(start=route.end, end=route.start) if is_backward else route
-
     used, lines, spans = set[Span](), {}, list[Span]()
-    for route in sorted(map(in_reading_order, routes), key=place):
-        start, end, label = (
-            name(route.start.node),
-            name(route.end.node),
-            labels.get(id(route.points), []),
-        )
-        sign = Token(str(route.sign), Box.around(token.box for token in (*start, *end)))
+    for arrow in sorted(arrows, key=lambda arrow: (_place(arrow.start), _place(arrow.end))):
+        start, end, label = name(arrow.start), name(arrow.end), arrows[arrow]
+        sign = Token(arrow.sign, Box.around(token.box for token in (*start, *end)))
         cells = start, (sign,), end, Cell(tuple(label)).tokens if label else ()
         lines[tuple(token.text for cell in cells for token in cell)] = cells
         used.update(label)
-        spans += [*names[route.start.node], *names[route.end.node]]
+        spans += [*arrow.start, *arrow.end]
     return Block("diagram", tuple(lines.values()), tuple(spans)) if lines else None, used

@@ -13,7 +13,7 @@ from describe_batch.reader.lines import PageText
 from describe_batch.reader.networks import Networks
 from describe_batch.reader.shapes import Span
 
-_MOST_LABELS = 150
+_MOST_LABELS = 250
 _FRAME = 3  # pixels
 _SAME_SHADE = 8
 _PLAIN_RIM = 0.9  # of its length

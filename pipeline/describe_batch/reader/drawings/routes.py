@@ -19,15 +19,18 @@ _ON_A_LINE = 0.4
 _SURE_LINE = 0.75  # its mean chance
 # Chances of a head:
 _HEAD = 0.5
+_A_TRACE = 0.05
 _NO_HEAD = 0.3
 _SURE_HEAD = 0.85
-_LIKELIER = 0.3
+_LIKELIER = 0.5
 # In cells of the maps:
 _CLEAR_OF_NODES = 2
 _SPUR = 5
 _BEARING = 8  # over which a direction is measured
-_AHEAD = 13  # from an end to its node
+_AHEAD = 11  # from an end to its node
 _BESIDE = 5
+_TO_A_HEAD = 6
+_APPROACH = 2.5  # by which a line comes nearer to a node, over `_BEARING`
 _HUB = 7  # from a node to where several of its connectors meet
 _LONGEST_GAP = 45
 _SHORTEST_LOOP = 25
@@ -88,7 +91,9 @@ def traced(maps: MatLike, nodes: MatLike) -> Traced:
     branches = branches_of(lines.view(np.uint8))
     if len(branches) > _MOST_BRANCHES:
         return Traced([], 0)
-    web = _Web(branches, maps, nodes)
+    web = _Web(
+        [part for b in branches for part in _split_at_nodes(b, distance)], maps, nodes, distance
+    )
     chosen: dict[frozenset[End], Route] = {}
     for tip in web.ends:
         if route := _best(list(web.routes_from(tip))):
@@ -100,9 +105,11 @@ def traced(maps: MatLike, nodes: MatLike) -> Traced:
 
 
 class _Web:
-    def __init__(self, branches: list[Branch], maps: MatLike, nodes: MatLike) -> None:
+    def __init__(
+        self, branches: list[Branch], maps: MatLike, nodes: MatLike, distance: MatLike
+    ) -> None:
         self._branches, self._nodes = branches, nodes
-        self._heads = cv2.dilate(maps[Map.HEAD], np.ones((5, 5), np.uint8))
+        self._distance, self._heads = distance, _peaks_of(maps[Map.HEAD])
         self._meeting = defaultdict[int, list[_Tip]](list)
         self._junction_of: dict[_Tip, int] = {}
         self.ends: dict[_Tip, End] = {}
@@ -152,10 +159,18 @@ class _Web:
             if len(tips) == 1:
                 self.ends |= ends
             elif len(nodes := np.unique(near[near > 0])) == 1:
-                inward = {tip: end for tip, end in ends.items() if end.node == nodes[0]}
+                inward = {
+                    tip: End(int(nodes[0]), end.head)
+                    for tip, end in ends.items()
+                    if end.node == nodes[0] or self._approaches(tip)
+                }
                 stubs = [tip for tip in tips if len(self._outward(tip)) < _HUB + _SPUR]
                 if len(inward) > 1 and inward.keys() | stubs == set(tips):
                     self.ends |= inward
+
+    def _approaches(self, tip: _Tip) -> bool:
+        distances = _at(self._distance, self._outward(tip)[-_BEARING:])
+        return bool(distances[0] - distances[-1] > _APPROACH)
 
     def _bridge_gaps(self) -> None:
         """Between ends at no node that face each other, as across a label."""
@@ -182,8 +197,9 @@ class _Web:
         ]
         met = _at(self._nodes, np.vstack([ahead[:_BESIDE], *slanting, ahead[_BESIDE:]]))
         # On a short line, the other end's head is near too.
-        last = points[-min(_BESIDE, len(points) // 3 + 1) :]
-        head = _at(self._heads, np.vstack([last, ahead[:3]])).max()
+        own, other = (np.hypot(*(self._heads[:, :2] - points[n]).T) for n in (-1, 0))
+        is_free = not self._branches[tip[0]].junctions[1 - tip[1]]
+        head = self._heads[(own < _TO_A_HEAD) & ((own <= other) | (not is_free)), 2].max(initial=0)
         return End(int(met[met > 0][0]) if met.any() else 0, float(head))
 
     def _outward(self, tip: _Tip) -> MatLike:
@@ -195,6 +211,26 @@ class _Web:
         points = self._outward(tip)[-_BEARING:]
         step = points[-1] - points[0]
         return np.asarray(step / (np.hypot(*step) or 1))
+
+
+def _peaks_of(heads: MatLike) -> MatLike:
+    """The x, y and chance of each arrowhead."""
+    is_peak = (heads > _A_TRACE) & (heads == cv2.dilate(heads, np.ones((5, 5), np.uint8)))
+    y, x = np.nonzero(is_peak)
+    return np.column_stack([x, y, heads[y, x]])
+
+
+def _split_at_nodes(branch: Branch, distance: MatLike) -> list[Branch]:
+    """Two connectors that leave a node from one point look like one line with a sharp bend."""
+    points, distances = branch.points, _at(distance, branch.points)
+    inner = distances[_BEARING:-_BEARING]
+    if not inner.size or inner.min() > _HUB:
+        return [branch]
+    n = _BEARING + int(inner.argmin())
+    if min(distances[n - _BEARING], distances[n + _BEARING]) - distances[n] < _APPROACH:
+        return [branch]
+    first = Branch(points[:n], (branch.junctions[0], 0))
+    return [first, *_split_at_nodes(Branch(points[n:], (0, branch.junctions[1])), distance)]
 
 
 def _best(routes: list[Route]) -> Route | None:

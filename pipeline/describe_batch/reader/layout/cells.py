@@ -1,6 +1,5 @@
 """From texts to cells: unwrap them, and give each control to its label."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from describe_batch.document.model import Control
@@ -12,12 +11,8 @@ from describe_batch.reader.shapes import Mark, Span, Token
 
 _WRITTEN = {"on": "[x]", "off": "[ ]", "tick": "✓", "cross": "✗"}
 _STATES: dict[str, Control] = {"on": "on", "off": "off"}
-_SURE_OF_CONTROL = 0.98
+_SURE_OF_CONTROL = 0.9
 _SURE_OF_TICK = 0.4  # or of a cross; either is written only in a table
-_SURE_AMONG_CONTROLS = 0.95
-_SURE_BESIDE_THE_OTHER = 0.9
-_LIKELY_MARK = 0.65
-_SIBLINGS_WITHIN = 12  # times its height
 _LIKELY_CELL = 0.5
 _LIKELY_CODE = 0.5
 _LIKELY_CONTROL = 0.5
@@ -27,23 +22,7 @@ def spans_of_marks(marks: list[Mark]) -> list[Span]:
     """The controls and ticks that are likely enough to be written, if they find a place."""
     outer = Places(marks)
     own = [m for m in marks if not any(_encloses(other, m) for other in outer.touching(m.box))]
-    likely = Places(mark for mark in own if mark.certainty > _LIKELY_MARK)
-    sure = Places(mark for mark in own if _is_sure(mark) or _has_other_state(mark, likely))
-    heights = {round(mark.box.height) for mark in sure if mark.kind in _STATES}
-
-    def is_written(mark: Mark) -> bool:
-        is_like_one = not heights.isdisjoint(round(mark.box.height * s) for s in (0.9, 1, 1.1))
-        if mark.certainty > _SURE_AMONG_CONTROLS and is_like_one:
-            return True
-        return _is_sure(mark) or (mark.certainty > _LIKELY_MARK and any(_siblings(mark, sure)))
-
-    return [Span(mark.box, (_token(mark),), mark=mark) for mark in own if is_written(mark)]
-
-
-def _has_other_state(mark: Mark, likely: Places[Mark]) -> bool:
-    """Icons in a row do not look like one control that is on and one that is off."""
-    is_control = mark.kind in _STATES and mark.certainty > _SURE_BESIDE_THE_OTHER
-    return is_control and any(other.kind != mark.kind for other in _siblings(mark, likely))
+    return [Span(mark.box, (_token(mark),), mark=mark) for mark in own if _is_sure(mark)]
 
 
 def _is_sure(mark: Mark) -> bool:
@@ -56,18 +35,6 @@ def _token(mark: Mark) -> Token:
 
 def _encloses(outer: Mark, inner: Mark) -> bool:
     return outer.box.holds(inner.box) and outer.box.width > inner.box.width
-
-
-def _siblings(mark: Mark, among: Places[Mark]) -> Iterator[Mark]:
-    """Controls come in columns or rows, each as large as the next."""
-    box, slack, reach = mark.box, mark.box.height / 5, _SIBLINGS_WITHIN * mark.box.height
-    return (
-        other
-        for other in among.touching(box.grown(reach, reach))
-        if (other.kind in _STATES) == (mark.kind in _STATES)
-        and min(abs(other.box.left - box.left), abs(other.box.top - box.top)) < slack
-        and max(abs(other.box.width - box.width), abs(other.box.height - box.height)) < slack
-    )
 
 
 def cells_of(spans: list[Span], links: Links) -> list[Cell]:

@@ -249,11 +249,11 @@ class Register:
 
     def _is_settled(self, jobs: list[Job], was: Known, kept: list[AnswerKind]) -> bool:
         for job in jobs:
-            outcome, revision = was.answer(job.kind)
+            state = was.answer(job.kind)
             if job.kind in kept:
-                if outcome not in ("good", "partial"):
+                if state.outcome not in ("good", "partial"):
                     return False
-            elif not standing_of(outcome, revision, job.task, self._plan.settings).is_settled:
+            elif not standing_of(state, job.task, self._plan.settings).is_settled:
                 return False
         return True
 
