@@ -118,7 +118,7 @@ def test_old_readings_are_stale_until_they_are_read_again_for_free(released_fold
     assert descriptions == [row["description"] for row in table() if row["backend"] == "openai"]
     read = {block["sha256"] for block in table("blocks")}
     assert read == {row["sha256"] for row in table() if row["id"] in stale}
-    assert all("box" in c["metadata"] for c in table("chunks") if c["metadata"]["sha256"] in read)
+    assert read <= {c["metadata"]["sha256"] for c in table("chunks") if "box" in c["metadata"]}
 
 
 def test_a_rename_changes_only_the_labels_of_an_upgraded_chunk(released_folder):

@@ -55,6 +55,8 @@ def classified(networks: Networks, page: MatLike, proposed: list[Mark]) -> list[
 def _combined(proposed: Mark, chances: MatLike) -> Mark:
     kind, chance = KINDS[int(chances.argmax())], float(chances.max())
     earlier = proposed.certainty
+    if (kind, proposed.kind) == ("on", "tick"):  # only the wider view tells a status from a box
+        kind, chance = "tick", chance + float(chances[KINDS.index("tick")])
     if kind != proposed.kind:
         earlier = min(1 - earlier, _IF_IT_SAW_ANOTHER)
     odds = _log_odds(chance) + _DETECTOR_WEIGHT * _log_odds(earlier)

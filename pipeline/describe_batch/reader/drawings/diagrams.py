@@ -20,13 +20,13 @@ _STRIDE = 32  # pixels; the tracer's sides are multiples of it
 _MOST_PIXELS = 2_500_000
 _MOST_ENLARGED = 1.6
 _ZOOMS = 0.87, 1.15
+_VOTES = {"->": 2, "<->": 2, "--": 3}  # a plain line is often one whose head was not seen
 _IN_A_NODE = 0.5
 _SURE_OF_A_LETTER = 0.1  # its doubt
 _SQUARE = np.ones((3, 3), np.uint8)
 _PARTLY_A_NODE = 0.2  # its mean chance
 _SMALLEST_NODE = 30  # cells
 _AROUND_A_TEXT = 4  # cells
-_PLAIN_SHARE = 0.3  # of the routes
 _WORDS_THAT_NAME = 4
 _DOUBTFUL = 0.5
 _LINES_OF_A_NAME = 4
@@ -60,7 +60,7 @@ class _Look(NamedTuple):
 
 
 def diagram_on(network: InferenceSession, page: MatLike, spans: list[Span]) -> Diagram | None:
-    """It is looked at in three sizes, and an arrow counts if two looks agree on it."""
+    """It is looked at in three sizes, and an arrow counts if the looks agree on it."""
     largest = math.sqrt(_MOST_PIXELS / len(page) / page.shape[1])
     scale = min(CAP / letter_height(spans), _MOST_ENLARGED, largest)
     if not (first := _look(network, page, spans, scale)):
@@ -69,7 +69,9 @@ def diagram_on(network: InferenceSession, page: MatLike, spans: list[Span]) -> D
     votes = Counter(arrow for look in looks for arrow in look.arrows)
     labels = {arrow: label for look in reversed(looks) for arrow, label in look.arrows.items()}
     agreed = {
-        arrow: labels[arrow] for arrow, count in votes.items() if count > 1 and _is_legible(arrow)
+        arrow: labels[arrow]
+        for arrow, count in votes.items()
+        if count >= _VOTES[arrow.sign] and _is_legible(arrow)
     }
     block, used = _written(agreed)
     return Diagram(block, used, first.is_partial or bool(first.arrows.keys() - agreed))
@@ -93,9 +95,6 @@ def _look(
             names[node] = _caption(Box(left, top, left + width, top + height), free, cap)
     named = [r for r in routes if _is_a_name(names[r.start.node]) and _is_a_name(names[r.end.node])]
     has_heads = any(route.end.has_head for route in routes)
-    # Among arrows, a rare plain line is more often one whose head was not seen.
-    if sum(route.sign == "--" for route in routes) < _PLAIN_SHARE * len(routes):
-        named = [route for route in named if route.sign != "--"]
     if not (has_heads or len(named) >= _FEWEST_PLAIN_LINES):
         return None
     captions = {span for node in linked for span in names[node]}

@@ -9,6 +9,7 @@ from describe_batch.reader.drawings.diagrams import diagram_on
 from describe_batch.reader.drawings.pointers import pointers_on
 from describe_batch.reader.geometry import letter_height
 from describe_batch.reader.layout.blocks import Block
+from describe_batch.reader.layout.cells import spans_of_marks
 from describe_batch.reader.lines import PageText
 from describe_batch.reader.networks import Networks
 from describe_batch.reader.shapes import Span
@@ -39,7 +40,8 @@ def drawings_on(networks: Networks, page: PageText, spans: list[Span]) -> Drawin
     if may_be_a_diagram(page, spans) and (found := diagram_on(networks.tracer, page.pixels, spans)):
         blocks = [*filter(None, [found.block]), *page.codes]
         return Drawings(blocks, [s for s in spans if s not in found.used], True, found.is_partial)
-    marks, notes = pointers_on(page.pixels, spans)
+    controls = [span.box for span in spans_of_marks(page.marks) if span.tokens[0].control]
+    marks, notes = pointers_on(page.pixels, spans, controls)
     return Drawings([*filter(None, [marks]), *page.codes], [s for s in spans if s not in notes])
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from cv2.typing import MatLike
 
 from describe_batch.reader.drawings.strokes import Arrow, Patch, Ring, Strokes
-from describe_batch.reader.drawings.widgets import is_part_of_the_screen
+from describe_batch.reader.drawings.widgets import PEN_HUES, is_part_of_the_screen
 from describe_batch.reader.geometry import letter_height, rows
 from describe_batch.reader.layout.blocks import Block, Tokens, joined
 from describe_batch.reader.shapes import Box, Span, Token
@@ -18,6 +18,7 @@ _MOST_WORDS = 50  # of what one points out
 _INKED = 0.7
 _SHORTEST_NOTE = 4  # characters
 _MOST_HIGHLIGHTS = 3
+_MOST_PLAIN = 3  # arrows in other colours than a pen's; more are a graph on the screen
 _LIGHT_PAGE = 170  # shades
 _NOTE_COLOUR = 45  # shades
 # In cap heights:
@@ -33,9 +34,11 @@ class Pointer(NamedTuple):
     note: list[Span]
 
 
-def pointers_on(page: MatLike, spans: list[Span]) -> tuple[Block | None, set[Span]]:
+def pointers_on(
+    page: MatLike, spans: list[Span], controls: list[Box]
+) -> tuple[Block | None, set[Span]]:
     """One line for each mark, and the texts that are notes and no part of the screen."""
-    pointers = list(_Marks(page, spans).pointers())
+    pointers = list(_Marks(page, spans).pointers(controls))
     lines = {}
     for text, note in sorted(pointers, key=lambda pointer: pointer.text[0].box.top):
         if len(text) > _MOST_WORDS:
@@ -54,9 +57,11 @@ class _Marks:
         self._page, self._spans, self._cap = page, spans, letter_height(spans)
         self._strokes = Strokes(page, self._cap)
 
-    def pointers(self) -> Iterator[Pointer]:
+    def pointers(self, controls: list[Box]) -> Iterator[Pointer]:
         shapes = list(self._strokes.shapes())
         arrows = [shape for shape in shapes if isinstance(shape, Arrow) and self._is_drawn(shape)]
+        if len(plain := [arrow for arrow in arrows if arrow.hue not in PEN_HUES]) > _MOST_PLAIN:
+            arrows = [arrow for arrow in arrows if all(arrow is not other for other in plain)]
         for ring in (shape for shape in shapes if isinstance(shape, Ring)):
             reach = ring.box.grown(_TO_A_RING * self._cap, _TO_A_RING * self._cap)
             own = [a for a in arrows if a.hue == ring.hue and reach.holds(_point(a.tip))]
@@ -64,6 +69,8 @@ class _Marks:
             is_drawn = own or not is_part_of_the_screen(
                 ring, inside, self._spans, self._page, self._strokes
             )
+            if not inside and ring.hue in PEN_HUES:
+                inside, is_drawn = self._label_within(ring, controls), True
             if inside and is_drawn:
                 arrows = [arrow for arrow in arrows if all(arrow is not other for other in own)]
                 beside = _point(own[0].tail) if own else ring.box
@@ -97,6 +104,15 @@ class _Marks:
         near = (span for span in self._spans if span.box.touches(ring.box))
         cut = (span.with_tokens(filter(holds, span.tokens)) for span in near)
         return [span for span in cut if any(map(str.isalnum, span.text))]
+
+    def _label_within(self, ring: Ring, controls: list[Box]) -> list[Span]:
+        """Of the one control that it is drawn around: the nearest text in its row."""
+        if len(held := [box for box in controls if ring.box.holds(box)]) != 1:
+            return []
+        row = held[0].grown(self._page.shape[1], self._cap / 2)
+        level = (span for span in self._spans if row.touches(span.box) and len(span.text) > 1)
+        gaps = {s: max(s.box.left - ring.box.right, ring.box.left - s.box.right) for s in level}
+        return sorted(gaps, key=gaps.__getitem__)[:1]
 
     def _note(self, mark: Ring | Arrow, beside: Box, target: Box) -> list[Span]:
         """The lines in the mark's own colour that start beside it."""

@@ -13,7 +13,7 @@ from describe_batch.reader.drawings.strokes import Ring, Strokes
 from describe_batch.reader.geometry import letter_height, rows
 from describe_batch.reader.shapes import Box, Span
 
-_PEN_HUES = "red", "purple"
+PEN_HUES = "red", "purple"
 _OVAL = 0.87  # the most of its box that one covers
 _FRAME = 0.6  # of the page
 _EDGE = 14  # shades
@@ -46,7 +46,7 @@ def is_part_of_the_screen(
         return True
     fits = _fits_as_a_widget(box, inside, cap) and not _holds_a_border(box, page)
     is_pure = np.minimum(ring.colour, 255 - ring.colour).max() < _PURE
-    if ring.hue in _PEN_HUES:
+    if ring.hue in PEN_HUES:
         is_flagged = _has_message(ring, spans, strokes, cap) or _has_twin(ring, page)
         return fits and (is_thin if is_flagged else ring.wall < _THIN * cap * 0.6 and not is_pure)
     own = ring.wall * 2 * (box.width + box.height)

@@ -36,7 +36,7 @@ def lay_out(
     links = links_of(network, page, spans)
     spans = [span for span in spans if not _is_an_icon(span, links)]
     upright, cells = upright_charts(cells_of(spans, links), links)
-    lying, rows = lying_charts(rows_of(cells, links), links)
+    lying, rows = lying_charts(list(map(_as_a_setting, rows_of(cells, links))), links)
     tables, rows = tables_among(rows, links)
     pieces: list[Piece] = [
         *upright,
@@ -68,6 +68,16 @@ def _without_doubles(texts: list[Span], marks: list[Span]) -> list[Span]:
 def _is_an_icon(span: Span, links: Links) -> bool:
     """Help buttons, chevrons and dividers are drawn as these signs. In code they are text."""
     return span.text in _ICONS and links.chance([span], Role.CODE) < _LIKELY_CODE
+
+
+def _as_a_setting(row: Row) -> Row:
+    """In a row of one text and then one control, that is its label, however far off it stands."""
+    if len(row.cells) != 2 or not is_control(row.cells[1]):
+        return row
+    label, control = row.cells
+    if label.control or label.spans[0].mark:
+        return row
+    return Row((replace(label, control=control.spans[0]),), is_labelled=False)
 
 
 def _without_loose_marks(row: Row) -> Row | None:
