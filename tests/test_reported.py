@@ -47,6 +47,12 @@ def test_most_are_read_right_at_another_size(scale):
     assert len(wrong) <= len(kinds) / 5, wrong
 
 
+@pytest.mark.parametrize(("kind", "scale"), [("dot-leaders", 1.3), ("underscores", 1.5)])
+def test_thin_strokes_and_dots_survive_enlarging(kind, scale):
+    found = findings(EXPECTED[kind], row_of(kind, scale)["ocr_text"])
+    assert [wanted for _, wanted, holds in found if not holds] == []
+
+
 @pytest.mark.parametrize(("kind", "code"), WARNINGS.items())
 def test_a_language_that_was_not_named_is_not_mangled_in_silence(kind, code):
     assert code in [warning.partition(":")[0] for warning in row_of(kind)["warnings"]]

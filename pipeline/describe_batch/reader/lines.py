@@ -88,7 +88,7 @@ class LineReader:
         found = {} if sheet.is_photo else read(texts, is_photo=False)
         if sheet.is_photo or are_unfamiliar(found.values()):
             found = read(photos.detect(self._networks.ppocr_detector, sheet), is_photo=True)
-        lines = [(box, span_of(line.words, box)) for box, line in found.items()]
+        lines = [(box, span_of(line.words, box, line.certainty)) for box, line in found.items()]
         kept = without_rivals([span for _, span in lines])
         return [(box, span) for box, span in lines if span in kept], marks
 

@@ -77,8 +77,8 @@ def _is_english(text: str) -> bool:
     return len(text) > _LOOKS_LATIN and lexicon.is_known(text)
 
 
-def span_of(words: list[Word], box: TextBox) -> Span:
-    """Words that are struck through stand between `~~`."""
+def span_of(words: list[Word], box: TextBox, certainty: float) -> Span:
+    """`certainty` is that of the whole line. Words that are struck through stand between `~~`."""
     if not words:
         return Span(box.box, (), 0, box.angle)
     texts = spelling.consistent(" ".join(word.text for word in words)).split(" ")
@@ -93,4 +93,6 @@ def span_of(words: list[Word], box: TextBox) -> Span:
         place = box.part(word.start, word.stop).with_tails.box
         tokens.append(Token(text, place, doubt, foreign=word.foreign))
     confidence = fmean((word.confidence for word in words), [len(word.text) or 1 for word in words])
+    # A dispute, as over a space, makes a word doubtful but not illegible.
+    confidence = max(confidence, certainty)
     return Span(box.part(words[0].start, words[-1].stop).box, tuple(tokens), confidence, box.angle)
