@@ -56,9 +56,11 @@ class ModelStep:
             ocr = self._plan.jobs(self._plan.question).get("ocr")
             latest = ocr and self._answers.get(case.image.identity.sha256, ocr)
             case = case._replace(transcription=latest or case.transcription)
-        # What has been paid for is kept, however the run ends.
+        assembled = partial(self._assembled, case, errand, replies, reading)
+        # What has been paid for is kept, however the run ends. Later calls go out while a thread
+        # works, and a kill then loses this reply too, so only the slow aligning of words gets one.
         with anyio.CancelScope(shield=True):
-            answer = await anyio.to_thread.run_sync(self._assembled, case, errand, replies, reading)
+            answer = await anyio.to_thread.run_sync(assembled) if reading else assembled()
         failure = answer.failure
         if failure and failure.code == "refused" and len(requests) > 1 and not case.failed_before:
             failure = replace(failure, retryable=True)  # filters often pass a tile the next time
