@@ -100,8 +100,8 @@ stages: .venv/.installed ## Draw what each stage saw in IMAGE, into stages/
 BENCH := PYTHONPATH=tests $(BIN)/python tests/benchmarks
 CORPUS ?= tests/benchmarks/corpus/held-out
 ROUNDS ?= 1
-bench: .venv/.has-bench ## OCR beside its peers (CORPUS=DIR ROUNDS=N), then the request rate
-	$(BENCH)/ocr.py "$(CORPUS)" $(ROUNDS)
+bench: .venv/.has-bench ## OCR beside its peers (CORPUS=DIR ROUNDS=N BESIDE=COMMAND), then the request rate
+	$(BENCH)/ocr.py "$(CORPUS)" $(ROUNDS) $(BESIDE)
 	$(BENCH)/request_rate.py "$(CORPUS)"
 
 bench-night: .venv/.installed ## A night with ten new images, and its start-up (CORPUS=DIR)
@@ -133,8 +133,8 @@ SIZES ?= 20000 200000
 bench-scale: .venv/.installed ## Time and memory as inputs grow (SIZES='20000 200000')
 	$(BENCH)/scale.py $(SIZES)
 
-bench-retrieval: .venv/.has-examples ## Questions that only two sites' pictures answer (SITES=DIR)
-	$(BENCH)/retrieval.py "$(SITES)"
+bench-retrieval: .venv/.has-examples ## Questions that only two sites' pictures answer (SITES=DIR BESIDE=COMMAND)
+	$(BENCH)/retrieval.py "$(SITES)" $(BESIDE)
 
 bench-ray: .venv/.has-ray ## The Ray runner beside the local one
 	$(BENCH)/ray_overhead.py

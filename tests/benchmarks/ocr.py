@@ -1,6 +1,7 @@
-"""Time, memory and scores of the local backend beside its peers: `ocr.py CORPUS ROUNDS`.
+"""Time, memory and scores of the local backend beside its peers: `ocr.py CORPUS ROUNDS [COMMAND]`.
 
 CORPUS has `images/`, and `truth.jsonl` or `expected.jsonl`. A plain folder gets no scores.
+COMMAND is that of another release, to be measured with the peers.
 """
 
 import json
@@ -29,9 +30,9 @@ SCORES = [
 ]
 
 
-def ours(images, *flags):
+def ours(images, command=COMMAND):
     with tempfile.TemporaryDirectory() as output:
-        cost = measured(COMMAND, images, "-o", output, "--max-failures", "100%", *flags)
+        cost = measured(command, images, "-o", output, "--max-failures", "100%")
         rows = read_jsonl(f"{output}/results.jsonl")
     return cost, {Path(row["source"]).name: row["ocr_text"] for row in rows}
 
@@ -49,9 +50,11 @@ def scores_of(corpus, texts):
     return {}
 
 
-def main(corpus, rounds):
+def main(corpus, rounds, other=None):
     images = images_of(corpus)
     readers = {name: partial(peer, name) for name in PEERS if is_installed(name)}
+    if other:
+        readers["The other release"] = partial(ours, command=other)
     readers["describe-batch"] = ours
     costs, scores = {name: [] for name in readers}, {}
     # They take turns, so a slow spell of the machine falls on all of them.
@@ -77,4 +80,4 @@ def main(corpus, rounds):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]))
+    main(Path(sys.argv[1]), int(sys.argv[2]), *sys.argv[3:])

@@ -51,7 +51,7 @@ def test_images_duplicates_failures_filters_and_search(opened):
     run()
     page = opened()
     cards = page.locator("article")
-    expect(cards).to_have_count(6)
+    expect(cards).to_have_count(8)
 
     page.fill("#search", "err_token_8843 TRÁCEBACK")
     expect(cards).to_contain_text(["2 copies"])
@@ -61,12 +61,12 @@ def test_images_duplicates_failures_filters_and_search(opened):
     page.fill("#search", "no such words")
     expect(page.locator("#nothing")).to_be_visible()
     page.go_back()
-    expect(cards).to_have_count(6)
+    expect(cards).to_have_count(8)
 
     page.select_option("#filter", "review")
     expect(cards.first).to_contain_text("broken.png")
     page.click("#notices button")
-    expect(page.locator("#count")).to_have_text("1 of 6")
+    expect(page.locator("#count")).to_have_text("1 of 8")
 
 
 def test_a_row_opens_beside_its_picture_and_blocks_light_their_boxes(opened):
