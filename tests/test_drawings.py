@@ -53,6 +53,17 @@ def test_each_arrow_is_a_line_and_a_wrapped_label_is_one_name(scale):
     assert row["description"].startswith("A diagram") and not row["warnings"]
 
 
+def test_a_connector_that_forks_leads_to_both_of_its_ends():
+    pen = ImageDraw.Draw(image := Image.new("RGB", (620, 330), "white"))
+    for name, (x, y) in {"Router": (110, 165), "Orders": (490, 70), "Billing": (490, 260)}.items():
+        pen.rectangle((x - 65, y - 32, x + 65, y + 32), "aliceblue", "steelblue", 2)
+        pen.text((x, y), name, "black", ImageFont.load_default(16), "mm")
+    pen.line([(176, 165), (300, 165), (300, 70), (300, 260)], "black", 2)
+    for y in 70, 260:
+        arrow(pen, (300, y), (424, y))
+    assert set(read(image)["ocr_text"].splitlines()) == {"Router -> Orders", "Router -> Billing"}
+
+
 def test_a_diagram_that_is_read_in_part_says_so_and_is_sent(provider):
     arrow(ImageDraw.Draw(image := diagram()), (110, 118), (110, 290))
     row = read(image)
@@ -95,6 +106,26 @@ def test_a_highlighter_points_out_its_text():
     pixels = np.array(menu()[0])
     pixels[176:202, 36:180, 2] = 0
     assert pointed_out(Image.fromarray(pixels)) == ["Pointed out: Webhook retries"]
+
+
+def test_several_thick_boxes_in_the_colour_of_a_focus_ring_are_marks():
+    image, pen = menu()
+    pen.rectangle((30, 170, 200, 208), outline="#425cc7", width=4)
+    pen.rectangle((30, 12, 290, 50), outline="#425cc7", width=4)
+    assert pointed_out(image) == [
+        "Pointed out: Choose what is sent to you",
+        "Pointed out: Webhook retries",
+    ]
+
+
+def test_a_yellow_button_and_a_tinted_card_are_no_marks():
+    image, pen = menu()
+    pen.rectangle((400, 90, 500, 120), "#edd600")
+    pen.text((416, 94), "Remove", "white", ImageFont.load_default(18))
+    pen.rectangle((400, 170, 700, 260), "#bdf4cb", "#4ae371", 2)
+    pen.text((410, 180), "Task 31\nMake a donation", "black", ImageFont.load_default(18))
+    text = read(image)["ocr_text"]
+    assert "Remove" in text and "donation" in text and "Pointed out" not in text
 
 
 def test_a_drawn_note_stays_out_of_the_lines_beside_it():

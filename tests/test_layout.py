@@ -103,6 +103,14 @@ def test_a_control_is_written_before_its_label_wherever_it_stands():
         assert control in written
 
 
+def test_options_that_stand_as_close_as_wrapped_lines_keep_their_own_controls():
+    page = Page().text(10, 40, "On error", 12)
+    for line, label in enumerate(["keep original", "set to blank", "store error"]):
+        page.mark("off" if line else "on", 150, 40 + 16 * line).text(170, 40 + 16 * line, label, 12)
+    wanted = "[x] keep original", "[ ] set to blank", "[ ] store error"
+    assert all(option in page.written() for option in wanted)
+
+
 def test_a_control_that_is_not_sure_is_not_written():
     assert Page().mark("off", 20, 30, 0.5).text(42, 30, "Replications").written() == "Replications"
 
@@ -135,3 +143,11 @@ def test_the_description_of_one_series_names_its_lowest_and_highest_value():
         page.pen.rectangle((x, 300 - 2 * value, x + 60, 300), "#8bd")
         page.text(x + 14, 320, year).text(x + 22, 285 - 2 * value, str(value))
     assert "from 30 (2015) to 70 (2030)" in description_of(page.reading())
+
+
+def test_the_description_quotes_no_row_of_buttons_and_no_word_that_may_be_wrong():
+    page = Page().text(10, 40, "Please enter the name of this netuork.", doubt=0.3)
+    page.text(10, 140, "Choose where the files are kept...")
+    page.text(10, 240, "The name may have up to forty letters.")
+    quotes = re.findall(r'reads "(.*?)"', description_of(page.reading()))
+    assert quotes == ["The name may have up to forty letters."]

@@ -133,6 +133,11 @@ def test_other_numbers_stay(line):
     assert SECRETS.text(line) == line
 
 
+def test_a_key_that_is_cut_short_takes_no_words_with_it():
+    masked = SECRETS.text(f"?key=AIza{BODY[:20]}\nCopy link\nEdit")
+    assert masked == "?key=[SECRET:google_key]\nCopy link\nEdit"
+
+
 def test_a_colon_that_is_read_as_a_semicolon_still_gives_a_password_away():
     assert "Xk87" not in SECRETS.text("user130 password; Xk8756fjqLm130")
 

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from describe_batch.document.doubts import PARTIAL_DIAGRAM
 from describe_batch.document.markdown import cell_text
-from describe_batch.document.model import Block, Control, Kind, Line, Reading
+from describe_batch.document.model import Block, Control, Kind, Line, Reading, Word
 from describe_batch.document.title import own_title
 
 _ERROR_LINE = re.compile(
@@ -14,6 +14,7 @@ _ERROR_LINE = re.compile(
     r"|^(?:[Ee]rror|fatal|panic)\b(?! rate)|\b(?:failed|denied|timed out|error (?:has )?occurred)\b"
 )
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.?!]) (?=[A-Z])")
+_SENTENCE = re.compile(r"[A-Z]\S*(?: \S+){4,}(?<![.…])[.?!]")
 _PROMPT = re.compile(r"(?:\S+@\S+ ?[$#%]|PS \S+>|[A-Z]:\\\S*>|\$|>>>) ?(\w.*)", re.A)
 _VALUE = re.compile(r"[^\w-]?(-?\d[\d,]*(?:\.\d+)?)%?")
 _MOST_NAMED = 6
@@ -80,15 +81,27 @@ def _messages(blocks: Sequence[Block], title: str | None) -> Iterator[str]:
     lines = [
         piece.strip()
         for block in blocks
-        if block.kind in ("text", "heading", "code", "fields") and not block.doubtful_words
+        if block.kind in ("text", "heading", "code", "fields") and _is_sure(block.words)
         for line in block.text.splitlines()
         for piece in (_BETWEEN_SENTENCES.split(line) if len(line) > _LONGEST_QUOTE else [line])
         if piece != title and len(piece) <= _LONGEST_QUOTE
     ]
     if errors := list(filter(_ERROR_LINE.search, lines)):
         yield from (f'One line reads "{line}".' for line in errors[-_MOST_ERRORS:])
-    elif sentences := [line for line in lines if len(line.split()) > 4 and line[-1] in ".?!"]:
-        yield f'One sentence reads "{sentences[0]}"'
+    elif sentence := next(_sentences(blocks), None):
+        yield f'One sentence reads "{sentence}"'
+
+
+def _sentences(blocks: Sequence[Block]) -> Iterator[str]:
+    """Of running text: no row of fields or buttons, and no control's label."""
+    for words in (line.words for line in _lines(blocks, "text")):
+        if _is_sure(words) and not any(word.control or word.spaces > 1 for word in words):
+            pieces = _BETWEEN_SENTENCES.split(cell_text(words))
+            yield from (p for p in pieces if _SENTENCE.fullmatch(p) and len(p) <= _LONGEST_QUOTE)
+
+
+def _is_sure(words: Iterable[Word]) -> bool:
+    return all(word.is_sure for word in words)
 
 
 def _contents(blocks: Sequence[Block]) -> Iterator[str]:
@@ -147,7 +160,15 @@ def _columns(table: Block) -> list[str]:
     below = {cell_text(cell) for line in table.lines[header_rows:] for cell in line.cells}
     are_names = all(name[0].isalpha() and not re.search(r"[\d@:=]", name) for name in names)
     is_large = len(table.lines) >= _FEWEST_ROWS and len(names) >= _FEWEST_ROWS
-    return names if is_large and are_names and not below & {*names} else []
+    # A row of tabs over a table passes for its header, but has no column under each of them.
+    filled = {n for line in table.lines[header_rows:] for n, cell in enumerate(line.cells) if cell}
+    are_heads = all(
+        n in filled for n, cell in enumerate(table.lines[header_rows - 1].cells) if cell
+    )
+    is_sure = _is_sure(word for cell in cells for word in cell)
+    return (
+        names if is_large and are_names and are_heads and is_sure and not below & {*names} else []
+    )
 
 
 def _controls(blocks: Sequence[Block]) -> Iterator[tuple[Control, str]]:
@@ -156,7 +177,7 @@ def _controls(blocks: Sequence[Block]) -> Iterator[tuple[Control, str]]:
         for place, word in enumerate(cell):
             rest = cell[place + 1 :]
             label = list(takewhile(lambda w: w.spaces < 2 and not w.control, rest))
-            if word.control and label:
+            if word.control and label and _is_sure(label):
                 yield word.control, cell_text(label)
 
 

@@ -199,11 +199,18 @@ def _continued(text: str, stop: int, expected: int = 0) -> int:
             _is_random(piece)
             or is_a_tail
             or (is_missing and not piece[1:].islower())
-            or (is_missing and len(piece) < 5)
+            or (is_missing and len(piece) < 5 and not _starts_prose(text, match))
         ):
             break
         expected, stop = expected + len(match[0]) - len(piece), match.end()
     return stop
+
+
+def _starts_prose(text: str, piece: re.Match[str]) -> bool:
+    """As what follows a key that the screen has cut short: a word, with no more of a key after."""
+    following = _NEXT.match(text, piece.end())
+    goes_on = following and not _A_WORD.fullmatch(following[1])
+    return bool(re.fullmatch(r"[A-Z]?[a-z]{3,}", piece[1])) and not goes_on
 
 
 def _is_ordinary(value: str) -> bool:

@@ -48,7 +48,7 @@ def drawings_on(networks: Networks, page: PageText, spans: list[Span]) -> Drawin
 def may_be_a_diagram(page: PageText, spans: list[Span]) -> bool:
     """So that an ordinary screenshot does not pay for the tracer."""
     is_wordy = np.mean([len(span.tokens) > _LONGEST_LABEL for span in spans]) > _MOST_LONG
-    if is_wordy or not 1 < len(spans) <= _MOST_LABELS:
+    if is_wordy or "plot" in page.sights or not 1 < len(spans) <= _MOST_LABELS:
         return False
     signs = "drawing" in page.sights, _has_plain_rim(page.pixels), _flush(spans) < _MOST_FLUSH
     return sum(signs) > 1

@@ -8,7 +8,7 @@ import numpy as np
 from cv2.typing import MatLike
 
 from describe_batch.reader.drawings.strokes import Arrow, Patch, Ring, Strokes
-from describe_batch.reader.drawings.widgets import PEN_HUES, is_part_of_the_screen
+from describe_batch.reader.drawings.widgets import PEN_HUES, is_one_of_a_pens, is_part_of_the_screen
 from describe_batch.reader.geometry import letter_height, rows
 from describe_batch.reader.layout.blocks import Block, Tokens, joined
 from describe_batch.reader.shapes import Box, Span, Token
@@ -16,6 +16,8 @@ from describe_batch.reader.shapes import Box, Span, Token
 _MOST_MARKS = 20
 _MOST_WORDS = 50  # of what one points out
 _INKED = 0.7
+_LETTERS = 0.02  # the least share of a highlighted patch that they cover
+_DARK = 0.7  # times the shade of the ink
 _SHORTEST_NOTE = 4  # characters
 _MOST_HIGHLIGHTS = 3
 _MOST_PLAIN = 3  # arrows in other colours than a pen's; more are a graph on the screen
@@ -62,11 +64,13 @@ class _Marks:
         arrows = [shape for shape in shapes if isinstance(shape, Arrow) and self._is_drawn(shape)]
         if len(plain := [arrow for arrow in arrows if arrow.hue not in PEN_HUES]) > _MOST_PLAIN:
             arrows = [arrow for arrow in arrows if all(arrow is not other for other in plain)]
-        for ring in (shape for shape in shapes if isinstance(shape, Ring)):
+        rings = [shape for shape in shapes if isinstance(shape, Ring)]
+        for ring in rings:
             reach = ring.box.grown(_TO_A_RING * self._cap, _TO_A_RING * self._cap)
             own = [a for a in arrows if a.hue == ring.hue and reach.holds(_point(a.tip))]
             inside = self._inside(ring)
-            is_drawn = own or not is_part_of_the_screen(
+            is_drawn = own or is_one_of_a_pens(ring, rings, self._cap, self._strokes)
+            is_drawn = is_drawn or not is_part_of_the_screen(
                 ring, inside, self._spans, self._page, self._strokes
             )
             if not inside and ring.hue in PEN_HUES:
@@ -83,10 +87,15 @@ class _Marks:
 
     def _highlighted(self, patches: list[Patch]) -> Iterator[Pointer]:
         """Many, or on a dark page, they are a program's own."""
-        inked = list(filter(_is_highlighter, patches))
+        inked = [p for p in patches if _is_highlighter(p) and self._only_darkens(p)]
         if 0 < len(inked) <= _MOST_HIGHLIGHTS and np.median(self._page[::16, ::16]) > _LIGHT_PAGE:
             texts = filter(None, (_cut_to(self._spans, patch.box) for patch in inked))
             yield from (Pointer(_in_order(inside), []) for inside in texts)
+
+    def _only_darkens(self, patch: Patch) -> bool:
+        """Ink leaves dark letters dark. Light letters on a colour are a button's or a badge's."""
+        green = self._page[patch.box.pixels][..., 1]
+        return bool(np.quantile(green, _LETTERS) < _DARK * patch.colour[1])
 
     def _is_drawn(self, arrow: Arrow) -> bool:
         box = Box.around([_point(arrow.tail), _point(arrow.tip)])

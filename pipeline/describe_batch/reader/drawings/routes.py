@@ -27,7 +27,7 @@ _LIKELIER = 0.5
 _CLEAR_OF_NODES = 2
 _SPUR = 5
 _BEARING = 8  # over which a direction is measured
-_AHEAD = 11  # from an end to its node
+_AHEAD = 16  # from an end to its node
 _BESIDE = 5
 _TO_A_HEAD = 6
 _APPROACH = 2.5  # by which a line comes nearer to a node, over `_BEARING`
@@ -40,7 +40,8 @@ _MOST_JUNCTIONS = 6  # on a route
 _SHARPEST_TURN = 105
 _STRAIGHT = 35
 _BRIDGED = 22
-_ALIKE_ENDS = 70  # what it costs that both ends have a head, or neither
+# What it costs that both ends have a head, or neither. It outweighs the right angle of a fork.
+_ALIKE_ENDS = 120
 _CLEARLY_BETTER = 25
 
 

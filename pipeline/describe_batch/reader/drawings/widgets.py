@@ -22,6 +22,7 @@ _INKED = 0.06  # of a text's box
 _LINES_OF_A_PANEL = 12
 _PURE = 40  # shades from the nearest colour of a pen's palette
 _ELSEWHERE = 0.6  # times the area of its own wall
+_TINTED = 0.15  # of the saturation of its border
 # In cap heights:
 _THIN = 0.23
 _BOLD = 0.36
@@ -49,8 +50,9 @@ def is_part_of_the_screen(
     if ring.hue in PEN_HUES:
         is_flagged = _has_message(ring, spans, strokes, cap) or _has_twin(ring, page)
         return fits and (is_thin if is_flagged else ring.wall < _THIN * cap * 0.6 and not is_pure)
-    own = ring.wall * 2 * (box.width + box.height)
-    is_an_accent = strokes.area_like(ring.colour, _PURE // 2) > (1 + _ELSEWHERE) * own
+    if is_thin and _is_a_card(ring, page):
+        return True
+    is_an_accent = _is_an_accent([ring], strokes)
     if ring.hue in ("blue", "cyan"):
         return fits or is_thin or is_an_accent
     return (
@@ -58,6 +60,28 @@ def is_part_of_the_screen(
         or (fits and not is_pure and ring.wall < _BOLD * cap)
         or (is_an_accent and is_thin)
     )
+
+
+def is_one_of_a_pens(ring: Ring, rings: list[Ring], cap: float, strokes: Strokes) -> bool:
+    """Only one thing has the focus, so several thick rings in a colour of their own are drawn."""
+    alike = [other for other in rings if np.abs(other.colour - ring.colour).max() < _EDGE]
+    if len(alike) < 2 or any(other.wall < max(_THIN * cap, 2) for other in alike):
+        return False
+    widths = [other.box.width for other in alike]
+    return max(widths) - min(widths) > cap and not _is_an_accent(alike, strokes)
+
+
+def _is_an_accent(rings: list[Ring], strokes: Strokes) -> bool:
+    """Whether the screen has their colour elsewhere too."""
+    walls = sum(ring.wall * 2 * (ring.box.width + ring.box.height) for ring in rings)
+    return strokes.area_like(rings[0].colour, _PURE // 2) > (1 + _ELSEWHERE) * walls
+
+
+def _is_a_card(ring: Ring, page: MatLike) -> bool:
+    """Whether it is filled with a tint of its own colour."""
+    fill = np.median(page[ring.box.pixels][::2, ::2], axis=(0, 1))
+    tint, colour = fill - fill.mean(), ring.colour - ring.colour.mean()
+    return bool(tint @ colour > _TINTED * colour @ colour)
 
 
 def _is_a_pill(ring: Ring) -> bool:

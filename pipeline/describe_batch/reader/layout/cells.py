@@ -1,5 +1,6 @@
 """From texts to cells: unwrap them, and give each control to its label."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from describe_batch.document.model import Control
@@ -39,21 +40,27 @@ def _encloses(outer: Mark, inner: Mark) -> bool:
 
 def cells_of(spans: list[Span], links: Links) -> list[Cell]:
     """A mark with no label is a cell of its own."""
-
     texts = {span for span in spans if not span.mark}
+    labels = {label.spans[0] for _, label in _bindings([Cell((span,)) for span in spans], links)}
 
     def may_be_one(a: Span, b: Span) -> bool:
-        return {a, b} <= texts and links.chance([a, b], Role.CODE) < _LIKELY_CODE
+        are_two_options = {a, b} <= labels
+        is_code = links.chance([a, b], Role.CODE) >= _LIKELY_CODE
+        return {a, b} <= texts and not are_two_options and not is_code
 
     chances = {(a, b): own[Relation.CELL] for a, b, own in links.both_ways() if may_be_one(a, b)}
     cells = [Cell(tuple(own)) for own in merged(spans, likeliest(chances, _LIKELY_CELL))]
-    bonds = chances_between(cells, links.both_ways(), Relation.CONTROL, pool=max)
-    pairs = (pair for pair in likeliest(bonds, _LIKELY_CONTROL) if _is_a_binding(*pair))
     changed: dict[Cell, Cell | None] = {}
-    for pair in matched(pairs):
-        control, label = sorted(pair, key=lambda cell: not cell.spans[0].mark)
+    for control, label in _bindings(cells, links):
         changed |= {control: None, label: replace(label, control=control.spans[0])}
     return [kept for cell in cells if (kept := changed.get(cell, cell))]
+
+
+def _bindings(cells: list[Cell], links: Links) -> Iterator[tuple[Cell, Cell]]:
+    """Each control with its label. No cell is in two of these."""
+    bonds = chances_between(cells, links.both_ways(), Relation.CONTROL, pool=max)
+    pairs = (pair for pair in likeliest(bonds, _LIKELY_CONTROL) if _is_a_binding(*pair))
+    return ((a, b) if is_control(a) else (b, a) for a, b in matched(pairs))
 
 
 def is_control(cell: Cell) -> bool:
