@@ -1,5 +1,7 @@
 """Three wire formats, against servers that we did not write."""
 
+import re
+
 import pytest
 
 from describe_batch.errors import NOTES
@@ -21,7 +23,7 @@ def test_a_photo_is_described(request, photo_of_a_cat, server, backend, path):
     done = describe(backend, request.getfixturevalue(server) + path)
     row = only_row()
     assert (done.returncode, row["status"], row["backend"]) == (0, "ok", backend), row
-    assert "cat" in row["description"].lower()
+    assert re.search("cat|feline", row["description"].lower())
     assert row["input_tokens"] > 0
 
 

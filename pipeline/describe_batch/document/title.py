@@ -29,7 +29,14 @@ class _Phrase(NamedTuple):
     size: float
     """The height of its print."""
     is_heading: bool
-    may_be_a_title: bool
+    is_a_name: bool
+    """Whether it is short and legible, and no label, sentence or control."""
+    is_in_text: bool
+    """And not in code, a table or the like."""
+
+    @property
+    def may_be_a_title(self) -> bool:
+        return self.is_a_name and self.is_in_text
 
 
 def own_title(blocks: Sequence[Block]) -> str | None:
@@ -39,8 +46,10 @@ def own_title(blocks: Sequence[Block]) -> str | None:
     if len(wordy) < _FEWEST_PHRASES and not any(phrase.is_heading for phrase in wordy):
         return None
     top, usual = wordy[0].box.top, median(phrase.size for phrase in wordy)
-    names = [phrase for phrase in wordy if phrase.may_be_a_title]
+    names = [p for p in wordy if p.may_be_a_title or (p.is_a_name and p.size > _VERY_LARGE * usual)]
     bar, heading = _title_bar(wordy), _main_heading(names, top, usual)
+    if any(block.kind == "diagram" for block in blocks):  # it has no bars, only callouts
+        return heading.text if heading else None
     if heading and heading.box.top < wordy[0].box.bottom + heading.size and heading is not bar:
         # It is a product's name in a bar, and the page has a heading of its own.
         below = [phrase for phrase in names if phrase.box.top > heading.box.bottom]
@@ -65,12 +74,18 @@ def _phrases(blocks: Sequence[Block]) -> Iterator[_Phrase]:
                 sizes = [word.box.bottom - word.box.top for word in words if word.box]
                 words = _without_icons(words)
                 text = cell_text(words)
-                is_plain = not any(word.control or word.is_doubtful for word in words)
+                is_plain = all(word.is_sure and not word.control for word in words)
                 is_short = len(text) <= _LONGEST and len(words) <= _MOST_WORDS
                 is_a_name = text[-1:] not in ":,;" and not (text.endswith(".") and len(words) > 4)
                 is_a_name &= not re.search(r"\w:\w", text)
-                may_be = block.kind in ("text", "heading") and is_plain and is_short and is_a_name
-                yield _Phrase(text, box, median(sizes), block.kind == "heading", may_be)
+                yield _Phrase(
+                    text,
+                    box,
+                    median(sizes),
+                    block.kind == "heading",
+                    is_plain and is_short and is_a_name,
+                    block.kind in ("text", "heading"),
+                )
 
 
 def _runs(cell: Sequence[Word]) -> Iterator[list[Word]]:
@@ -109,7 +124,12 @@ def _main_heading(phrases: list[_Phrase], top: float, usual: float) -> _Phrase |
         is_a_figure = sum(map(str.isalpha, phrase.text)) < len(phrase.text) / 2
         return phrase.size > least * usual and (is_high or phrase.is_heading) and not is_a_figure
 
-    large = list(filter(stands_out, phrases))
+    def has_a_peer(phrase: _Phrase) -> bool:
+        """Headings side by side are those of panels."""
+        level = (p for p in phrases if abs(p.box.top - phrase.box.top) < phrase.size / 2)
+        return sum(p.size > _ABOUT_AS_LARGE * phrase.size for p in level) > 1
+
+    large = [phrase for phrase in phrases if stands_out(phrase) and not has_a_peer(phrase)]
     largest = max((phrase.size for phrase in large), default=0)
     return next((phrase for phrase in large if phrase.size > _ABOUT_AS_LARGE * largest), None)
 
