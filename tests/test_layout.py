@@ -46,7 +46,7 @@ class Page:
                 self.text(20 + 160 * column, 40 + 34 * line, text)
         return self
 
-    def mark(self, kind, x, y, certainty=0.99):
+    def mark(self, kind, x, y, certainty=1):
         box = Box(x, y - 12, x + 14, y + 2)
         self.pen.rectangle(box.edges, "#27c" if kind == "on" else None, "#555")
         self.marks.append(Mark(kind, box, certainty))
@@ -109,6 +109,13 @@ def test_options_that_stand_as_close_as_wrapped_lines_keep_their_own_controls():
         page.mark("off" if line else "on", 150, 40 + 16 * line).text(170, 40 + 16 * line, label, 12)
     wanted = "[x] keep original", "[ ] set to blank", "[ ] store error"
     assert all(option in page.written() for option in wanted)
+
+
+def test_a_control_that_may_be_on_is_written_only_beside_a_sure_one():
+    page = Page().mark("on", 20, 40, 0.6).text(44, 40, "Every day")
+    assert page.written() == "Every day"
+    page.mark("off", 20, 66).text(44, 66, "Every week")
+    assert page.written() == "[x] Every day\n[ ] Every week"
 
 
 def test_a_control_that_is_not_sure_is_not_written():

@@ -12,22 +12,42 @@ from describe_batch.reader.shapes import Mark, Span, Token
 
 _WRITTEN = {"on": "[x]", "off": "[ ]", "tick": "✓", "cross": "✗"}
 _STATES: dict[str, Control] = {"on": "on", "off": "off"}
-_SURE_OF_CONTROL = 0.9
+_SURE_OF_CONTROL = 0.95
 _SURE_OF_TICK = 0.4  # or of a cross; either is written only in a table
+# A strange way of drawing "on" passes for "off" more often than the other way round.
+_LIKELY_AMONG_OPTIONS = {"on": 0.3, "off": 0.85}
 _LIKELY_CELL = 0.5
 _LIKELY_CODE = 0.5
 _LIKELY_CONTROL = 0.5
+# In the heights of a control:
+_IN_LINE = 0.3
+_TO_THE_NEXT_OPTION = 8
 
 
 def spans_of_marks(marks: list[Mark]) -> list[Span]:
     """The controls and ticks that are likely enough to be written, if they find a place."""
     outer = Places(marks)
     own = [m for m in marks if not any(_encloses(other, m) for other in outer.touching(m.box))]
-    return [Span(mark.box, (_token(mark),), mark=mark) for mark in own if _is_sure(mark)]
+    sure = list(filter(_is_sure, own))
+    kept = (mark for mark in own if _is_sure(mark) or _is_among_options(mark, sure))
+    return [Span(mark.box, (_token(mark),), mark=mark) for mark in kept]
 
 
 def _is_sure(mark: Mark) -> bool:
     return mark.certainty > (_SURE_OF_CONTROL if mark.kind in _STATES else _SURE_OF_TICK)
+
+
+def _is_among_options(mark: Mark, sure: list[Mark]) -> bool:
+    """What may be a control is one, if it stands in line with a sure one of its size."""
+    if mark.certainty < _LIKELY_AMONG_OPTIONS.get(mark.kind, 1):
+        return False
+    own, slack = mark.box, _IN_LINE * mark.box.height
+    for box in (other.box for other in sure if other.kind in _STATES):
+        steps = abs(box.centre_x - own.centre_x), abs(box.centre_y - own.centre_y)
+        is_as_large = max(abs(box.width - own.width), abs(box.height - own.height)) < slack
+        if is_as_large and min(steps) < slack and max(steps) < _TO_THE_NEXT_OPTION * own.height:
+            return True
+    return False
 
 
 def _token(mark: Mark) -> Token:

@@ -1,8 +1,10 @@
 """Lay out one page: ask the link model, and build cells, rows and blocks from what it says."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from cv2.typing import MatLike
 
@@ -81,12 +83,14 @@ def _as_a_setting(row: Row) -> Row:
 
 
 def _without_loose_marks(row: Row) -> Row | None:
-    """Outside a table, a control that found no label takes the text after it, or says nothing."""
-    cells, loose = [], None
-    for cell in row.cells:
-        if not cell.spans[0].mark:
-            cells.append(replace(cell, control=loose) if loose and not cell.control else cell)
-        loose = cell.spans[0] if is_control(cell) else None
+    """Outside a table, a control with no label takes the text after it, or a nearer one before."""
+    cells = list(row.cells)
+    for place, (loose, after) in enumerate(pairwise(row.cells)):
+        gap_before = loose.box.left - cells[place - 1].box.right if place else math.inf
+        n = place - 1 if gap_before < after.box.left - loose.box.right else place + 1
+        if is_control(loose) and not (cells[n].control or cells[n].spans[0].mark):
+            cells[n] = replace(cells[n], control=loose.spans[0])
+    cells = [cell for cell in cells if not cell.spans[0].mark]
     return Row(tuple(cells), row.is_labelled and len(cells) == len(row.cells)) if cells else None
 
 
