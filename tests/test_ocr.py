@@ -248,3 +248,12 @@ def test_a_lone_letter_that_is_text_is_not_taken_for_an_icon(line):
 
 def test_a_line_of_lone_signs_is_kept_even_if_its_narrow_spaces_are_not():
     assert read(drawn("x + 1 > y", font_size=16))["ocr_text"].replace(" ", "") == "x+1>y"
+
+
+def test_a_link_whose_underline_takes_in_a_space_gets_no_underscore():
+    line, font = "If you have an account, sign in to use it here.", ImageFont.load_default(16)
+    start, stop = (20 + font.getlength(line[: line.index(word)]) for word in ("sign", "to use"))
+    ImageDraw.Draw(image := drawn((20, 20, line), font_size=16)).line(
+        (start, 38, stop, 38), "black"
+    )
+    assert read(image)["ocr_text"] == line

@@ -5,7 +5,9 @@ from describe_batch.reader.recognition.own import OwnReading
 from describe_batch.reader.shapes import TextBox
 
 _UNDERLINED = 0.55  # the share of a text that is bare below, under which it may be so
+_UNBROKEN = 0.1  # the most of an underline that is bare
 # In cap heights:
+_A_FEW_LETTERS = 2
 _SHORTEST = 0.4
 _BARE_BESIDE = 0.45
 
@@ -29,8 +31,11 @@ def _is_scored(before: Letters, after: Letters, own: OwnReading, cap: float) -> 
     )
     if not (a and b and (gap := own.gap_between(a.place, b.place))):
         return False
-    # An underline goes on under the letters on either side.
+    # An underline goes on under the letters on both sides, or on one if a link ends in the space.
     if max(own.bare_share(c.place - cap / 2, c.place + cap / 2) for c in (a, b)) < 1 - _UNDERLINED:
+        return False
+    sides = (gap[0] - _A_FEW_LETTERS * cap, gap[0]), (gap[1], gap[1] + _A_FEW_LETTERS * cap)
+    if min(own.bare_share(*side) for side in sides) < _UNBROKEN:
         return False
     length = (gap[1] - gap[0]) / cap
     bare = own.bare_share(*gap) * length
