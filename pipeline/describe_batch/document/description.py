@@ -37,7 +37,7 @@ def description_of(reading: Reading) -> str:
         return ""
     everything = [block for page in reading.pages for block in page.blocks]
     subject, title = _subject(reading, blocks), own_title(blocks)
-    sentences = [f'{subject}, under "{title}".' if title else f"{subject}."]
+    sentences = [f'{subject}. It shows "{title}".' if title else f"{subject}."]
     sentences += [*_messages(everything, title), *_contents(blocks), *_drawn(everything)]
     if any(warning.code == PARTIAL_DIAGRAM for warning in reading.warnings):
         sentences.append("Some of its arrows could not be followed.")
@@ -117,7 +117,8 @@ def _contents(blocks: Sequence[Block]) -> Iterator[str]:
 def _drawn(blocks: Sequence[Block]) -> Iterator[str]:
     if names := _nodes(blocks):
         yield f"It connects {_listed(names)}."
-    pointed = (cell_text(line.cells[0]) for line in _lines(blocks, "mark"))
+    targets = (line.cells[0] for line in _lines(blocks, "mark"))
+    pointed = (cell_text(words) for words in targets if _is_sure(words))
     if short := [text for text in pointed if len(text) <= _LONGEST_QUOTE]:
         yield f"Pointed out is {_listed(short)}."
     for kind in dict.fromkeys(cell_text(line.cells[0]) for line in _lines(blocks, "barcode")):

@@ -9,10 +9,11 @@ from cv2.typing import MatLike
 
 from describe_batch.document.model import Sight
 from describe_batch.reader.detection import controls, photos, screens, straighten
-from describe_batch.reader.detection.scenery import sights_of
+from describe_batch.reader.detection.scenery import scenery_of
 from describe_batch.reader.detection.sheet import Sheet
 from describe_batch.reader.drawings.codes import codes_on
 from describe_batch.reader.layout.blocks import Block
+from describe_batch.reader.layout.cells import sure_controls
 from describe_batch.reader.networks import Networks
 from describe_batch.reader.recognition.candidates import are_unfamiliar, is_text, without_rivals
 from describe_batch.reader.recognition.recognise import Line, Recogniser
@@ -35,6 +36,7 @@ class PageText:
     to_original: MatLike | None = None
     """The homography from the spans' boxes back to the page as it was given."""
     codes: Sequence[Block] = ()
+    hints_at_a_diagram: bool = False
 
 
 class OtherEngine(Protocol):
@@ -68,8 +70,8 @@ class LineReader:
         spans = [span for _, span in lines]
         spans = other.reread(sheet.page, spans) if other else doubting_accents(spans)
         size = page.shape[1], page.shape[0]
-        sights, codes = sights_of(sheet, spans), codes_on(sheet, spans)
-        return PageText(spans, marks, sheet.page, size, sights, back, codes)
+        sights, hints = scenery_of(sheet, spans, bool(sure_controls(marks)))
+        return PageText(spans, marks, sheet.page, size, sights, back, codes_on(sheet, spans), hints)
 
     def _lines_on(
         self, sheet: Sheet, checkpoint: Callable[[], None]

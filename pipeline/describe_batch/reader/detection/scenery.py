@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from itertools import pairwise
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,15 +16,40 @@ from describe_batch.reader.places import Places
 from describe_batch.reader.shapes import Box, Span
 
 _TICK = re.compile(r"[$€£]?([-−]?\d[\d,]*(?:\.\d+)?) ?(?:%|°?[A-Za-z/]{0,5})")
-_LARGER_THAN_AN_ICON, _THINNEST_SHAPE, _BETWEEN_TICKS = 4.5, 1.2, 1.8  # in glyph heights
-_SWATCH = 0.5, 2.5  # in glyph heights
-_COLOURFUL, _SAME_COLOUR, _TEXTURED, _NEARLY_ALL = 24, 14, 3, 230  # shades
-_MUCH_TEXTURE, _SOME_SHAPES, _MANY_SHAPES, _A_SERIES = 0.15, 0.03, 0.15, (0.002, 0.35)  # of a page
-_FEW_LETTERS, _CURVES_TO_A_LETTER, _LISTED = 200, 0.05, 0.55
-_PATCH, _SAMPLED = (9, 9), 4000
+# In glyph heights:
+_LARGER_THAN_AN_ICON = 4.5
+_THINNEST_SHAPE = 1.2
+_BETWEEN_TICKS = 1.8
+_SWATCH = 0.5, 2.5
+# In glyph heights for each letter of the page:
+_SOME_CURVES = 0.05
+_MANY_CURVES = 0.25
+# In shades:
+_COLOURFUL = 24
+_SAME_COLOUR = 14
+_TEXTURED = 3
+_NEARLY_ALL = 230
+_PAPER = 128
+# In shares of a page:
+_MUCH_TEXTURE = 0.15
+_SOME_SHAPES = 0.03
+_MANY_SHAPES = 0.15
+_A_SERIES = 0.002, 0.35
+
+_FEW_LETTERS = 200
+_LISTED = 0.55  # of the lines
+_PATCH = 9, 9  # pixels
+_SAMPLED = 4000  # pixels
 
 
-def sights_of(sheet: Sheet, spans: list[Span]) -> set[Sight]:
+class Scenery(NamedTuple):
+    sights: set[Sight]
+    hints_at_a_diagram: bool
+    """Too weakly to pay a model for, but enough for our tracer to look."""
+
+
+def scenery_of(sheet: Sheet, spans: list[Span], has_controls: bool) -> Scenery:
+    """On a page with controls, curves and patches of colour are those of switches and icons."""
     spans = [span for span in spans if span.text]
     letters = sum(len(span.text) for span in spans)
     size, step = sheet.glyph_height, max(round(sheet.glyph_height / 3), 1)
@@ -35,17 +61,18 @@ def sights_of(sheet: Sheet, spans: list[Span]) -> set[Sight]:
     change = cv2.cvtColor(change, cv2.COLOR_RGB2GRAY)
     texture = _texture(change, is_text)
     shapes = float(_coloured_shapes(small, is_text, size / step).mean())
-    is_a_scan = sheet.is_photo and letters > _FEW_LETTERS and shapes < _SOME_SHAPES
+    is_paper = sheet.is_photo and small.mean() > _PAPER
+    is_a_scan = is_paper and letters > _FEW_LETTERS and shapes < _SOME_SHAPES
     is_scattered = letters < _FEW_LETTERS and len(spans) > 3 and _aligned(spans, size) < _LISTED
+    curves, flat = _curves(sheet, spans), small[(change < _TEXTURED) & (is_text == 0)]
     found: dict[Sight, bool] = {
         "picture": texture > _MUCH_TEXTURE and not is_a_scan,
         "plot": _has_axis(spans, size),
-        "legend": _has_legend(sheet, spans, small[(change < _TEXTURED) & (is_text == 0)]),
-        "drawing": _curves(sheet, spans) > _CURVES_TO_A_LETTER * letters
-        or shapes > _MANY_SHAPES
-        or is_scattered,
+        "legend": not has_controls and _has_legend(sheet, spans, flat),
+        "drawing": not has_controls and (curves > _MANY_CURVES * letters or shapes > _MANY_SHAPES),
     }
-    return {sight for sight, is_seen in found.items() if is_seen}
+    hints = curves > _SOME_CURVES * letters or shapes > _MANY_SHAPES or is_scattered
+    return Scenery({sight for sight, is_seen in found.items() if is_seen}, hints)
 
 
 def _texture(change: MatLike, is_text: MatLike) -> float:

@@ -9,7 +9,7 @@ from describe_batch.reader.drawings.diagrams import diagram_on
 from describe_batch.reader.drawings.pointers import pointers_on
 from describe_batch.reader.geometry import letter_height
 from describe_batch.reader.layout.blocks import Block
-from describe_batch.reader.layout.cells import spans_of_marks
+from describe_batch.reader.layout.cells import sure_controls
 from describe_batch.reader.lines import PageText
 from describe_batch.reader.networks import Networks
 from describe_batch.reader.shapes import Span
@@ -40,8 +40,7 @@ def drawings_on(networks: Networks, page: PageText, spans: list[Span]) -> Drawin
     if may_be_a_diagram(page, spans) and (found := diagram_on(networks.tracer, page.pixels, spans)):
         blocks = [*filter(None, [found.block]), *page.codes]
         return Drawings(blocks, [s for s in spans if s not in found.used], True, found.is_partial)
-    controls = [span.box for span in spans_of_marks(page.marks) if span.tokens[0].control]
-    marks, notes = pointers_on(page.pixels, spans, controls)
+    marks, notes = pointers_on(page.pixels, spans, sure_controls(page.marks))
     return Drawings([*filter(None, [marks]), *page.codes], [s for s in spans if s not in notes])
 
 
@@ -50,7 +49,7 @@ def may_be_a_diagram(page: PageText, spans: list[Span]) -> bool:
     is_wordy = np.mean([len(span.tokens) > _LONGEST_LABEL for span in spans]) > _MOST_LONG
     if is_wordy or "plot" in page.sights or not 1 < len(spans) <= _MOST_LABELS:
         return False
-    signs = "drawing" in page.sights, _has_plain_rim(page.pixels), _flush(spans) < _MOST_FLUSH
+    signs = page.hints_at_a_diagram, _has_plain_rim(page.pixels), _flush(spans) < _MOST_FLUSH
     return sum(signs) > 1
 
 

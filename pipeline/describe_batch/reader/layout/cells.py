@@ -8,7 +8,7 @@ from describe_batch.reader.layout.blocks import Cell
 from describe_batch.reader.layout.groups import chances_between, likeliest, matched, merged
 from describe_batch.reader.layout.links import Links, Relation, Role
 from describe_batch.reader.places import Places
-from describe_batch.reader.shapes import Mark, Span, Token
+from describe_batch.reader.shapes import Box, Mark, Span, Token
 
 _WRITTEN = {"on": "[x]", "off": "[ ]", "tick": "✓", "cross": "✗"}
 _STATES: dict[str, Control] = {"on": "on", "off": "off"}
@@ -31,6 +31,10 @@ def spans_of_marks(marks: list[Mark]) -> list[Span]:
     sure = list(filter(_is_sure, own))
     kept = (mark for mark in own if _is_sure(mark) or _is_among_options(mark, sure))
     return [Span(mark.box, (_token(mark),), mark=mark) for mark in kept]
+
+
+def sure_controls(marks: list[Mark]) -> list[Box]:
+    return [span.box for span in spans_of_marks(marks) if span.tokens[0].control]
 
 
 def _is_sure(mark: Mark) -> bool:
