@@ -60,6 +60,9 @@ def leaks(output="out"):
         ("sshpass -p {} ssh ann@host", PASSWORD),
         ("my password for the VPN is {}", PASSWORD),
         ("the password is {} today", PASSWORD),
+        ('"client_scret": "{}",', BODY),
+        ("Copy it now: gpat-{}", BODY[:20]),
+        ("aws_secret_access _hey = {}", BODY),
         (
             "{}\ndone",
             f"-----BEGIN RSA PRIVATE KEY-----\n{BODY}\nab==\n-----END RSA PRIVATE KEY-----",
@@ -92,6 +95,9 @@ def test_a_secret_goes_whole_and_what_is_around_it_stays(line, secret):
         'password = os.environ["DB_PASSWORD"]',
         "sftp://%USERNAME%:%PASSWORD%@%HOSTNAME%:22",
         "Open https://example.com:8443/a and write to ann@example.com",
+        "To change password for MySQL root user, run it.",
+        "Update your password: passwd",
+        "Charge ch_3Nq7Kq2Zt9Xw4Rb8Nc3Vh6Md was refunded",
         "The bearer of this letter may enter.",
     ],
 )

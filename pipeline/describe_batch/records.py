@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from describe_batch.document.model import Box, Fix, Notice, Page, Sight, text_of
 from describe_batch.errors import ImageError, TransientError
@@ -155,6 +156,11 @@ class Usage(Struct, frozen=True, array_like=True):
             _known_sum(self.output_tokens, other.output_tokens),
             round(sum(costs), 12) if costs else None,
         )
+
+    @property
+    def as_a_duplicate(self) -> "Usage":
+        """0 for each figure that is known."""
+        return Usage(*(figure and 0 for figure in astuple(self)))
 
 
 def _known_sum(a: int | None, b: int | None) -> int | None:

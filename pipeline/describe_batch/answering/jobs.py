@@ -199,6 +199,7 @@ class Jobs:
             found = self._answers.get(twin, case.job)
             is_final = found and self._standing(twin, case.job).is_settled
             if found and is_final and not found.is_spared:
+                case.meter.usage += found.usage.as_a_duplicate
                 return found
         return await _down_the_chain(steps, case, self._plan)
 

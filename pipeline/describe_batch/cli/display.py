@@ -46,7 +46,7 @@ def progress_display() -> Iterator[Callable[[Progress], None]]:
         yield show
 
 
-def summary_lines(summary: Summary, output: str) -> Iterator[str]:
+def summary_lines(summary: Summary, output: str, has_pages: bool) -> Iterator[str]:
     s = summary
     shared = f"{amount(s.duplicates, 'duplicate')}, {s.reused:,} reused"
     tokens = f"{s.input_tokens or 0:,} tokens in, {s.output_tokens or 0:,} out"
@@ -81,7 +81,8 @@ def summary_lines(summary: Summary, output: str) -> Iterator[str]:
         yield f"  Left {amount(s.other_rows, 'row')} of other inputs alone; --prune drops them."
     yield from (f"  {note}" for note in s.notes)
     if not s.dry_run:
-        yield f"Files in {output.rstrip('/')}/: results, failures, chunks, blocks"
+        pages = ", pages/" if has_pages else ""
+        yield f"Files in {output.rstrip('/')}/: results, failures, chunks, blocks{pages}"
 
 
 def _routing_lines(s: Summary) -> Iterator[str]:

@@ -28,7 +28,7 @@ def run(inputs: tuple[str, ...], output: str, **flags: Any) -> None:
     settings = options.settings_from(flags)
     with progress_display() as show:
         summary = api.run(inputs, output, settings, on_progress=show, stop_on_signals=True)
-    say("\n".join(summary_lines(summary, shown_path(output))))
+    say("\n".join(summary_lines(summary, shown_path(output), settings.write_pages)))
     if summary.message:
         say(f"{'Error' if summary.exit_code == 2 else 'Stopped'}: {summary.message}", err=True)
     gc.freeze()  # spares the exit a last sweep through every object of the large libraries

@@ -13,6 +13,7 @@ from describe_batch.document.model import Box, Cover, Notice
 from describe_batch.errors import ImageError, TransientError, scrub
 from describe_batch.images.colour import flatten
 from describe_batch.images.guard import cropped, opened, room_for
+from describe_batch.images.opencv import load_opencv
 from describe_batch.images.svg import is_svg, rasterise
 from describe_batch.records import ImageFacts
 from describe_batch.settings import ImageLimits
@@ -40,6 +41,7 @@ class Picture:
     """An image file whose header has been read and checked. Pixels are decoded page by page."""
 
     def __init__(self, data: bytes, limits: ImageLimits) -> None:
+        load_opencv()
         self.data = data
         self.warnings: list[Notice] = []
         self.is_upright = False
@@ -217,7 +219,7 @@ def _covered(page: Image.Image, boxes: list[Box]) -> Image.Image:
 def _as_image_error() -> Iterator[None]:
     try:
         yield
-    except (ImageError, MemoryError):
+    except (ImageError, ImportError, MemoryError):
         raise
     except Image.DecompressionBombError:
         raise ImageError("too_large", "The image is larger than --max-megapixels.") from None
@@ -230,7 +232,7 @@ def _opened_heic(data: bytes) -> Image.Image:
     try:
         import pillow_heif
     except ImportError:
-        message = "HEIC needs the heic extra: pip install pillow-heif"
+        message = "HEIC needs the heic extra, which is one package: pip install pillow-heif"
         raise TransientError("missing_extra", message) from None
     # Registering it with Pillow would have the host process open HEIC files too.
     image: Image.Image = pillow_heif.HeifImageFile(io.BytesIO(data))

@@ -25,7 +25,7 @@ def rasterise(data: bytes) -> bytes:
     try:
         import resvg_py
     except ImportError:
-        message = "SVG needs the svg extra: pip install resvg-py"
+        message = "SVG needs the svg extra, which is one package: pip install resvg-py"
         raise TransientError("missing_extra", message) from None
     if len(data) > _MAX_BYTES:
         raise ImageError("too_large", "The SVG is over 16 MiB. Export it as a PNG.")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from describe_batch.document.model import Notice, doubtful_words
 from describe_batch.errors import NOTES
@@ -197,7 +197,7 @@ def _usage(job: JobState, shown: Shown | None) -> Usage:
     usage = job.answer.usage if job.answer else Usage()
     if shown and shown.key != job.key:
         usage += shown.answer.usage
-    return usage if job.is_first_use else Usage(*(n and 0 for n in astuple(usage)))
+    return usage if job.is_first_use else usage.as_a_duplicate
 
 
 def _note(

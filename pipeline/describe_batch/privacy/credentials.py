@@ -21,7 +21,7 @@ _VENDORS = {
     "openai_key": (r"[sS]k-", 32),
     "google_key": (rf"A{_L}{_L}?[zZ]a|ya29\.|G[O0]CSPX-", 35),
     "sendgrid_key": (r"SG\.", 66),
-    "jwt": (r"ey[J\]]", 60),
+    "jwt": (r"ey\.? ?[J\]]", 60),
     "token": (
         rf"(?:npm|hf|shp[a-z]{{2}}|do[opr]_v1|gsk|lin_api){_JOINT}"
         rf"|pypi-|hv[sb]\.|xai-|dapi|\d{{8,10}}:AA",
@@ -76,7 +76,7 @@ _PLACEHOLDER = re.compile(
     r"[\W_xX]+|[$%<{\[(].*[%>}\])]|\$(?:[A-Z_]+|[a-z_]+)|\[SECRET.*|[\w.]+[(\[](?:.*[)\]],?)?"
     r"|(?:self|os|env|config|settings|args|process)\..*"
     r"|(?i:(?:your|my|the|new|old)[a-z_-]*(?:password|key|token|secret)[a-z_-]*"
-    r"|password|secret|token|none|null|true|false|yes|string|hidden|empty"
+    r"|password|passwd|secret|token|none|null|true|false|yes|string|hidden|empty"
     r"|required|optional|expired|invalid|incorrect|missing|changed?|updated"
     r"|reset|redacted|enabled|disabled|unchanged|never|show|weak|strong|valid|forgot|generate)\W?"
 )
@@ -95,7 +95,23 @@ _OF_A_SENTENCE = re.compile(
     r"\b(?:an?|the|your?|my|is|are|was|be|has|to|of|for|in|on|at|by|or|and|not?|too|must|"
     r"enter|again|here|same|last|never|\w+(?<!e)ed|pass(?:word|phrase))\b"
 )
-_SHORTEST_PASSWORD, _SHORTEST_TOKEN, _A_BROKEN_KEY = 6, 12, 120
+# In characters:
+_SHORTEST_PASSWORD = 6
+_SHORTEST_TOKEN = 12
+_SHORTEST_KEY = 20
+_A_BROKEN_KEY = 120
+
+
+def _roughly(cue: str) -> str:
+    """A pattern for it with any one letter lost or misread, and with stray signs."""
+    versions = ([*cue[:n], r"\w?", *cue[n + 1 :]] for n in range(len(cue)))
+    return "|".join(r"[\W_]{0,2}".join(letters) for letters in versions)
+
+
+_CUES = "sklive", "sktest", "glpat", "xoxb", "xoxp", "bearer", "secret", "accesskey", "apikey"
+_MISREAD_CUE = re.compile(
+    rf"(?<![a-z\d])(?:{'|'.join(map(_roughly, _CUES))})[\W_]{{0,5}}(?=[a-z\d])", re.I
+)
 
 
 def credentials_in(text: str) -> Iterator[Secret]:
@@ -105,7 +121,7 @@ def credentials_in(text: str) -> Iterator[Secret]:
     for match in _PHRASE.finditer(text):
         if not _OF_A_SENTENCE.search(match[1]):
             yield Secret(*match.span(1), "password")
-    for find in _of_vendors, _in_addresses, _after_schemes, _labelled:
+    for find in _of_vendors, _in_addresses, _after_schemes, _labelled, _after_misread_cues:
         yield from find(text)
 
 
@@ -126,7 +142,8 @@ def value_at(text: str, start: int, kind: str, is_assigned: bool = False) -> Sec
         text[start:stop],
         not text[stop : stop + 80].partition("\n")[0].strip(" |\"',;"),
     )
-    if _PLACEHOLDER.fullmatch(match[0]) or value.endswith(":"):
+    is_prose = not is_assigned and _OF_A_SENTENCE.fullmatch(match[0])
+    if is_prose or _PLACEHOLDER.fullmatch(match[0]) or value.endswith(":"):
         return None
     if is_password and is_assigned:
         is_secret = len(value) > 3 and (
@@ -184,6 +201,18 @@ def _labelled(text: str) -> Iterator[Secret]:
                 and "\n" not in text[secret.stop : closing]
             )
             yield secret._replace(stop=closing) if is_quoted else secret
+
+
+def _after_misread_cues(text: str) -> Iterator[Secret]:
+    """A weak cue is enough before what plainly is a key: long, random, and in both cases."""
+    for cue in _MISREAD_CUE.finditer(text):
+        if "[SECRET" in text[max(cue.start() - 1, 0) : cue.end()]:
+            continue
+        if body := _BODY.match(text, cue.end()):
+            key = text[body.start() : (stop := _continued(text, body.end()))]
+            is_mixed = re.search("[a-z]", key) and re.search("[A-Z]", key)
+            if is_mixed and _is_random(key) and len("".join(key.split())) >= _SHORTEST_KEY:
+                yield Secret(body.start(), stop, "token")
 
 
 def _continued(text: str, stop: int, expected: int = 0) -> int:

@@ -89,7 +89,7 @@ def _notes(run: Run, stop: Stopped | None) -> Iterator[str]:
     if unresolved := count_unresolved(database) + run.unpacker.left_out[UNRESOLVED.left_out]:
         yield (
             f"Unresolved: {amount(unresolved, 'link')} to a picture that is not in the input's "
-            "folder, or that could be any of several. Name the site's whole folder."
+            "folder, or that could be any of several. Did you name the whole site?"
         )
     if not run.plan.masking.secrets and (warned := LastExport(database).rows_with_secrets):
         advice = "To keep keys and passwords out of the text, pass --secrets mask."

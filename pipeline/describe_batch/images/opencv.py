@@ -1,0 +1,16 @@
+"""Load OpenCV late, since a run with nothing new needs none of it, and by one thread alone."""
+
+import importlib
+import threading
+
+_lock = threading.Lock()
+
+
+def load_opencv() -> None:
+    """Call it before anything that imports `cv2` on a thread.
+
+    While it loads, OpenCV swaps its own entry in `sys.modules`, so Python's import lock does not
+    keep a second thread from getting half of it.
+    """
+    with _lock:
+        importlib.import_module("cv2")
