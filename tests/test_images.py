@@ -3,6 +3,8 @@
 import io
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -138,3 +140,30 @@ def test_one_clear_pixel_is_noticed_without_decoding():
         (image := drawn("Some words", mode="RGBA")).putpixel(place, (0, 0, 0, 254))
         image.save(file := io.BytesIO(), "PNG")
         assert png.bare(file.getvalue()) is None
+
+
+def test_no_picture_is_opened_while_another_thread_has_loaded_half_of_opencv():
+    """In a process of its own, since this one has loaded it already."""
+    save("large.jpg", "A large page", size=(3000, 2000))
+    script = """
+import sys, threading, time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from describe_batch import Settings
+from describe_batch.images.decode import Picture
+from describe_batch.images.upload import UploadLimits, tiles_of
+
+class SlowLoading:
+    def find_spec(self, name, *_):
+        if name == "cv2.load_config_py3":  # the package has begun, and its library comes next
+            is_loading.set()
+            time.sleep(0.5)
+
+data, is_loading = Path("large.jpg").read_bytes(), threading.Event()
+sys.meta_path.insert(0, SlowLoading())
+other = ThreadPoolExecutor().submit(lambda: tiles_of(Picture(data, Settings()), UploadLimits()))
+assert is_loading.wait(30)
+Picture(data, Settings())
+assert hasattr(sys.modules["cv2"], "resize") and other.result()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=60)

@@ -1,7 +1,5 @@
 """Animations and videos: which frames are read, and how their text is written."""
 
-import subprocess
-import sys
 from pathlib import Path
 
 import cv2
@@ -127,33 +125,3 @@ def test_a_recording_past_the_limit_is_refused_from_its_header():
     writer.release()
     run("in/a.mp4")
     assert only_row()["error_code"] == "too_large" and "10 minutes" in only_row()["error_message"]
-
-
-def test_a_recording_is_read_while_another_thread_loads_opencv():
-    """In a process of its own, since this one has loaded it already."""
-    record("a.gif", [screen(0), screen(3.2)])
-    save("large.jpg", "A large page", size=(3000, 2000))
-    script = """
-import sys, threading, time
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from describe_batch import Settings
-from describe_batch.images.decode import Picture
-from describe_batch.images.upload import UploadLimits, tiles_of
-
-def encode(name):
-    return tiles_of(Picture(Path(name).read_bytes(), Settings()), UploadLimits())
-
-class SlowLoading:
-    def find_spec(self, name, *_):
-        if name == "cv2" and hasattr(sys, "OpenCV_LOADER"):  # the package now loads its library
-            is_loading.set()
-            time.sleep(0.5)
-
-is_loading = threading.Event()
-sys.meta_path.insert(0, SlowLoading())
-other = ThreadPoolExecutor().submit(encode, "large.jpg")
-assert is_loading.wait(30)
-assert encode("a.gif") and other.result()
-"""
-    subprocess.run([sys.executable, "-c", script], check=True, timeout=60)

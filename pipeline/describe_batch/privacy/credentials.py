@@ -109,6 +109,7 @@ def _roughly(cue: str) -> str:
 
 
 _CUES = "sklive", "sktest", "glpat", "xoxb", "xoxp", "bearer", "secret", "accesskey", "apikey"
+_CHANGES_CASE = re.compile(r"[a-z]\d*[A-Z]")
 _MISREAD_CUE = re.compile(
     rf"(?<![a-z\d])(?:{'|'.join(map(_roughly, _CUES))})[\W_]{{0,5}}(?=[a-z\d])", re.I
 )
@@ -205,13 +206,15 @@ def _labelled(text: str) -> Iterator[Secret]:
 
 def _after_misread_cues(text: str) -> Iterator[Secret]:
     """A weak cue is enough before what plainly is a key: long, random, and in both cases."""
+    if not _CHANGES_CASE.search(text):  # the cues are slow to seek
+        return
     for cue in _MISREAD_CUE.finditer(text):
         if "[SECRET" in text[max(cue.start() - 1, 0) : cue.end()]:
             continue
         if body := _BODY.match(text, cue.end()):
             key = text[body.start() : (stop := _continued(text, body.end()))]
-            is_mixed = re.search("[a-z]", key) and re.search("[A-Z]", key)
-            if is_mixed and _is_random(key) and len("".join(key.split())) >= _SHORTEST_KEY:
+            is_long = len("".join(key.split())) >= _SHORTEST_KEY
+            if is_long and _CHANGES_CASE.search(key) and _is_random(key):
                 yield Secret(body.start(), stop, "token")
 
 

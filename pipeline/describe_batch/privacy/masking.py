@@ -81,6 +81,8 @@ class Masking(Struct, frozen=True):
     def json(self, text: str, also: Collection[str] = ()) -> str:
         """A key is taken for its value's label. Text without a secret stays as it was written."""
         value = json.loads(text)
+        if not any(self._found_in_value(leaf, key, also) for key, leaf in _leaves(value)):
+            return text
         masked = self._value(value, "", {*also, *self.quotable_in_json(text)})
         return text if masked == value else json.dumps(masked, ensure_ascii=False)
 
