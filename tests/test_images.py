@@ -11,7 +11,10 @@ import numpy as np
 import pytest
 from PIL import Image, PngImagePlugin
 
+from describe_batch import Settings
 from describe_batch.images import png
+from describe_batch.images.decode import Picture
+from describe_batch.images.upload import UploadLimits, as_it_is
 from helpers import DATA, describe, drawn, only_row, read, run, save, table
 
 LINE = "Parcel 4100 was returned"
@@ -167,3 +170,11 @@ Picture(data, Settings())
 assert hasattr(sys.modules["cv2"], "resize") and other.result()
 """
     subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
+
+
+@pytest.mark.parametrize("mode", ["1", "L", "P", "RGB", "RGBA"])
+def test_a_png_that_is_sent_as_it_is_has_the_hash_of_its_decoded_pixels(mode):
+    drawn("Quota exceeded").convert(mode).save("a.png")
+    quick, decoded = (Picture(Path("a.png").read_bytes(), Settings()) for _ in range(2))
+    assert as_it_is(quick, UploadLimits())
+    assert quick.pixel_hash() == decoded.pixel_hash()

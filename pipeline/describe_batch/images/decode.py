@@ -96,6 +96,19 @@ class Picture:
             self.first_page()
         return self._pixel_hash
 
+    def hash_as(self, bare_png: bytes) -> None:
+        """Take its `pixel_hash` from a plain PNG of the same pixels, which takes half the time."""
+        import cv2
+        import numpy as np
+
+        if self._pixel_hash:
+            return
+        pixels = cv2.imdecode(np.frombuffer(bare_png, np.uint8), cv2.IMREAD_COLOR_RGB)
+        if pixels is not None:  # otherwise `pixel_hash` finds out what is wrong
+            total = hashlib.sha256(repr(pixels.shape[1::-1]).encode())
+            total.update(pixels.data)
+            self._pixel_hash = total.hexdigest()
+
     def pages(self, most_frames: int | None = None) -> Iterator[tuple[int, Image.Image]]:
         """Every page of a document, or the frames of a recording that show most, numbered."""
         with _as_image_error():

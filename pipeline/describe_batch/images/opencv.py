@@ -13,4 +13,5 @@ def load_opencv() -> None:
     keep a second thread from getting half of it.
     """
     with _lock:
-        importlib.import_module("cv2")
+        # Each core has an image of its own, so its threads would only wait for each other.
+        importlib.import_module("cv2").setNumThreads(1)

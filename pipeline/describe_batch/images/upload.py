@@ -54,9 +54,12 @@ class Tile:
 
 
 def as_it_is(picture: Picture, limits: UploadLimits) -> tuple[Tile, EncodedImage] | None:
-    """The file's own pixels, if that can be decided without decoding them."""
+    """The file's own pixels, if they need not be encoded again."""
     is_png = picture.facts.format == "PNG" and _fits(picture, limits)
-    return _original(picture, data) if is_png and (data := png.bare(picture.data)) else None
+    if not (is_png and (data := png.bare(picture.data))):
+        return None
+    picture.hash_as(data)
+    return _original(picture, data)
 
 
 def tiles_of(picture: Picture, limits: UploadLimits) -> list[tuple[Tile, EncodedImage]]:

@@ -5,7 +5,7 @@ import threading
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import TypeVar
 
 import anyio
@@ -150,7 +150,8 @@ class LocalImage:
         if limits not in self._tiles:
             await self.facts()
             await self.covered()
-            if unchanged := await anyio.to_thread.run_sync(as_it_is, self.picture, limits):
+            vetted = partial(as_it_is, self.picture, limits)
+            if unchanged := await self._runner.decoding(self.picture, vetted):
                 self._tiles[limits] = [unchanged]
                 self.count_bytes(len(unchanged[1].data))
             else:
