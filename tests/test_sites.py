@@ -34,6 +34,7 @@ SHOWING = {
     "in-a-tab.mdx": "<Tabs>\n    <Tab>\n        ![](/img/shot.png)\n    </Tab>\n</Tabs>",
     "docfx.md": ':::image type="content" source="~/img/shot.png" alt-text="A shot":::',
     "myst.md": "````{note}\n```{figure} /img/shot.png\n:alt: A shot\n\nIts caption\n```\n````",
+    "after-a-note.md": "```{note}\nA\n```\n\n:::{image} /img/shot.png\n:::\n\n```\nb\n```",
     "wiki.md": "![[shot.png|300]]",
     "enlarged.md": "[![a](/img/shot.png)](/img/shot.png)",
     "enlarged-in-html.md": '<a href="/img/shot.png"><img src="/img/shot.png"></a>',

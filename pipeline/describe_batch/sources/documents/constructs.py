@@ -18,6 +18,8 @@ _CONSTRUCT = re.compile(
     rf"""
       (?P<code> ^[ \t>]*(?P<bar>`{{3,}}+|~{{3,}}+)(?![ ]?\{{)[^`\n]*\n.*?^[ \t>]*(?P=bar)
         | (?<!`)(?P<ticks>`{{1,2}})(?!`)[^\n]+?(?P=ticks) | \\. )
+    | (?P<fenced> ^[ \t]*(?P<rail>`{{3,}}+)[ ]?\{{(?!(?:image|figure|thumbnail)\}})[^`\n]*\n
+        (?P<inside>.*?)^[ \t]*(?P=rail) )
     | (?P<comment> \{{/\*.*?\*/\}} | \{{\{{[<%]/\*.*?\*/[>%]\}}\}}
         | \{{%-?\s*comment\s*-?%\}}.*?endcomment\s*-?%\}} )
     | (?P<imported> ^import\s+(?P<variable>\w+)\s+from\s+(?P<module>["'][^"'\n]+["']);? )
@@ -47,15 +49,19 @@ class Constructs:
         self._marks = marks
         self._imports: dict[str, list[str]] = {}
 
-    def rewritten(self, source: str, start: int = 0) -> str:
-        """From `start` on."""
+    def rewritten(self, source: str, start: int = 0, stop: int | None = None) -> str:
+        """Between these places."""
         pieces, end = list[str](), start
-        for match in _CONSTRUCT.finditer(source, start):
+        for match in _CONSTRUCT.finditer(source, start, len(source) if stop is None else stop):
             pieces += source[end : match.start()], self._rewritten(match)
             end = match.end()
-        return "".join([*pieces, source[end:]])
+        return "".join([*pieces, source[end:stop]])
 
     def _rewritten(self, match: re.Match[str]) -> str:
+        if match["fenced"]:  # taken whole, or its closing fence would seem to open code
+            source, (start, stop) = match.string, match.span("inside")
+            inside = self.rewritten(source, start, stop)
+            return source[match.start() : start] + inside + source[stop : match.end()]
         if match["comment"]:
             return ""
         if match["imported"]:
