@@ -14,8 +14,8 @@ def describe_batch():
     from describe_batch.sources.documents.found import Allowance, Found
 
     def find(path):
-        def linked(link):
-            return Found(file.read_bytes()) if (file := path.parent / link).exists() else None
+        def linked(link, with_data=False):
+            return Found(file.read_bytes()) if (file := path.parent / link).exists() else Found()
 
         with path.open("rb") as document:
             return [

@@ -26,6 +26,7 @@ def run(inputs: tuple[str, ...], output: str, **flags: Any) -> None:
     standard input.
     """
     settings = options.settings_from(flags)
+    gc.freeze()  # or each sweep during the walk goes through all that has been imported
     with progress_display() as show:
         summary = api.run(inputs, output, settings, on_progress=show, stop_on_signals=True)
     say("\n".join(summary_lines(summary, shown_path(output), settings.write_pages)))
