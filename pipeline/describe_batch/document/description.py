@@ -156,20 +156,17 @@ def _only_chart(blocks: Sequence[Block]) -> Block | None:
 def _columns(table: Block) -> list[str]:
     """Its header's names, unless that row could as well be data."""
     header_rows = table.header_lines - 1
-    cells = [cell for cell in table.lines[header_rows - 1].cells if cell and not cell[0].control]
+    header, body = table.lines[header_rows - 1].cells, table.lines[header_rows:]
+    cells = [cell for cell in header if cell and not cell[0].control]
     names = list(map(cell_text, cells))
-    below = {cell_text(cell) for line in table.lines[header_rows:] for cell in line.cells}
+    below = {cell_text(cell) for line in body for cell in line.cells}
     are_names = all(name[0].isalpha() and not re.search(r"[\d@:=]", name) for name in names)
     is_large = len(table.lines) >= _FEWEST_ROWS and len(names) >= _FEWEST_ROWS
+    if not (is_large and are_names and all(map(_is_sure, cells))) or below & {*names}:
+        return []
     # A row of tabs over a table passes for its header, but has no column under each of them.
-    filled = {n for line in table.lines[header_rows:] for n, cell in enumerate(line.cells) if cell}
-    are_heads = all(
-        n in filled for n, cell in enumerate(table.lines[header_rows - 1].cells) if cell
-    )
-    is_sure = _is_sure(word for cell in cells for word in cell)
-    return (
-        names if is_large and are_names and are_heads and is_sure and not below & {*names} else []
-    )
+    filled = {n for line in body for n, cell in enumerate(line.cells) if cell}
+    return names if all(n in filled for n, cell in enumerate(header) if cell) else []
 
 
 def _controls(blocks: Sequence[Block]) -> Iterator[tuple[Control, str]]:

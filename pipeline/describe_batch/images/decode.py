@@ -3,7 +3,7 @@
 import hashlib
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING
 
@@ -105,9 +105,7 @@ class Picture:
             return
         pixels = cv2.imdecode(np.frombuffer(bare_png, np.uint8), cv2.IMREAD_COLOR_RGB)
         if pixels is not None:  # otherwise `pixel_hash` finds out what is wrong
-            total = hashlib.sha256(repr(pixels.shape[1::-1]).encode())
-            total.update(pixels.data)
-            self._pixel_hash = total.hexdigest()
+            self._pixel_hash = _hash_of(pixels.shape[1::-1], [pixels.data])
 
     def pages(self, most_frames: int | None = None) -> Iterator[tuple[int, Image.Image]]:
         """Every page of a document, or the frames of a recording that show most, numbered."""
@@ -137,7 +135,7 @@ class Picture:
                 if (flat := flatten(page)) is not page:
                     page.close()  # or its pixels would be held for as long as the page is read
                 if self.facts.pages == 1 and not self._pixel_hash:
-                    self._pixel_hash = _hash_of(flat)
+                    self._pixel_hash = _hash_of(flat.size, _bands_of(flat))
                 yield number, flat
 
     def _room(self) -> AbstractContextManager[None]:
@@ -208,12 +206,17 @@ class Picture:
             raise ImageError("too_large", f"The image is {image.width} x {image.height}; {limit}.")
 
 
-def _hash_of(page: Image.Image) -> str:
-    total = hashlib.sha256(repr(page.size).encode())
+def _hash_of(size: tuple[int, ...], bands: Iterable[bytes | memoryview]) -> str:
+    total = hashlib.sha256(repr(size).encode())
+    for band in bands:
+        total.update(band)
+    return total.hexdigest()
+
+
+def _bands_of(page: Image.Image) -> Iterator[bytes]:
     rows = max(_PIXELS_HASHED_AT_ONCE // page.width, 1)
     for top in range(0, page.height, rows):
-        total.update(cropped(page, (0, top, page.width, min(top + rows, page.height))).tobytes())
-    return total.hexdigest()
+        yield cropped(page, (0, top, page.width, min(top + rows, page.height))).tobytes()
 
 
 def _covered(page: Image.Image, boxes: list[Box]) -> Image.Image:

@@ -2,10 +2,12 @@
 
 import importlib
 import threading
+from functools import cache
 
 _lock = threading.Lock()
 
 
+@cache
 def load_opencv() -> None:
     """Call it before anything that imports `cv2` on a thread.
 

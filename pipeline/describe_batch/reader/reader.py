@@ -10,7 +10,6 @@ from PIL import Image
 
 from describe_batch.document.model import Reading
 from describe_batch.images.decode import Picture
-from describe_batch.images.opencv import load_opencv
 from describe_batch.reader.lines import LineReader
 from describe_batch.reader.networks import Networks
 from describe_batch.reader.packs import check_installed, packs_for
@@ -22,7 +21,6 @@ class Reader:
     """Give each core a thread and an image of its own: that beats splitting one image's work."""
 
     def __init__(self, networks: Networks, cache_lines: int) -> None:
-        load_opencv()
         self._networks, self._lines = networks, LineReader(networks, cache_lines)
 
     def read(

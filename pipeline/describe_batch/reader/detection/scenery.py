@@ -64,11 +64,11 @@ def scenery_of(sheet: Sheet, spans: list[Span], has_controls: bool) -> Scenery:
     is_paper = sheet.is_photo and small.mean() > _PAPER
     is_a_scan = is_paper and letters > _FEW_LETTERS and shapes < _SOME_SHAPES
     is_scattered = letters < _FEW_LETTERS and len(spans) > 3 and _aligned(spans, size) < _LISTED
-    curves, flat = _curves(sheet, spans), small[(change < _TEXTURED) & (is_text == 0)]
+    curves, is_flat = _curves(sheet, spans), (change < _TEXTURED) & (is_text == 0)
     found: dict[Sight, bool] = {
         "picture": texture > _MUCH_TEXTURE and not is_a_scan,
         "plot": _has_axis(spans, size),
-        "legend": not has_controls and _has_legend(sheet, spans, flat),
+        "legend": not has_controls and _has_legend(sheet, spans, small[is_flat]),
         "drawing": not has_controls and (curves > _MANY_CURVES * letters or shapes > _MANY_SHAPES),
     }
     hints = curves > _SOME_CURVES * letters or shapes > _MANY_SHAPES or is_scattered

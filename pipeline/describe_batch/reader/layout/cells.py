@@ -69,8 +69,9 @@ def cells_of(spans: list[Span], links: Links) -> list[Cell]:
 
     def may_be_one(a: Span, b: Span) -> bool:
         are_two_options = {a, b} <= labels
-        is_code = links.chance([a, b], Role.CODE) >= _LIKELY_CODE
-        return {a, b} <= texts and not are_two_options and not is_code
+        if are_two_options or not {a, b} <= texts:
+            return False
+        return links.chance([a, b], Role.CODE) < _LIKELY_CODE
 
     chances = {(a, b): own[Relation.CELL] for a, b, own in links.both_ways() if may_be_one(a, b)}
     cells = [Cell(tuple(own)) for own in merged(spans, likeliest(chances, _LIKELY_CELL))]
