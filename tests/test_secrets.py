@@ -60,6 +60,7 @@ def leaks(output="out"):
         ("sshpass -p {} ssh ann@host", PASSWORD),
         ("my password for the VPN is {}", PASSWORD),
         ("the password is {} today", PASSWORD),
+        ("the password is {} today", "Xk87fq2Zed"),
         ('"client_scret": "{}",', BODY),
         ("Copy it now: gpat-{}", BODY[:20]),
         ("aws_secret_access _hey = {}", BODY),

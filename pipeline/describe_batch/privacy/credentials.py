@@ -143,7 +143,7 @@ def value_at(text: str, start: int, kind: str, is_assigned: bool = False) -> Sec
         text[start:stop],
         not text[stop : stop + 80].partition("\n")[0].strip(" |\"',;"),
     )
-    is_prose = not is_assigned and _OF_A_SENTENCE.fullmatch(match[0])
+    is_prose = not is_assigned and _is_ordinary(match[0]) and _OF_A_SENTENCE.fullmatch(match[0])
     if is_prose or _PLACEHOLDER.fullmatch(match[0]) or value.endswith(":"):
         return None
     if is_password and is_assigned:
