@@ -1,4 +1,4 @@
-"""Train a network from nothing, validating as it goes. Run again, it goes on.
+"""Train a network, validating as it goes. Run again, it goes on.
 
 It writes only to training/checkpoint. `training.ship` decides whether the result is shipped.
 """
@@ -18,15 +18,19 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
+from training.shipped import load_shipped
+
 SEED = 1
 CHECKPOINTS = Path(__file__).with_name("checkpoint")
 _RATE = 3e-3
+_RATE_FROM_SHIPPED = 1.2e-3
 _WARM_UP = 150  # steps
 _COOL_DOWN = 0.7  # of all steps
 _DECAY = 0.03
 _MOMENTUM = 0.95
 _SAVED_EVERY = 500  # steps
 _VALIDATION_BATCHES = 30
+_BATCHES_FOR_STATISTICS = 10
 
 Batches = Callable[[int, int, bool], Iterable[tuple]]
 """Takes a seed, a batch's size, and whether it is for validation."""
@@ -54,6 +58,7 @@ def fit(make: type[Network], batches: Batches, steps: int, size: int) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, default=steps)
     parser.add_argument("--size", type=int, default=size, help="of a batch")
+    parser.add_argument("--from-shipped", action="store_true", help="rather than from nothing")
     given, device = parser.parse_args(), "cuda" if torch.cuda.is_available() else "cpu"
     torch.manual_seed(SEED)
     torch.set_flush_denormal(True)
@@ -67,6 +72,10 @@ def fit(make: type[Network], batches: Batches, steps: int, size: int) -> None:
         done, states = torch.load(saved, device)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
+    elif given.from_shipped:
+        few = list(islice(batches(SEED, given.size, False), _BATCHES_FOR_STATISTICS))
+        load_shipped(network, network.name, lambda: [network.loss(own, device) for own in few])
+    rate = _RATE_FROM_SHIPPED if given.from_shipped else _RATE
     held_out = list(islice(batches(0, given.size, True), _VALIDATION_BATCHES))
     losses, started = [], time.monotonic()
     training = batches(SEED + done, given.size, False)
@@ -78,7 +87,7 @@ def fit(make: type[Network], batches: Batches, steps: int, size: int) -> None:
         nn.utils.clip_grad_norm_(network.parameters(), 1)
         for optimiser in parts[1:]:
             share = min(step / _WARM_UP, 1, (1.005 - step / given.steps) / _COOL_DOWN)
-            optimiser.param_groups[0]["lr"] = _RATE * share
+            optimiser.param_groups[0]["lr"] = rate * share
             optimiser.step()
         losses.append(loss.item())
         if step % _SAVED_EVERY == 0 or step == given.steps:

@@ -27,6 +27,7 @@ SCREENS = MATERIAL / "screens"
 _LEGIBLE_CAP = 6.2  # pixels
 _FAINTEST_TEXT = 22  # shades
 _FAINTEST_CONTROL = 10  # shades
+_WIDEST_CONTROL = 3.8  # times its height
 
 
 class Node(NamedTuple):
@@ -108,7 +109,7 @@ def _tight(pixels: np.ndarray, mark: Placed) -> Placed:
     corners = inside[[0, 0, -1, -1], [0, -1, 0, -1]]
     ink = np.abs(inside - np.median(corners, axis=0)).max(axis=2) > _FAINTEST_CONTROL
     left, top, width, height = cv2.boundingRect(ink.astype(np.uint8))
-    if not 0.7 * height < width < 2.8 * height or height < 6:
+    if not 0.7 * height < width < _WIDEST_CONTROL * height or height < 6:
         return mark._replace(text="unknown")
     left, top = left + columns.start, top + rows.start
     return mark._replace(box=Box(left, top, left + width, top + height))

@@ -133,6 +133,7 @@
     if (!isComposed && element.matches("input:is([type=checkbox], [type=radio])")) return readControl(element, style, box, own.parent);
     const mark = markOf(element, box);
     if (mark && (mark === "unknown" || shows(element, box))) marks.push([mark, ...edgesOf(box), own.parent]);
+    if (mark === "on" || mark === "off") return; // a word on a switch is part of it
     if (element.matches(FIELDS)) return readField(element, style, box, own.parent);
     for (const child of element.childNodes) {
       if (child.nodeType === Node.TEXT_NODE) readText(child, style, own);

@@ -15,6 +15,11 @@ _TICKS = [
     "M4.5 8 7 11.5 11.5 4",
 ]
 _CROSS = "M4 4 12 12M12 4 4 12"
+_STATE_WORDS = ("ON", "OFF"), ("ON", "OFF"), ("On", "Off"), ("YES", "NO"), ("Yes", "No"), ("I", "O")
+_SHADING = (
+    '<linearGradient id="shading" x2="0" y2="1"><stop stop-color="#fff" stop-opacity=".25"/>'
+    '<stop offset="1" stop-opacity=".18"/></linearGradient>'
+)
 
 
 def _svg(width: float, height: float, box: str, inner: str) -> str:
@@ -24,16 +29,18 @@ def _svg(width: float, height: float, box: str, inner: str) -> str:
 
 def drawers(dice: Dice, size: float, accent: str, is_dark: bool) -> dict[str, Drawer]:
     """`size` is the text's, in pixels."""
-    side = size * dice.uniform(0.9, 1.45)
+    side = size * dice.triangular(0.55, 1.7, 1.1)
     paper = (
-        dice.one("none", "#222", "#3c3c3c", "#555", "#fff")
+        dice.one("none", "#222", "#3c3c3c", "#555", "#777", "#fff")
         if is_dark
-        else dice.one("#fff", "#fff", "none", "#eee")
+        else dice.one("#fff", "#fff", "none", "#eee", "#dadada")
     )
     ink = "#ddd" if is_dark and paper != "#fff" else dice.one("#111", "#333", "#555")
     edge = dice.one(
         ink, "#777", "#888", "#999", "#666" if is_dark else "#bbb", "#555" if is_dark else "#ccc"
     )
+    if dice.chance(0.1):
+        edge = "#444" if is_dark else "#e0e0e0"
     stroke, radius = dice.one(1, 1, 1, 1.5, 2) * 16 / side, dice.one(0, 0, 1, 2, 2, 3, 4)
     fill = dice.one(None, None, accent, accent, accent, ink)
     sign = (
@@ -45,16 +52,23 @@ def drawers(dice: Dice, size: float, accent: str, is_dark: bool) -> dict[str, Dr
         sign = "#111" if ink == "#ddd" else "#fff"
     on_edge = fill or dice.one(edge, accent)
     tick, weight = _CROSS if dice.chance(0.06) else dice.choice(_TICKS), dice.uniform(1.1, 2.8)
-    dot, is_ringed = dice.uniform(2.5, 5), dice.chance(0.4)
+    dot, is_ringed = dice.uniform(2.5, 6.2), dice.chance(0.4)
+    is_shaded, inset = dice.chance(0.2), dice.chance(0.14) and dice.uniform(2.4, 4)
 
     def frame(rounding: float, is_on: bool, is_filled: bool) -> str:
         colours = (fill if is_filled else paper), (on_edge if is_on else edge)
-        return (
+        shape = (
             f'<rect x="{stroke / 2}" y="{stroke / 2}" width="{16 - stroke}" height="{16 - stroke}" '
-            f'rx="{rounding}" fill="{colours[0]}" stroke="{colours[1]}" stroke-width="{stroke}"/>'
+            f'rx="{rounding}"'
         )
+        plain = f'{shape} fill="{colours[0]}" stroke="{colours[1]}" stroke-width="{stroke}"/>'
+        return f'{plain}{_SHADING}{shape} fill="url(#shading)"/>' if is_shaded else plain
 
     def check(is_on: bool) -> str:
+        if inset and is_on:  # a smaller square in place of a tick, as KDE draws it
+            mark = f'<path d="M{inset} {inset}H{16 - inset}V{16 - inset}H{inset}Z"'
+            inner = f'{frame(radius, True, False)}{mark} fill="{fill or sign}"/>'
+            return _svg(side, side, "16 16", inner)
         mark = f'<path d="{tick}" fill="none" stroke="{sign}" stroke-width="{weight}"/>'
         return _svg(
             side,
@@ -68,7 +82,41 @@ def drawers(dice: Dice, size: float, accent: str, is_dark: bool) -> dict[str, Dr
         mark = f'<circle cx="8" cy="8" r="{dot}" fill="{sign if is_filled else fill or sign}"/>'
         return _svg(side, side, "16 16", frame(8, is_on, is_filled) + (mark if is_on else ""))
 
-    return {"check": check, "radio": radio, "switch": _switch(dice, size, accent, is_dark)}
+    switch = (_worded_switch if dice.chance(0.3) else _switch)(dice, size, accent, is_dark)
+    return {"check": check, "radio": radio, "switch": switch}
+
+
+def _worded_switch(dice: Dice, size: float, accent: str, is_dark: bool) -> Drawer:
+    """It names its state beside its knob, or on it. That word is part of the control."""
+    words, is_on_knob = dice.choice(_STATE_WORDS), dice.chance(0.25)
+    is_round = not is_on_knob and dice.chance(0.45)
+    height, length = size * dice.uniform(1.1, 2.1), dice.uniform(34, 44 if is_round else 58)
+    knob = 16 if is_round else length * dice.one(0.5, 0.5, 0.4, 0.3)
+    rounding, margin = 8 if is_round else dice.one(0, 1, 2), dice.one(0, 0.5, 1.2)
+    grey = dice.one("#333", "#555") if is_dark else dice.one("#ccc", "#ddd", "#eee", "#aaa")
+    off_fill = dice.one(grey, grey, grey, "#d9534f")
+    off_ink = dice.one("#333", "#666") if off_fill in ("#ccc", "#ddd", "#eee") else "#fff"
+    knob_fill = dice.one("#fff", "#f4f4f4", "#666" if is_dark else "#fafafa")
+    font = f"font:{dice.one(400, 700)} {dice.uniform(6, 8.5)}px {dice.one('roboto', 'DejaVuSans')}"
+    edge = dice.one("none", "#0004")
+
+    def switch(is_on: bool) -> str:
+        own = length / 2 if is_on_knob else knob
+        left, colour = (length - own, accent) if is_on else (0, off_fill)
+        middle = (length - own) / 2 + (0 if is_on else own)
+        track, thumb, ink = colour, knob_fill, "#fff" if is_on else off_ink
+        if is_on_knob:
+            track, thumb, ink, middle = grey, accent if is_on else "#888", "#fff", left + own / 2
+        inner = (
+            f'<rect width="{length}" height="16" rx="{rounding}" fill="{track}" stroke="{edge}" '
+            f'stroke-width=".6"/><rect x="{left + margin}" y="{margin}" width="{own - 2 * margin}" '
+            f'height="{16 - 2 * margin}" rx="{rounding}" fill="{thumb}" stroke="{edge}" '
+            f'stroke-width=".6"/><text x="{middle}" y="8" fill="{ink}" style="{font}" '
+            f'text-anchor="middle" dominant-baseline="central">{words[0 if is_on else 1]}</text>'
+        )
+        return _svg(height * length / 16, height, f"{length} 16", inner)
+
+    return switch
 
 
 def _switch(dice: Dice, size: float, accent: str, is_dark: bool) -> Drawer:

@@ -85,7 +85,7 @@ def options(t: Theme, width: float) -> Html:
     dice = t.dice
     sort = dice.weighted({"check": 5, "radio": 3, "switch": 3})
     layout = dice.weighted(
-        {"before": 9, "after": 1.5, "far": 5 if sort == "switch" else 1, "inline": 1.5}
+        {"before": 9, "after": 1.5, "far": 5 if sort == "switch" else 2, "inline": 1.5}
     )
     count, notes, indent = dice.randint(1, 7), dice.one(0, 0, 0.4, 1), dice.uniform(12, 22)
     chosen, has_icons = dice.randrange(count), dice.chance(0.12)
@@ -184,7 +184,7 @@ def preferences(t: Theme, width: float) -> Html:
     """As on a phone: a title with its summary or value, and perhaps a control."""
     dice = t.dice
     has_icons, is_ios = dice.chance(0.35), dice.chance(0.3)
-    sort, controlled = dice.one("switch", "switch", "check"), dice.one(0, 0.3, 0.5, 0.9)
+    sort, controlled = dice.one("switch", "switch", "switch", "check", "check"), dice.one(0, 0.3, 0.5, 0.9)
     frame = f"padding:{0.35 + t.room * 0.7}em 0;" + (
         f"border-bottom:1px solid {t.line}" if dice.chance(0.45) else ""
     )

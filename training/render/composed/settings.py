@@ -51,37 +51,14 @@ def tall_fields(t: Theme, width: float) -> Html:
     )
 
 
-def _worded_switch(t: Theme, label: Html, look: int) -> Html:
-    is_on = t.dice.chance(0.5)
-    word = div(
-        "font-size:.72em;font-weight:700;flex:1;text-align:center;color:#fff",
-        "ON" if is_on else "OFF",
-    )
-    knob = div(
-        f"width:{1.3 if look else 1.8}em;height:1.3em;"
-        "background:#fff;border-radius:inherit;border:1px solid #0002"
-    )
-    frame = (
-        f"width:3.9em;flex:none;padding:2px;border-radius:{'1em' if look else '3px'};"
-        f"background:{t.accent if is_on else '#999'}"
-    )
-    return across(
-        0,
-        [word, knob][:: 1 if is_on else -1],
-        style=frame,
-        of=label,
-        data_mark="on" if is_on else "off",
-    )
-
-
 def switch_rows(t: Theme, width: float) -> Html:
     dice = t.dice
     sort, states = (
-        dice.weighted({"switch": 6, "check": 4, "worded": 1.2}),
+        dice.weighted({"switch": 6, "check": 4}),
         dice.one(None, None, ("On", "Off"), ("Enabled", "Disabled"), ("Yes", "No")),
     )
     layout, helps, look = (
-        dice.weighted({"beside": 5, "far": 4, "under": 1.5}),
+        dice.weighted({"beside": 5, "far": 4, "under": 2}),
         dice.one(0, 0, 0.7),
         dice.randrange(2),
     )
@@ -98,9 +75,7 @@ def switch_rows(t: Theme, width: float) -> Html:
             div(t.label, dice.one(t.say.name, t.say.option)() + t.colon, kind="label"),
             dice.chance(0.5),
         )
-        control = (
-            _worded_switch(t, label, look) if sort == "worded" else t.control(sort, label, is_on)
-        )
+        control = t.control(sort, label, is_on)
         state = sort == "switch" and states and div("", states[0 if is_on else 1])
         named = [label, dice.chance(helps) and _help(t)][:: 1 if look else -1]
         if dice.chance(0.25):
@@ -135,7 +110,7 @@ def colours(t: Theme, width: float) -> Html:
     edge = dice.one("", "border:1px solid #444;", f"outline:1px solid {t.line};outline-offset:1px;")
 
     def patch() -> Html:
-        fill = dice.one(t.colour(), t.colour(), t.colour(), "#111", "#666")
+        fill = dice.one(t.colour(), t.colour(), t.colour(), "#111", "#666", "#aaa")
         return div(
             f"width:{side}em;height:{side}em;flex:none;border-radius:{rounding};{edge}background:{fill}"
         )

@@ -8,6 +8,7 @@ from training.render.composed.theme import Theme
 from training.texts import Texts
 
 _HEXADECIMAL = "0123456789abcdef"
+_SAME_SHAPES = "cosuvwxzk"
 _NO_WORDS = "symbols"  # the truth leaves out a text whose first font has this name
 
 
@@ -118,9 +119,15 @@ def _confusable(t: Theme) -> str:
             f"--{a.lower()}={dice.one('+', '-')}{small}",
             (
                 f"{small}.{dice.randrange(99)}"
-                f"{dice.one('G', 'M', 'K', 'B', ' B/s', ' KiB', ' GiB', 's')}"
+                f"{dice.one('G', 'M', 'K', 'B', ' B/s', ' KiB', ' GiB', 's', '°C', ' °C')}"
             ),
             f"{dice.one('⌘', '⇧⌘', '⌥⌘', '⌥', '^', 'Ctrl+')}{of(string.ascii_uppercase, 1, 1)}",
+            f"{dice.one('Ctrl+', 'Ctrl+Shift+', 'Alt+')}{dice.one(*'OOIISCVXZ01')}",
+            # The first letters of these have the same shape in both cases.
+            dice.one(str.lower, str.title)(dice.choice(_SAME_SHAPES) + a.lower()[1:]),
+            f"{a}I{b.lower()[1:]}",
+            f"{a.lower()}{dice.one('ctl', '.yml', '.html', '.dll', '_url', '.sql')}",
+            f"{small} / {dice.randrange(2000)}",
             (f"{dice.one('', 1, 2, small)}{dice.one(*'½¼¾⅓')} {a.lower()}"),
             f"~{small}",
             f"~/.{b.lower()}",
