@@ -1,13 +1,16 @@
 """What is current, stale or redone, and that a dry run knows it too."""
 
+import json
 import shutil
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
 import pytest
 from PIL import Image
 
-from describe_batch import BackendEntry
+import describe_batch
+from describe_batch import BackendEntry, Settings
 from helpers import DATA, describe, drawn, many, only_row, python, run, table
 from provider import Say
 
@@ -85,3 +88,14 @@ def test_a_dry_run_tells_files_that_are_no_images_from_work(provider, mode):
     dry, real = (describe(provider, mode=mode, dry_run=is_dry) for is_dry in (True, False))
     assert (dry.calls, dry.failures_by_cause) == (real.calls, real.failures_by_cause)
     assert (dry.failed, len(table("failures"))) == (1, 1)
+
+
+def test_settings_that_went_through_json_still_keep_paid_answers(provider):
+    many(1)
+    describe(provider)
+    paid = only_row()["description"]
+    stored = json.loads(json.dumps(asdict(Settings(mode="describe"))))
+    describe_batch.run("in", "out", Settings(**stored))
+    assert only_row()["description"] == paid
+    run(mode="describe", backend="local")
+    assert only_row()["description"] != paid

@@ -1,6 +1,8 @@
 """Everything a user can choose. Each field is also a flag, a variable and a key of the file.
 
 The fields are grouped by who needs them, and a part of the program takes only its own group.
+Where a choice means more than the same value left unsaid, the field is None until it is given, and
+a property has the value that applies.
 """
 
 import os
@@ -21,18 +23,10 @@ Tier = Literal["standard", "flex", "batch"]
 MASK_KINDS = ("email", "phone", "ip")
 _NOTHING = "none"
 _POSITIVE = 0.001
-
-
-class _Unnamed(str):
-    """A default that can be told from the same value, chosen."""
-
-
-class _Usual(int):
-    """The same, for a number."""
-
-
-def is_chosen(value: object) -> bool:
-    return not isinstance(value, _Unnamed | _Usual)
+_USUAL_BACKEND = "local"
+_USUAL_TIMEOUT = 120
+_USUAL_FILE_MB = 256
+_USUAL_FRAMES = 60
 
 
 class Option(NamedTuple):
@@ -82,13 +76,15 @@ class BackendSettings:
     mode: Literal["both", "describe", "ocr"] = _option(
         "both", "Describe, transcribe, or both.", choices=("both", "describe", "ocr")
     )
-    backend: str | Backend = _option(
-        _Unnamed("local"), "Who describes; see `describe-batch backends`.", "NAME"
+    backend: str | Backend | None = _option(
+        None, f"Who describes; see `describe-batch backends`.  [default: {_USUAL_BACKEND}]", "NAME"
     )
     model: str | None = _option(None, "The backend's model.", "ID")
     base_url: str | None = _option(None, "The backend's address.", "URL")
     api_key_env: str | None = _option(None, "The variable that holds its key.", "VAR")
-    ocr_backend: str | Backend = _option(_Unnamed("local"), "Who transcribes.", "NAME")
+    ocr_backend: str | Backend | None = _option(
+        None, f"Who transcribes.  [default: {_USUAL_BACKEND}]", "NAME"
+    )
     fallback: tuple[str, ...] = ()
     ocr_fallback: tuple[str, ...] = ()
     backends: Mapping[str, BackendEntry] = field(default_factory=dict)
@@ -102,6 +98,14 @@ class BackendSettings:
     tier: Tier = _option(
         "standard", "The provider's price tier; flex and batch cost half.", choices=get_args(Tier)
     )
+
+    @property
+    def describer(self) -> str | Backend:
+        return self.backend or _USUAL_BACKEND
+
+    @property
+    def transcriber(self) -> str | Backend:
+        return self.ocr_backend or _USUAL_BACKEND
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,9 +122,16 @@ class QuestionSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class _Timeout:
-    timeout: float = _option(
-        _Usual(120), "For one whole attempt; 900 with --tier flex.", "SECONDS", _POSITIVE
+    timeout: float | None = _option(
+        None,
+        f"For one whole attempt; 900 with --tier flex.  [default: {_USUAL_TIMEOUT}]",
+        "SECONDS",
+        _POSITIVE,
     )
+
+    @property
+    def attempt_seconds(self) -> float:
+        return self.timeout or _USUAL_TIMEOUT
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -214,14 +225,26 @@ class SourceSettings(QuestionSettings):
 @dataclass(frozen=True, kw_only=True)
 class LoadSettings(_Timeout):
     allow_private_urls: bool = _option(False, "Fetch images from private addresses too.")
-    max_file_mb: float = _option(_Usual(256), "Refuse larger files.", "N", _POSITIVE)
+    max_file_mb: float | None = _option(
+        None, f"Refuse larger files.  [default: {_USUAL_FILE_MB}]", "N", _POSITIVE
+    )
+
+    @property
+    def largest_file_mb(self) -> float:
+        return self.max_file_mb or _USUAL_FILE_MB
 
 
 @dataclass(frozen=True, kw_only=True)
 class ImageLimits:
     max_megapixels: float = _option(256, "Refuse larger images.", "N", _POSITIVE)
     max_pages: int = _option(1000, "Refuse files with more pages or frames.", "N", 1)
-    max_frames: int = _option(_Usual(60), "The most frames that are read of a recording.", "N", 1)
+    max_frames: int | None = _option(
+        None, f"The most frames that are read of a recording.  [default: {_USUAL_FRAMES}]", "N", 1
+    )
+
+    @property
+    def most_frames(self) -> int:
+        return self.max_frames or _USUAL_FRAMES
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -33,4 +33,4 @@ def printable(name: str) -> str:
 
 
 def amount(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -59,7 +59,7 @@ def without_signatures(text: str) -> str:
 
 def unsigned_url(url: str) -> str:
     query, (_, mark, fragment) = "&".join(_unsigned_query(url)), url.partition("#")
-    return _SIGNED_PAIR.sub("", url_source(url) + "?" * bool(query) + query + mark + fragment)
+    return _SIGNED_PAIR.sub("", url_source(url) + (f"?{query}" if query else "") + mark + fragment)
 
 
 def _unsigned_query(url: str) -> list[str]:

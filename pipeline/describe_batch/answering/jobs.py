@@ -82,7 +82,9 @@ class Jobs:
                 sha256, errand, _ = slot
                 read = self._answers.get(sha256, ocr) if ocr and kind == "describe" else None
                 image = AbsentImage(sha256, self._answers.facts(sha256), read)
-                question = Question(errand.job.task or "general", "?" * errand.has_own_prompt)
+                question = Question(
+                    errand.job.task or "general", "?" if errand.has_own_prompt else ""
+                )
                 case = Case(image, errand.job, question, read, Meter(), False, slot)
                 is_shared = "transcription" in errand.keys and self._plan.shares_a_call
                 # Only the schema that was sent can judge the fields that come back.

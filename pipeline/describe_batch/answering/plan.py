@@ -13,7 +13,7 @@ from describe_batch.providers.http import HttpBackend
 from describe_batch.providers.prompts import Prompts
 from describe_batch.reader.packs import check_installed, packs_for
 from describe_batch.records import LOCAL, AnswerKind, Job, Question
-from describe_batch.settings import Settings, is_chosen
+from describe_batch.settings import Settings
 from describe_batch.text import digest
 
 _FRAMES_OF_FORMAT_1 = 8
@@ -37,10 +37,10 @@ class Plan:
         self.remotes = {link.name: link for link in links if isinstance(link, Remote)}
         self.is_routed = settings.route == "auto" and self.paid_jobs > 0
         named = {"ocr": settings.ocr_backend, "describe": settings.backend}
-        self.keeps_paid = [kind for kind in self.chains if not is_chosen(named[kind])]
+        self.keeps_paid = [kind for kind in self.chains if named[kind] is None]
         """The kinds of job for which nobody is named, so that a model's earlier answer stays."""
         # A change of the default would otherwise be a change of key.
-        is_usual = not is_chosen(settings.max_frames) or settings.max_frames == _FRAMES_OF_FORMAT_1
+        is_usual = settings.max_frames in (None, _FRAMES_OF_FORMAT_1)
         self._frames = {} if is_usual else {"max_frames": settings.max_frames}
         packs = packs_for(settings.ocr_languages or ())
         reads_here = (

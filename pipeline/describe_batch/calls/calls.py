@@ -24,7 +24,7 @@ from describe_batch.errors import (
 from describe_batch.protocol import Reply, Request
 from describe_batch.providers.choice import Remote
 from describe_batch.providers.http import FLEX_SECONDS
-from describe_batch.settings import CallSettings, is_chosen
+from describe_batch.settings import CallSettings
 
 _T = TypeVar("_T")
 
@@ -115,7 +115,9 @@ class Calls:
             # A flex tier has no capacity for minutes at a time.
             waits_for_capacity = call.remote.tier == "flex" and _fault(state).code == "rate_limited"
             is_queueing |= waits_for_capacity and (state.seconds_since_start or 0) < FLEX_SECONDS
-            strikes, successes = strikes + (not is_queueing), health.successes
+            if not is_queueing:
+                strikes += 1
+            successes = health.successes
             return strikes > self._settings.retries
 
         retrying = tenacity.AsyncRetrying(
@@ -167,8 +169,9 @@ class Calls:
             return reply
 
     async def _in_time(self, call: Call[_T], request: Request) -> Reply:
-        timeout = self._settings.timeout
-        timeout = FLEX_SECONDS if call.remote.tier == "flex" and not is_chosen(timeout) else timeout
+        timeout = self._settings.attempt_seconds
+        if call.remote.tier == "flex":
+            timeout = self._settings.timeout or FLEX_SECONDS
         try:
             with anyio.fail_after(timeout):
                 reply: object = await call.upload(request, call.halvings)

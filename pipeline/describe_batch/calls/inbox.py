@@ -145,7 +145,8 @@ class Inbox:
             patience = (0 if ended else _LONGEST_LIFE) if is_cancelled else _KEPT_BY_VENDORS
             is_gone = isinstance(error, Declined) and error.status in _GONE
             if not (is_gone and time.time() - batch.created > patience):
-                self._failed_looks[batch.token] += not isinstance(error, Undecided)
+                if not isinstance(error, Undecided):
+                    self._failed_looks[batch.token] += 1
                 return self._note_unreached(batch, error)
             self._traffic.note("A batch's results are gone, so its requests will be sent again.")
         self._traffic.jobs_can_go_on()
@@ -169,7 +170,9 @@ class Inbox:
         faults, answered, read = dict[str, BackendError](), 0, 0
         async for result in api.results(str(batch.name), ended):
             outcome = _outcome(remote, result)
-            answered, read = answered + isinstance(outcome, Reply), read + 1
+            read += 1
+            if isinstance(outcome, Reply):
+                answered += 1
             if isinstance(outcome, BackendError):
                 faults.setdefault(result.id, outcome)
             else:
@@ -239,7 +242,7 @@ class Inbox:
         self._traffic.note(f"A batch at {batch.destination.name} could not be looked up. {error}")
 
     def _api(self, remote: Remote) -> BatchApi:
-        return remote.batching.batch_api(self._settings.timeout)
+        return remote.batching.batch_api(self._settings.attempt_seconds)
 
     def _known(self) -> set[str]:
         return {batch.name for batch in self._batches if batch.name}

@@ -85,7 +85,9 @@ class Outbox:
 
     def _opened(self, remote: Remote) -> _Draft:
         backend, chosen = remote.batching, remote.entry
-        draft = self._drafts[remote.key] = _Draft(remote, backend.batch_api(self._settings.timeout))
+        draft = self._drafts[remote.key] = _Draft(
+            remote, backend.batch_api(self._settings.attempt_seconds)
+        )
         kept = ("provider", "model", "api_key_env", "price_in", "price_out")
         entry = replace(
             BackendEntry(base_url=backend.address), **{n: getattr(chosen, n) for n in kept}

@@ -220,7 +220,7 @@ def _print(envelope: Envelope, as_json: bool) -> None:
     else:
         lines = [result.get("summary") or result.get("text") or ""]
         lines += [
-            f"- {found['description']}" + f" ({found['area']})" * bool(found["area"])
+            f"- {found['description']}" + (f" ({found['area']})" if found["area"] else "")
             for found in result.get("differences", [])
         ]
         is_listing = envelope["tool"] == "vision_inspect"

@@ -27,7 +27,8 @@ def written(kind: Kind, lines: Sequence[Line], header_rows: int = 0, before: str
 def placed_lines(block: Block) -> list[tuple[str, Box | None]]:
     """Each line of a block's text, with its own box if its words have one, else the block's."""
     texts, boxes = block.text.split("\n"), [line.box for line in block.lines]
-    boxes[1:1] = boxes[:1] * (block.kind == "table")  # the rule under the header
+    if block.kind == "table":
+        boxes[1:1] = boxes[:1]  # the rule under the header
     if len(boxes) != len(texts) or not any(boxes):
         boxes = [block.box] * len(texts)
     return list(zip(texts, boxes, strict=True))

@@ -44,7 +44,7 @@ def _stretches(blocks: Sequence[Block], size: int, seen: set[str] | None) -> Ite
             headings.append(block)
         if not (seen and block.text in seen):
             heading = "" if is_heading else above
-            for text, box in _split(block, size - len(heading) - 2 * bool(heading)):
+            for text, box in _split(block, size - len(f"{heading}\n\n") if heading else size):
                 yield _Stretch(text, box, block.before, heading, is_heading)
 
 
@@ -62,7 +62,7 @@ def _split(block: Block, room: int) -> Iterator[tuple[str, Box | None]]:
     lines, boxes = zip(*placed_lines(block), strict=True)
     header = "".join(f"{line}\n" for line in lines[: block.header_lines])
     repeated = block.header_lines if len(header) < _HEADER_SHARE * room else 0
-    header, header_box = header * bool(repeated), around(boxes[:repeated])
+    header, header_box = header if repeated else "", around(boxes[:repeated])
     parts = [
         _Stretch(part, box, "", "")
         for line, box in zip(lines[repeated:], boxes[repeated:], strict=True)

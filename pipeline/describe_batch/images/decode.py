@@ -125,7 +125,7 @@ class Picture:
                 with self._room():
                     image.seek(index)
                 self._check_pixels(image)
-                with room_for(image.width * image.height * (image.format == "TIFF")):
+                with room_for(image.width * image.height if image.format == "TIFF" else 0):
                     image.load()
                 # Later seeks reuse the decoder's buffer, so each of several pages needs its own.
                 page = image.copy() if self.facts.pages > 1 else image
@@ -139,13 +139,13 @@ class Picture:
                 yield number, flat
 
     def _room(self) -> AbstractContextManager[None]:
-        return room_for(self.facts.width * self.facts.height * self.is_animation)
+        return room_for(self.facts.width * self.facts.height if self.is_animation else 0)
 
     def _frame_numbers(self, most: int | None) -> list[int]:
         from describe_batch.images.frames import chosen_frames
 
         if not self._frames:
-            self._frames, dropped = chosen_frames(self._samples(), self._limits.max_frames)
+            self._frames, dropped = chosen_frames(self._samples(), self._limits.most_frames)
             if dropped:
                 counts = f"{len(self._frames)} of {len(self._frames) + dropped}"
                 self.warnings = [Notice("frames_skipped", f"read {counts} distinct frames")]

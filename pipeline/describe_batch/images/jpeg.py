@@ -13,7 +13,8 @@ def bare(data: bytes) -> bytes | None:
     """None if it has no end. Whatever follows the end, such as a preview, goes too."""
     kept, start, is_in_scan = [data[:2]], 2, False
     while marker := _MARKER.search(data, start):
-        kept.append(data[start : marker.start()] * is_in_scan)
+        if is_in_scan:
+            kept.append(data[start : marker.start()])
         if (kind := marker[0][1]) == _END:
             return b"".join([*kept, marker[0]])
         start = marker.end() + int.from_bytes(data[marker.end() : marker.end() + 2])

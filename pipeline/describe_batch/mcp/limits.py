@@ -30,9 +30,9 @@ def with_server_limits(settings: Settings) -> Settings:
         settings,
         allowed_paths=roots if _flag("VISION_ALLOW_LOCAL_FILES", True) else (),
         allow_private_urls=not _flag("VISION_BLOCK_PRIVATE_IPS", not settings.allow_private_urls),
-        timeout=_number("VISION_TIMEOUT", settings.timeout),
+        timeout=_number("VISION_TIMEOUT", settings.attempt_seconds),
         retries=int(_number("VISION_MAX_RETRIES", settings.retries + 1)) - 1,
-        max_file_mb=_number("VISION_MAX_IMAGE_SIZE_MB", settings.max_file_mb),
+        max_file_mb=_number("VISION_MAX_IMAGE_SIZE_MB", settings.largest_file_mb),
         max_megapixels=_number("VISION_MAX_IMAGE_PIXELS", settings.max_megapixels * 1e6) / 1e6,
         max_compared=min(int(_number("VISION_MAX_BATCH_IMAGES", settings.max_compared)), 4),
     )
@@ -44,8 +44,8 @@ def with_server_limits(settings: Settings) -> Settings:
 
 def capabilities(settings: Settings, tools: dict[str, str]) -> dict[str, Any]:
     known = {info.name: info for info in list_backends(settings)}
-    describer = known.get(str(for_looking(settings).backend), known[LOCAL])
-    transcriber = known.get(str(settings.ocr_backend), known[LOCAL])
+    describer = known.get(str(for_looking(settings).describer), known[LOCAL])
+    transcriber = known.get(str(settings.transcriber), known[LOCAL])
     return {
         "server": "describe-batch",
         "version": version("describe-batch"),
@@ -63,11 +63,11 @@ def capabilities(settings: Settings, tools: dict[str, str]) -> dict[str, Any]:
             "local_file": settings.allowed_paths != (),
         },
         "limits": {
-            "max_image_size_mb": settings.max_file_mb,
+            "max_image_size_mb": settings.largest_file_mb,
             "max_image_pixels": round(settings.max_megapixels * 1e6),
             "max_batch_images": int(_number("VISION_MAX_BATCH_IMAGES", 10)),
             "max_compare_images": settings.max_compared,
-            "timeout": settings.timeout,
+            "timeout": settings.attempt_seconds,
             "url_mode": "download",
         },
         "task_types": list(TASKS),

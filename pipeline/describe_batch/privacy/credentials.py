@@ -138,7 +138,7 @@ def value_at(text: str, start: int, kind: str, is_assigned: bool = False) -> Sec
         and _is_random(line.replace(" ", ""))
         and not re.search(r"[=:|]|\b[a-z]{4,}\b", line)
     )
-    stop = _continued(text, max(match.end(), start + len(line) * is_broken))
+    stop = _continued(text, max(match.end(), start + len(line) if is_broken else start))
     value, ends_line = (
         text[start:stop],
         not text[stop : stop + 80].partition("\n")[0].strip(" |\"',;"),

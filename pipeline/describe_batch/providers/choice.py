@@ -122,18 +122,18 @@ def choose(settings: BackendSettings, needs_keys: bool) -> dict[AnswerKind, Chai
     """The chain for each kind of job that the mode calls for."""
     # --model and its kin go to the describer, or to the transcriber if only that one is remote.
     flagged = (
-        settings.ocr_backend
-        if settings.backend == LOCAL or settings.mode == "ocr"
-        else settings.backend
+        settings.transcriber
+        if settings.describer == LOCAL or settings.mode == "ocr"
+        else settings.describer
     )
-    flagged = settings.backend if flagged == LOCAL else flagged
+    flagged = settings.describer if flagged == LOCAL else flagged
     if flagged == LOCAL and (settings.base_url or settings.api_key_env):
         raise SetupError("--base-url and --api-key-env need a backend, such as --backend openai.")
     wanted: dict[AnswerKind, list[str | Backend]] = {}
     if settings.mode != "describe":
-        wanted["ocr"] = [settings.ocr_backend, *settings.ocr_fallback]
+        wanted["ocr"] = [settings.transcriber, *settings.ocr_fallback]
     if settings.mode != "ocr":
-        wanted["describe"] = [settings.backend, *settings.fallback]
+        wanted["describe"] = [settings.describer, *settings.fallback]
     named = {_handle(name): name for names in wanted.values() for name in names}
     # A fallback is asked at once, or one refusal would hold its image up for another night.
     tiers = {_handle(names[0]): settings.tier for names in wanted.values() if names[0] != LOCAL}

@@ -70,7 +70,9 @@ def quantise(model: ModelProto) -> None:
     index = 0
     while index < head:
         ahead = [node.op_type for node in nodes[index : index + len(_MIXER) + 1]]
-        length = len(_MIXER) + (ahead[-1] == "Add") if ahead[:-1] == _MIXER else 1
+        length = 1
+        if ahead[:-1] == _MIXER:
+            length = len(ahead) if ahead[-1] == "Add" else len(_MIXER)
         group = nodes[index : index + length]
         rewritten += _mixer(graph, group) if length > 1 else group
         index += length
@@ -84,7 +86,9 @@ def _mixer(graph: GraphProto, group: list[NodeProto]) -> list[NodeProto]:
     """The input is added back, if at all, channels last: both transposes then cost nothing."""
     widen, narrow, result = group[0], group[len(_MIXER) - 1], group[-1].output[0]
     pixels, wide, active, mixed, summed = (f"{result}.{step}" for step in range(5))
-    shortcut = [helper.make_node("Add", [pixels, mixed], [summed])] * (len(group) > len(_MIXER))
+    shortcut = (
+        [helper.make_node("Add", [pixels, mixed], [summed])] if len(group) > len(_MIXER) else []
+    )
     return [
         helper.make_node("Transpose", [widen.input[0]], [pixels], perm=[0, 2, 3, 1]),
         _product(graph, pixels, widen.input[1], widen.input[2], wide),

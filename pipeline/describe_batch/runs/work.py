@@ -102,7 +102,7 @@ class Work:
             left = run.started + allowed - reserve - time.monotonic()
             if left <= 0:
                 raise stop
-            if left <= min(settings.timeout, 0.1 * allowed) and not run.calls.stopped:
+            if left <= min(settings.attempt_seconds, 0.1 * allowed) and not run.calls.stopped:
                 run.calls.stop(stop)  # a call that is cut off may still be billed
                 group.start_soon(run.rounds.outbox.flush)
             run.folder.check()

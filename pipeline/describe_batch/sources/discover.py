@@ -265,7 +265,7 @@ def _within(folder: str, part: Part) -> Part:
 def _label(folder: str) -> str:
     """A folder's own name starts its images' sources. That of `.` differs between checkouts."""
     name = "" if os.path.normpath(folder) == "." else os.path.basename(os.path.abspath(folder))
-    return printable(name) + "/" * bool(name)
+    return f"{printable(name)}/" if name else ""
 
 
 def _shown(given: str) -> str:

@@ -35,8 +35,10 @@ class Loaded:
 
 class Loader:
     def __init__(self, settings: LoadSettings) -> None:
-        self._max_bytes = int(settings.max_file_mb * 2**20)
-        self._fetcher = Fetcher(self._max_bytes, settings.timeout, settings.allow_private_urls)
+        self._max_bytes = int(settings.largest_file_mb * 2**20)
+        self._fetcher = Fetcher(
+            self._max_bytes, settings.attempt_seconds, settings.allow_private_urls
+        )
 
     async def load(self, address: str | Loaded, version: str | None = None) -> Loaded | None:
         """None if the server confirms that `version` is still current."""

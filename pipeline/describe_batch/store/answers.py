@@ -61,7 +61,8 @@ class Answers:
             if answer.failure:
                 self._db.execute("REPLACE INTO temp.tried VALUES (?, ?)", (sha256, job.key))
             elif answer.pages is not None:
-                self.stored += job.kind == "describe" or answer.backend != LOCAL
+                if job.kind == "describe" or answer.backend != LOCAL:
+                    self.stored += 1
                 self._db.execute(
                     "DELETE FROM answers WHERE sha256 = ?1 AND job > ?2 || '/' AND job < ?2 || '0'",
                     (sha256, job.key),

@@ -143,7 +143,7 @@ def _existing(folder: Path) -> Iterator[Database]:
         raise StateError(f"{STATE_FILE} is empty.")
     # Where the log cannot be created, as on a read-only mount, nobody is writing either.
     is_frozen = not os.access(folder, os.W_OK) and not (folder / _SIDE_FILES[0]).exists()
-    with _connected(path, "?immutable=1" * is_frozen) as database:
+    with _connected(path, "?immutable=1" if is_frozen else "") as database:
         if not _format_of(database):
             raise StateError(f"{STATE_FILE} holds none of our tables.")
         yield database

@@ -1,14 +1,18 @@
 """The stored inputs, and those of them that the run's `Worklist` has not come across."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from describe_batch.records import AnswerKind, AnswerState, Failure
 from describe_batch.store.bodies import encode
 from describe_batch.store.database import Database
 
 _OUTER = "container IS NULL"  # a document's pictures come and go with it
+# Of the columns that `Inputs.known` selects:
+_PLACEMENT = slice(1, 11)
+_CONTENT = slice(11, 16)
+_ANSWERS = slice(16, None)
 
 
 class Placement(NamedTuple):
@@ -55,23 +59,22 @@ class Inputs:
 
     def known(self, ids: Sequence[str]) -> dict[str, Known]:
         rows = self._db.execute(
-            f"""SELECT id, location, fingerprint, version, i.sha256, failure,
-                       o.outcome, o.revision, o.is_spared, d.outcome, d.revision, d.is_spared,
-                       root, position, source,
-                       metadata, task, i.question, ocr_job, describe_job, is_routed, context
+            f"""SELECT id, root, position, source,
+                       metadata, task, i.question, ocr_job, describe_job, is_routed, context,
+                       location, fingerprint, version, i.sha256, failure,
+                       o.outcome, o.revision, o.is_spared, d.outcome, d.revision, d.is_spared
                 FROM inputs AS i
                 LEFT JOIN answers AS o ON o.sha256 = i.sha256 AND o.job = ocr_job
                 LEFT JOIN answers AS d ON d.sha256 = i.sha256 AND d.job = describe_job
                 WHERE id IN ({_marks(ids)})""",
             ids,
         )
-        known = {}
-        for id, location, fingerprint, version, sha256, failure, *rest in rows:
-            values = iter(rest)
-            answers = [AnswerState(*islice(values, len(AnswerState._fields))) for _ in range(2)]
-            content = fingerprint, version, sha256, failure
-            known[id] = Known(Placement._make(values), location, *content, answers[0], answers[1])
-        return known
+        return {
+            row[0]: Known._make(
+                (Placement._make(row[_PLACEMENT]), *row[_CONTENT], *_states(row[_ANSWERS]))
+            )
+            for row in rows
+        }
 
     def was_asked(self, question: str) -> bool:
         if not self._db.value("SELECT 1 FROM temp.sqlite_master WHERE name = 'asked'"):
@@ -164,7 +167,8 @@ class Inputs:
         dropped = 0
         with self._db.transaction():
             for id, document, opened, failure in self._db.execute(query, (root,)).fetchall():
-                dropped += bool(failure or not opened)
+                if failure or not opened:
+                    dropped += 1
                 if document:
                     inner = "DELETE FROM inputs WHERE container = ?"
                     dropped += self._db.execute(inner, (id,)).rowcount
@@ -187,6 +191,13 @@ class Inputs:
         query = "SELECT identity FROM folders WHERE root = ? AND path = ?"
         mark: str | None = self._db.value(query, root, path)
         return mark
+
+
+@lru_cache(256)
+def _states(columns: tuple[Any, ...]) -> tuple[AnswerState, AnswerState]:
+    """Of a row's transcription and description. Most rows have the same."""
+    half = len(columns) // 2
+    return AnswerState(*columns[:half]), AnswerState(*columns[half:])
 
 
 def _marks(values: Sequence[object]) -> str:

@@ -234,7 +234,7 @@ def _body_of_format_2(body: str, kind: str) -> str:
     answer = json.loads(body)
     del answer["heading"], answer["summary"]
     answer["pages"] = answer["pages"] and [
-        {"number": number, "blocks": [{"kind": "unparsed", "text": text}] * bool(text)}
+        {"number": number, "blocks": [{"kind": "unparsed", "text": text}] if text else []}
         for number, text in enumerate(answer["pages"], 1)
     ]
     answer["warnings"] = [warning.partition(": ")[::2] for warning in answer["warnings"]]

@@ -52,7 +52,7 @@ def ranked(database: Database, question: str, limit: int) -> list[Hit]:
             rare.append(term)
     common = [term for term in terms if counts[term] and term not in rare]
     anything = " OR ".join(terms)
-    narrowings = [" OR ".join(rare)] * bool(rare and common) + [" ".join(common)] * bool(common)
+    narrowings = list(filter(None, [" OR ".join(rare), " ".join(common)])) if common else []
     numbers = list[int]()
     for expression in [*(f"({narrow}) AND ({anything})" for narrow in narrowings), anything]:
         if len(set(numbers)) < limit:
@@ -72,7 +72,8 @@ def _terms(question: str) -> list[str]:
     for word, following in pairwise([*words, ""]):
         if spaced(word) != word and spaced(following) != following:
             terms.append(f'"{word} {following}"')
-        terms += [f'"{word}"'] * (not _SAYS_NOTHING(word))
+        if not _SAYS_NOTHING(word):
+            terms.append(f'"{word}"')
     terms = terms or [f'"{word}"' for word in words]
     terms += filter(None, map(_phrase, _IDENTIFIER.findall(question)))
     return list(dict.fromkeys(terms))[:_MOST_TERMS]

@@ -66,18 +66,22 @@ class Shared(NamedTuple):
 def shared(database: Database) -> Shared:
     answered = """({0} IS NULL OR EXISTS (
         SELECT 1 FROM answers WHERE sha256 = listed.sha256 AND job = {0} AND outcome != 'retry'))"""
+    # Copies are grouped first, so that each content's answers are looked up once.
     (counts,) = database.execute(
-        f"""SELECT count(picture) - count(DISTINCT picture),
-                count(picture) FILTER (WHERE is_sound)
-                    - count(DISTINCT picture) FILTER (WHERE is_sound),
+        f"""SELECT total(n) - count(DISTINCT picture),
+                total(n) FILTER (WHERE is_sound) - count(DISTINCT picture) FILTER (WHERE is_sound),
                 count(DISTINCT picture) FILTER (WHERE is_sound AND is_reused)
-            FROM (SELECT {PICTURE} AS picture, status != 'failed' AND failure IS NULL AS is_sound,
+            FROM (SELECT {PICTURE} AS picture, n, is_sound,
                     {answered.format("ocr_job")} AND {answered.format("describe_job")}
                     AND sha256 NOT IN temp.worked
                     AND sha256 NOT IN (SELECT sha256 FROM requests) AS is_reused
-                  FROM seen JOIN listed USING (id) LEFT JOIN contents USING (sha256))"""
+                  FROM (SELECT sha256, ocr_job, describe_job,
+                            status != 'failed' AND failure IS NULL AS is_sound, count(*) AS n
+                        FROM seen JOIN listed USING (id) WHERE sha256 NOT NULL
+                        GROUP BY 1, 2, 3, 4) AS listed
+                  LEFT JOIN contents USING (sha256))"""
     )
-    return Shared(*counts)
+    return Shared(*map(int, counts))
 
 
 def usages(database: Database) -> list[Usage]:

@@ -74,7 +74,7 @@ class ToolCall:
 
     def settings_to_answer(self, prompt: str | None, detail: str) -> Settings:
         looking = for_looking(self.settings, detail)
-        if looking.backend == LOCAL and prompt:
+        if looking.describer == LOCAL and prompt:
             raise SetupError(_CANNOT_ANSWER)
         return looking
 
@@ -122,8 +122,8 @@ async def tool_call(
     settings = replace(settings, timeout=timeout or settings.timeout)
     call = ToolCall(new_envelope(name, task), settings, include_source_ref)
     details: dict[str, dict[str, Any]] = {
-        "TIMEOUT": {"timeout": settings.timeout},
-        "IMAGE_TOO_LARGE": {"max_size_mb": settings.max_file_mb},
+        "TIMEOUT": {"timeout": settings.attempt_seconds},
+        "IMAGE_TOO_LARGE": {"max_size_mb": settings.largest_file_mb},
         "UNSUPPORTED_FORMAT": {"supported": _FORMATS},
     }
     with errors_into(call.envelope, details), anyio.fail_after(timeout or None):

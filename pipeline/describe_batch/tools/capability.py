@@ -51,7 +51,7 @@ def list_backends(settings: Settings | None = None) -> list[BackendInfo]:
 
 
 async def acheck_backend(settings: Settings) -> str:
-    """What `settings.backend` says about a tiny image. Raises `SetupError` if it cannot say."""
+    """What `settings.describer` says about a tiny image. Raises `SetupError` if it cannot say."""
     page, file = Image.new("RGB", (224, 96), "white"), io.BytesIO()
     ImageDraw.Draw(page).text((20, 28), "Code 4721", "black", font_size=36)
     page.save(file, "PNG")
@@ -80,8 +80,8 @@ async def takes_images(target: str, settings: Settings) -> bool | None:
 
 def _entry_for(target: str, settings: Settings) -> tuple[str, BackendEntry | None]:
     entries = {name: entry_named(name, settings) for name in settings.backends}
-    if isinstance(settings.backend, str) and settings.backend != LOCAL:
-        entries[settings.backend] = entry_named(settings.backend, settings, with_flags=True)
+    if isinstance(settings.describer, str) and settings.describer != LOCAL:
+        entries[settings.describer] = entry_named(settings.describer, settings, with_flags=True)
     if target in entries:
         return target, entries[target]
     for name, entry in entries.items():

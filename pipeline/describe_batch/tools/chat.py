@@ -78,12 +78,14 @@ async def _describers(settings: Settings, stack: AsyncExitStack) -> list[Session
     if settings.block_images or not settings.describe_images:
         return []
     bare = replace(settings, model=None, base_url=None, api_key_env=None, fallback=())
-    roles = [replace(bare, backend=VISION_ROLE)] * (
-        VISION_ROLE in settings.backends and settings.backend != VISION_ROLE
-    )
+    roles = [settings]
+    if VISION_ROLE in settings.backends and settings.describer != VISION_ROLE:
+        roles.insert(0, replace(bare, backend=VISION_ROLE))
+    if settings.describer != LOCAL:
+        roles.append(replace(bare, backend=LOCAL))
     sessions = []
-    for role in (*roles, settings, *[replace(bare, backend=LOCAL)] * (settings.backend != LOCAL)):
-        entry = role.backends.get(str(role.backend))
+    for role in roles:
+        entry = role.backends.get(str(role.describer))
         if not entry or entry.vision is not False:
             try:
                 sessions.append(await stack.enter_async_context(session(describing_with(role))))
@@ -136,7 +138,9 @@ class _Inliner:
                     continue
                 return _NO_ANSWER.format(cause=error.code, where=where)
             if answer.text:
-                return answer.text + "\n[This description is incomplete.]" * bool(answer.failure)
+                return answer.text + (
+                    "\n[This description is incomplete.]" if answer.failure else ""
+                )
             if answer.backend != LOCAL:
                 return "[The image is blank.]"
         return _NO_DESCRIBER.format(where=where)

@@ -39,7 +39,7 @@ async def measured_comparison(images: list[LocalImage], focus: str) -> dict[str,
         page = await anyio.to_thread.run_sync(image.picture.first_page)
         in_text = await anyio.to_thread.run_sync(list, text_differences(readings[0], reading))
         in_pixels = await anyio.to_thread.run_sync(list, pixel_differences(first, page))
-        prefix = f"Image {number}: " * (len(images) > 2)
+        prefix = f"Image {number}: " if len(images) > 2 else ""
         listed = in_text if focus == "text" else in_text + in_pixels
         differences += [
             found | {"description": prefix + found["description"]} for found in listed[:_MAX_LISTED]

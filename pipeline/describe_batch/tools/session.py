@@ -59,13 +59,17 @@ async def session(settings: Settings, cached: bool = True) -> AsyncIterator[Sess
 
 def for_looking(settings: Settings, detail: str = "auto") -> Settings:
     """Settings whose describer is the chosen backend, or else the vision role."""
-    if settings.backend == LOCAL and VISION_ROLE in settings.backends and not settings.block_images:
+    if (
+        settings.describer == LOCAL
+        and VISION_ROLE in settings.backends
+        and not settings.block_images
+    ):
         settings = replace(settings, backend=VISION_ROLE)
-    entry = settings.backends.get(str(settings.backend))
+    entry = settings.backends.get(str(settings.describer))
     if entry and entry.detail and detail != "auto":
         settings = replace(
             settings,
-            backends={**settings.backends, str(settings.backend): replace(entry, detail=detail)},
+            backends={**settings.backends, str(settings.describer): replace(entry, detail=detail)},
         )
     return describing_with(settings)
 
@@ -74,7 +78,7 @@ def describing_with(settings: Settings) -> Settings:
     """A model quotes the text itself; the local backend's summary needs the transcription too."""
     return replace(
         settings,
-        mode="both" if settings.backend == LOCAL else "describe",
+        mode="both" if settings.describer == LOCAL else "describe",
         ocr_backend=LOCAL,
         ocr_fallback=(),
     )

@@ -124,7 +124,7 @@ async def aextract_text(
             return call.envelope
         held = await call.open(image)
         answer = Answer(backend=LOCAL)
-        if call.settings.ocr_backend != LOCAL:
+        if call.settings.transcriber != LOCAL:
             async with session(replace(call.settings, mode="ocr")) as opened:
                 answer = await opened.answer(held, Question())
                 first = opened.plan.chains["ocr"][0]
@@ -170,7 +170,7 @@ async def acompare(
         held = [await call.open(image, one_of_several=True) for image in images]
         looking = call.settings_to_answer(prompt, "high")
         result = call.envelope["result"] = await measured_comparison(held, focus)
-        if looking.backend != LOCAL:
+        if looking.describer != LOCAL:
             async with session(looking) as opened:
                 answer = await model_comparison(opened, held, prompt and clean(prompt), focus)
             call.record(answer, include_raw)

@@ -41,7 +41,7 @@ class Given:
             assert loaded, "only a request with a version can come back empty"
             return loaded
         data = self.value if isinstance(self.value, bytes) else _decoded(self.value)
-        if len(data) > (limit := int(settings.max_file_mb * 2**20)):
+        if len(data) > (limit := int(settings.largest_file_mb * 2**20)):
             raise too_large(limit)
         return Loaded.of(data)
 

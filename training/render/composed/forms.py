@@ -184,7 +184,10 @@ def preferences(t: Theme, width: float) -> Html:
     """As on a phone: a title with its summary or value, and perhaps a control."""
     dice = t.dice
     has_icons, is_ios = dice.chance(0.35), dice.chance(0.3)
-    sort, controlled = dice.one("switch", "switch", "switch", "check", "check"), dice.one(0, 0.3, 0.5, 0.9)
+    sort, controlled = (
+        dice.one("switch", "switch", "switch", "check", "check"),
+        dice.one(0, 0.3, 0.5, 0.9),
+    )
     frame = f"padding:{0.35 + t.room * 0.7}em 0;" + (
         f"border-bottom:1px solid {t.line}" if dice.chance(0.45) else ""
     )

@@ -50,7 +50,7 @@ class Wanted:
     stem: str = field(init=False)
 
     def __post_init__(self) -> None:
-        self.stem = self.sha256[:24] + digest(self.covers)[:6] * bool(self.covers)
+        self.stem = self.sha256[:24] + (digest(self.covers)[:6] if self.covers else "")
 
 
 class Pictures:

@@ -114,4 +114,6 @@ def _single_spaced(letters: Letters) -> Letters:
     for is_space, run in groupby(letters, lambda letter: letter.text == " "):
         own = list(run)
         kept += [max(own, key=lambda letter: letter.certainty)] if is_space else own
-    return kept[spelt(kept[:1]) == " " : len(kept) - (spelt(kept[-1:]) == " ")]
+    if spelt(kept[:1]) == " ":
+        del kept[0]
+    return kept[:-1] if spelt(kept[-1:]) == " " else kept

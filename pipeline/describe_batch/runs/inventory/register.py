@@ -53,6 +53,9 @@ class Register:
         self._holds_files = False
         self._output = Path(discovery.anchor)
         self._columns = lru_cache(1024)(self._question_columns)
+        self._stands = lru_cache(1024)(
+            lambda state, task: standing_of(state, task, plan.settings).is_settled
+        )
 
     def check(self, source: Source) -> Iterator[Part]:
         """Refuse a wrong input before anything is stored or paid; else return its parts."""
@@ -200,12 +203,14 @@ class Register:
         placement, kept = self._paid.kept(placement, was)
         if was.placement.root != source.name and not is_inner:
             placement = self._moved(source, part, was, placement)
-        if (was.placement, was.location) != (placement, part.location):
+        is_in_place = was.placement == placement
+        if not is_in_place or was.location != part.location:
             self._inputs.place(part.id, placement, part.location)
         is_unchanged = bool(
             part.fingerprint and part.fingerprint == was.fingerprint and not was.failure
         )
-        is_settled = was.placement.asks_the_same_as(placement) and self._is_settled(jobs, was, kept)
+        asks_the_same = is_in_place or was.placement.asks_the_same_as(placement)
+        is_settled = asks_the_same and self._is_settled(jobs, was, kept)
         if need_of(is_unchanged=is_unchanged, is_settled=is_settled) is Need.NOTHING:
             return None
         return Queued(part, was.sha256, was.version, is_unchanged)
@@ -220,7 +225,7 @@ class Register:
         )
         stored = was and (was.placement.metadata, was.placement.context)
         masking = self._plan.masking
-        if not masking or stored == (part.metadata, context):  # what is stored has been searched
+        if stored == (part.metadata, context) or not masking:  # what is stored has been searched
             return part.metadata, context
         return part.metadata and masking.json(part.metadata), context and masking.text(context)
 
@@ -253,7 +258,7 @@ class Register:
             if job.kind in kept:
                 if state.outcome not in ("good", "partial"):
                     return False
-            elif not standing_of(state, job.task, self._plan.settings).is_settled:
+            elif not self._stands(state, job.task):
                 return False
         return True
 

@@ -117,10 +117,11 @@ def _shown(
         and (corners.min(axis=0) < 0.99).all()
         and _is_opaque(other.data)
     ]
-    windows = [np.array(shape.outline)] * (shape.outline is not RECTANGLE)
+    windows = [] if shape.outline is RECTANGLE else [np.array(shape.outline)]
     if page is not None and is_known and shape.is_placed:
         is_on_page = abs(_within(page, place, RECTANGLE) - 0.5).max() < 0.505
-        windows += [_within(place, page, RECTANGLE)] * (not is_on_page)
+        if not is_on_page:
+            windows.append(_within(place, page, RECTANGLE))
     is_mirrored = np.linalg.det(place) < 0
     degrees = round(math.degrees(math.atan2(-place[0, 1], place[1, 1])), 1)
     if not (covers or windows or is_mirrored or degrees or max(shape.crop) > 0):

@@ -59,7 +59,8 @@ def nearby(*texts: str | None) -> str:
     pieces: list[str] = []
     for text in filter(None, texts):
         piece = _opening(_flat(text))
-        pieces += [piece] * (not any(piece in other for other in pieces))
+        if not any(piece in other for other in pieces):
+            pieces.append(piece)
     return "\n".join(filter(None, pieces))[:_LONGEST_NEARBY]
 
 

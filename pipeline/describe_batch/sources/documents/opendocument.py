@@ -119,9 +119,9 @@ class _Reader:
         self._flow.paragraph(own, parent.tag == "h")
 
     def _text(self, element: Element) -> str:
-        pieces = [element.text or " " * (element.tag in ("s", "tab", "line-break", "p"))]
+        pieces = [element.text or (" " if element.tag in ("s", "tab", "line-break", "p") else "")]
         for child in element:
-            pieces += [self._text(child) * self.is_shown(child), child.tail or ""]
+            pieces += [self._text(child) if self.is_shown(child) else "", child.tail or ""]
         return "".join(pieces)
 
     def _shapes(self, element: Element) -> Iterator[Shape]:

@@ -17,7 +17,7 @@ from describe_batch.errors import ImageError, TransientError
 from describe_batch.images.decode import Picture
 from describe_batch.privacy.masking import Masking
 from describe_batch.records import Failure, Gap, PageCopy
-from describe_batch.settings import Settings, is_chosen
+from describe_batch.settings import Settings
 from describe_batch.sources.documents import worker
 from describe_batch.sources.documents.found import OUT_OF_REACH, TINY, Found
 from describe_batch.sources.fetch import too_large
@@ -112,7 +112,7 @@ class Opener:
                     yield Inner("", None, replace(TINY, link=found.link))
 
     async def _parsed(self, order: worker.Order) -> AsyncGenerator[Found, None]:
-        patience = max(self._settings.timeout, _LEAST_PATIENCE)
+        patience = max(self._settings.attempt_seconds, _LEAST_PATIENCE)
         try:
             async with aclosing(
                 self._parsers.call(worker.pictures, order, timeout=patience)
@@ -145,7 +145,7 @@ class Opener:
 
     def _hashed(self, path: str) -> str:
         limit = self._settings.max_file_mb
-        limit = int(limit * 2**20) if is_chosen(limit) else _LARGEST_ON_DISK
+        limit = int(limit * 2**20) if limit else _LARGEST_ON_DISK
         with file_errors(path):
             if regular_file(path).st_size > limit:
                 raise too_large(limit)

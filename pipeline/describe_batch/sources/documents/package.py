@@ -94,7 +94,7 @@ def parsed_xml(data: bytes) -> Element:
         element.tag = _NAMESPACE.sub("", element.tag)
         # A slide has both an id of its own and that of a relationship.
         element.attrib = {
-            "r:" * ("relationships}" in name) + _NAMESPACE.sub("", name): value
+            ("r:" if "relationships}" in name else "") + _NAMESPACE.sub("", name): value
             for name, value in element.attrib.items()
         }
     return root
