@@ -111,6 +111,9 @@ def page_of(kind, *rows, unsure=()):
         ("text", ["Port", "8080"], "Port\n8080", "Port: 8080", "Port: 8080"),
         ("text", ["took 10.3s"], "10.3s", "10.3 s", "took 10.3 s"),
         ("text", ["host db-0l"], "db-0l", "db-01", "host db-01"),
+        ("text", ["VPN Enabled", "Log Enabled"], "Enabled", "Disabled", None),
+        ("text", ["kemels", "more kemels"], "kemels", "kernels", "kernels\nmore kernels"),
+        ("text", ["in kube-system"], "kube-system", "[illegible]", None),
         ("text", ["nothing here"], "absent", "present", None),
         ("fields", ["Narne|Ada"], "Narne: Ada", "Name: Ada", "Name: Ada"),
         ("table", ["a|b", "x|"], "| x |  |", "| x | y |", "| a | b |\n| --- | --- |\n| x | y |"),
@@ -140,6 +143,20 @@ def test_no_fix_changes_a_sure_number_or_name(ours, theirs):
     (fixed,), disputes, _ = with_fixes([page], [Fix(f"is {ours}", f"is {theirs}")])
     assert (fixed.text, disputes) == (page.text, [(ours, theirs)])
     assert fixed.blocks[0].doubtful_words == (ours,)
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("80 443", "80443"), ("120", "1 20")])
+def test_a_space_between_digits_is_part_of_the_number(ours, theirs):
+    page = page_of("text", f"ports {ours} now")
+    (fixed,), disputes, _ = with_fixes([page], [Fix(ours, theirs)])
+    assert fixed.text == page.text and disputes
+
+
+def test_a_code_that_only_one_reader_has_is_disputed():
+    with_code, without = "the upload failed with E4012 today", "the upload failed with today"
+    lost = anchored(list(blocks_of(without)), [page_of("text", with_code)], 1)
+    invented = anchored(list(blocks_of(with_code)), [page_of("text", without)], 1)
+    assert (lost.disputes, invented.disputes) == ([("E4012", "")], [("", "E4012")])
 
 
 PIECES = st.lists(st.sampled_from(["a", "bb", "12", "|", "\n", "---", "[x]", ":", ""]), max_size=5)
@@ -244,11 +261,12 @@ PASSWORD = "Tr7ub4dor9x"
     [
         {"fixes": [fix("Pcsswcrd:", "Password:")]},
         {"fixes": [fix(f"Pcsswcrd: {PASSWORD}", f"Password: {PASSWORD}")]},
-        {"transcription": f"Sign in to the portal\nPassword: {PASSWORD}"},
+        {"fixes": [fix("Port 5432\nPcsswcrd:", "Port 5433\nPassword:")]},
+        {"transcription": f"Sign in to the portal\nPort 5432\nPassword: {PASSWORD}"},
     ],
 )
 def test_a_secret_that_the_model_gives_away_leaves_every_text(provider, keys, tier):
-    save("in/a.png", "Sign in to the portal", f"Pcsswcrd: {PASSWORD}")
+    save("in/a.png", "Sign in to the portal", "Port 5432", f"Pcsswcrd: {PASSWORD}")
     reply = says(description=f"A form in which {PASSWORD[:-1]}y has been typed.", **keys)
     vendor = Batches(provider)
     vendor.ends_at_once, vendor.answer = True, lambda seen: reply
@@ -307,6 +325,8 @@ def test_values_that_are_read_off_an_axis_raise_no_warning():
         (Say('{"title": "Upload", "description": "A dialog says'), "invalid_json"),
         (Say('Here it is:\n```json\n{"description": "A dialog says', "length"), "truncated"),
         (Say('{"errors": [{"code": "A dialog says'), "invalid_json"),
+        (Say('Here is what you asked for: {"a": [{"code": "A dialog says'), "invalid_json"),
+        (Say('{"code": "A dialog says"}\n{"code": 5'), "invalid_json"),
         (says(description='{"code": "A dialog says'), "invalid_json"),
     ],
 )
@@ -322,6 +342,8 @@ def test_broken_json_is_asked_for_again_and_never_indexed(provider, said, code):
     ("said", "prompt", "description"),
     [
         (f'Sure:\n```json\n{{"description": "{GOOD}"}}\n```', None, GOOD),
+        (f'{{"response": {{"description": "{GOOD}"}}}}', None, GOOD),
+        ('The file opens with {"title": "My app", and is cut off there.', None, None),
         ('The terminal prints: {"title": "draft"} twice.', None, None),
         ('{"code": 507, "description": "full"}', "Give JSON.", None),
         ('{"title": "Disk", "description": {"code": 507}}', "Give JSON.", '{"code": 507}'),

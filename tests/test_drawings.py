@@ -194,3 +194,17 @@ def test_screenshots_have_no_arrows_or_marks():
     run(DATA / "rendered")
     kinds = {block["kind"] for block in table("blocks")}
     assert "table" in kinds and not kinds & {"diagram", "mark", "barcode"}
+
+
+@pytest.mark.parametrize(("count", "scale"), [(1, 30), (14, 3)])
+def test_neither_size_nor_number_keeps_a_secret_code_from_being_masked(count, scale):
+    image = drawn("Guest networks", size=(1200, 1300))
+    for n in range(count):
+        code = zxingcpp.create_barcode(
+            f"WIFI:S:Room{n};P:Xk29fj{n}Lp;;", zxingcpp.BarcodeFormat.QRCode
+        )
+        image.paste(
+            Image.fromarray(np.asarray(code.to_image(scale=scale))),
+            (n % 4 * 290, 90 + n // 4 * 290),
+        )
+    assert read(image)["ocr_text"].count("[SECRET:password]") == count

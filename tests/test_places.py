@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 import describe_batch
@@ -60,6 +61,48 @@ def test_a_screenshot_in_two_customers_tickets_is_found_for_both_and_paid_for_on
     before = {chunk["metadata"]["customer"]: chunk["id"] for chunk in table("chunks")}
     describe(provider, manifest(rows[1]))
     assert before.keys() == {"acme", "globex"} and [*chunks_by_id()] == [before["globex"]]
+
+
+def test_a_short_error_in_many_tickets_is_no_logo():
+    save("in/shot.png", "Sync failed with error 4410")
+    run(manifest(*({"id": n, "file": "shot.png", "customer": f"c{n}"} for n in range(25))))
+    assert len({chunk["metadata"]["customer"] for chunk in table("chunks")}) == 25
+
+
+def test_two_exports_may_number_their_tickets_alike():
+    names = "acme", "globex"
+    for name in names:
+        save(f"in/{name}.png", *SAYS)
+    run([manifest({"id": 1, "files": [f"{n}.png"], "of": n}, name=f"{n}.jsonl") for n in names])
+    assert tuple(chunk["metadata"]["of"] for chunk in table("chunks")) == names
+
+
+def test_a_tickets_words_reach_the_model_without_their_secrets(provider):
+    save("in/a.png", *SAYS)
+    comment = {"body": "Since Monday, see ![](a.png) password: Xk29fjq7Lp0z"}
+    fields = {"status": {"name": "Open"}, "labels": ["vpn"], "comments": [comment]}
+    describe(provider, manifest({"id": 1, "subject": "VPN is down", "fields": fields}))
+    (seen,) = provider.seen
+    assert "VPN is down" in seen.prompt and "Since Monday" in seen.prompt
+    assert "Xk29" not in seen.prompt
+    assert table("chunks")[0]["metadata"]["status"] == "Open"
+
+
+def test_a_copy_under_another_context_is_not_counted_as_saved(provider):
+    save("in/a.png", *SAYS)
+    rows = {"file": "a.png"}, {"file": "a.png", "context": "Billing"}
+    summary = describe(provider, manifest(*rows))
+    assert (summary.calls, summary.calls_saved) == (2, 0)
+
+
+def test_every_sheet_of_a_workbook_is_read():
+    book = openpyxl.Workbook()
+    for sheet, name in (book.active, "a"), (book.create_sheet(), "b"):
+        save(f"in/{name}.png", f"Sheet {name}")
+        sheet.append(["image"])
+        sheet.append([f"{name}.png"])
+    book.save("in/m.xlsx")
+    assert run("in/m.xlsx").ok == 2
 
 
 def test_bare_copies_and_a_logo_have_one_set_of_chunks():
@@ -169,6 +212,7 @@ A, B = "https://x.example/1", "https://x.example/2.png?fit=crop;src=b.png"
             [[A]],
         ),
         ("inline.jsonl", json.dumps({"id": 1, "url": f"{A}0", "body": f"See ![a]({A})"}), [[A]]),
+        ("now.jsonl", json.dumps({"file_name": "a.png", "download_link": A}), [A]),
         ("none.jsonl", json.dumps({"id": 1, "url": f"{A}.json"}), [[]]),
     ],
 )

@@ -87,10 +87,32 @@ def test_two_values_that_change_at_once_are_no_pointer_and_one_that_comes_back_i
     assert [line[-1] for line in lines if "Errors" in line] == ["0", "7", "0"]
 
 
-def test_what_is_added_after_a_pause_has_its_own_time():
+def test_a_state_that_comes_back_is_the_last():
+    frames = [drawn(f"Status: {state}") for state in ("Connected", "Offline since noon") * 3]
+    lines = slides(*frames, frames[0])["ocr_text"].split("\n\n")
+    assert lines[1::2] == ["Status: Connected", "Status: Offline since noon", "Status: Connected"]
+
+
+def test_a_small_digit_that_changes_is_not_taken_for_typing():
+    frames = [drawn(f"Failed jobs: {n}", size=(1920, 1080), font_size=14) for n in (0, 8)]
+    assert slides(*frames)["ocr_text"].split("\n\n")[1::2] == ["Failed jobs: 0", "Failed jobs: 8"]
+
+
+def test_a_pointer_that_moves_over_text_takes_no_more_frames(provider):
+    frames = [drawn((20, 20, "Choose a month to export the report")) for _ in range(40)]
+    for number, frame in enumerate(frames):
+        x, y = 20 + 9 * number, 25
+        ImageDraw.Draw(frame).polygon([(x, y), (x, y + 18), (x + 12, y + 13)], "white", "black")
+    record("in/a.gif", frames)
+    describe(provider)
+    assert len(provider.seen[0].images) <= 2
+
+
+@pytest.mark.parametrize("pause", [1000, 30_000])
+def test_what_is_added_after_a_pause_has_its_own_time(pause):
     frames = [drawn("Deploy status", *more, size=(1920, 1080)) for more in ([], ["Denied"])]
-    assert slides(*frames, duration=[30_000, 1000])["ocr_text"].split()[-2:] == [
-        "0:30.0:",
+    assert slides(*frames, duration=[pause, 1000])["ocr_text"].split()[-2:] == [
+        f"0:{pause / 1000:04.1f}:",
         "Denied",
     ]
 

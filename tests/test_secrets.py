@@ -1,5 +1,6 @@
 """Secrets: what counts as one, and that a masked one reaches nothing."""
 
+import base64
 import json
 from pathlib import Path
 
@@ -56,6 +57,16 @@ def leaks(output="out"):
         ("mysql -u root -p{} shop", PASSWORD),
         ("API key\n{}", BODY),
         ("Passphrase  {}\nSave", "orbit lantern maple tiger"),
+        ("DB_PASSWORD_PROD={}", PASSWORD),
+        ("Password (admin): {}", PASSWORD),
+        ("Temporary password - {}", PASSWORD),
+        ("New password: {}", "correct horse9 Battery"),
+        ("SMTP_PW={}", PASSWORD),
+        ("Your PIN: {}", "482913"),
+        ("docker login -u ann -p {} hub", PASSWORD),
+        ("Cookie: sessionid={}", BODY),
+        ("+--+--+\n| A | Password |\n+==+==+\n| b | c |\n+--+--+\n| d | {} |", PASSWORD),
+        ("==== ========\nUser  Password\n==== ========\nann   {}\n==== ========", PASSWORD),
         ("Network security key: {}", PASSWORD),
         ("sshpass -p {} ssh ann@host", PASSWORD),
         ("my password for the VPN is {}", PASSWORD),
@@ -86,6 +97,8 @@ def test_a_secret_goes_whole_and_what_is_around_it_stays(line, secret):
         "request 3f2504e0-4f89-41d3-9a0c-0305e82c3301",
         "Your password must have 12 characters, and expires on 2027-01-31.",
         "Password: required",
+        "PASSWORD_POLICY=strict TOKEN_TTL=3600 PASSWORD_FILE=/run/secrets/db",
+        "Password: at least 8 characters",
         "Passphrase: leave empty for none",
         "The password for this account is expired.",
         "Invalid password: ERR-4012",
@@ -254,3 +267,49 @@ def test_verbose_logs_no_secret(provider):
     done = cli("in", "-o", "out", "--verbose", *provider.flags())
     assert "in/a.png: describe failed: request_rejected" in done.stderr
     assert BODY[4:14] not in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.html", "<table><tr><td>API key</td><td>{0}</td></tr></table><img src=a.png>"),
+        ("a.html", "<table><tr>\n<th>A<th>Password</tr><tr>\n<td><img src=a.png><td>{0}</table>"),
+        ("a.html", "<p>Password:</p><img src=a.png><p>{0}</p>"),
+        ("a.html", '<input type=password value="{0}"><img src=a.png>'),
+        ("a.rst", "Text\n\n:password: {0}\n\n.. image:: a.png\n"),
+        ("a.adoc", "|===\n|User |Password\n\n|ann |{0}\n|===\n\nimage::a.png[]\n"),
+    ],
+)
+def test_a_page_gives_away_no_secret_that_stands_apart_from_its_label(provider, name, text):
+    save("in/a.png", "Saved")
+    Path("in", name).write_text(text.format(BODY))
+    describe(provider, documents=True, write_pages=True)
+    assert not leaks() and BODY not in provider.seen[0].prompt
+
+
+def test_a_copy_has_no_pixels_of_an_embedded_picture():
+    data = base64.b64encode(Path(save("shot.png", *LINES)).read_bytes()).decode()
+    Path("in").mkdir()
+    Path("in/a.md").write_text(f"![a][1]\n\n[1]: data:image/png;base64,{data}\n")
+    run(documents=True, write_pages=True)
+    copy = Path("out/pages/in/a.md").read_text()
+    assert "The push was refused" in copy and data[200:240] not in copy
+
+
+def test_a_lost_state_takes_no_mask_with_it():
+    save("in/a.png", "Write to ann@example.com")
+    run(mask=("email",))
+    Path("out/state.db").unlink()
+    for _ in range(2):
+        with pytest.raises(describe_batch.SetupError, match="remembered --mask"):
+            run(accept_state=True)
+    run(mask=("email",))
+    assert only_row()["ocr_text"] == "Write to [SECRET:email]"
+
+
+@pytest.mark.parametrize("source", ["a.png", "/home/ann/in/a.png"])
+def test_a_hide_that_just_misses_its_image_stops_the_upload(provider, source):
+    save("in/a.png", "Salaries")
+    Path("c.jsonl").write_text(json.dumps({"source": source, "hide": True}))
+    done = cli("in", "-o", "out", "--corrections", "c.jsonl", *provider.flags())
+    assert (done.returncode, provider.seen) == (2, [])

@@ -49,11 +49,25 @@ SHOWING = {
     "grid.rst": f"+{'-' * 26}+\n| .. image:: /img/shot.png |\n+{'-' * 26}+\n",
     "substitution.rst": "Press |a|.\n\n.. |a| image:: /img/shot.png\n",
     "block.adoc": "= Title\n:imagesdir: ../../static/img\n\n.Caption\nimage::shot.png[A shot]\n",
+    "in-a-cell.md": '| A | B |\n|-|-|\n| (:::image source="~/img/shot.png":::) | b |',
+    "liquid-tag.md": """<img src="{{ '/img/shot.png' | relative_url }}">""",
+    "liquid-quotes.md": '<img src="{{ "/img/shot.png" | relative_url }}">',
+    "wiki-cell.md": "| A |\n|-|\n| ![[shot.png\\|300]] |",
+    "default-as.mdx": "import { default as a } from '~/img/shot.png';\n\n<Image src={a} />",
+    "object.html": '<object data="/img/shot.png"></object>',
+    "background.html": """<div style="background: url('/img/shot.png')"></div>""",
+    "unbundled.md": "![](pathname:///img/shot.png)",
+    "card.md": ":::{card} A\n:img-top: /img/shot.png\n\nText\n:::",
+    "myst-any.md": "```{image} /img/shot.*\n```",
     "inline.adoc": "Press image:{images}/shot.png[] now.\n",
 }
 NOT_SHOWING = {
     "code.md": "```md\n![](/img/shot.png) {{< figure src='shot.png' >}}\n```\n`![[shot.png]]`",
     "comment.mdx": "{/* ![](/img/shot.png) */}\n\n<!-- <Image src='/img/shot.png' /> -->",
+    "alert.md": '{% include note.html content="Never delete shot.png, or it breaks." %}',
+    "admonition.rst": ".. admonition:: Save it as shot.png\n\n   Now.\n",
+    "sample.md": '{{< highlight html >}}\n<img src="/img/shot.png">\n{{< /highlight >}}',
+    "note-to-self.md": "%% ![[shot.png]] %%",
     "prose.md": "Save it as shot.png.",
     "literal.rst": "Write::\n\n   .. image:: /img/shot.png\n\n..\n   .. image:: /img/shot.png\n",
     "listing.adoc": "----\nimage::shot.png[]\n----\n// image::shot.png[]\n",
@@ -135,6 +149,36 @@ def test_a_copy_has_the_pictures_text_and_all_else_as_it_was(name, text, written
     run(documents=True)
     run(documents=True, write_pages=True)
     assert copy_of(name) == text.replace(written, BLOCK)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "copy"),
+    [
+        ("a.md", 'Select :::image source="shot.png"::: and save.', "Select {0} and save."),
+        ("a.md", '{{< figure src="shot.png" caption="Fig 1" >}} x', "{0} Fig 1 x"),
+        ("a.md", "```{figure} shot.png\n\nFig 1\n```", "{1}\nFig 1"),
+        (
+            "a.mdx",
+            '<A text="In 14 days" img="shot.png" />',
+            '<A text="In 14 days" img="shot.png" />{0}',
+        ),
+        ("a.md", '{% tip "shot.png" %}a{% endtip %}', '{{% tip "shot.png" %}}{0}a{{% endtip %}}'),
+        ("a.rst", ".. image::\n   shot.png\n   :alt: Two\n      lines\n   :width: 3\n", "{1}\n"),
+    ],
+)
+def test_a_copy_keeps_the_words_around_a_picture(name, text, copy):
+    save("in/shot.png", "Saved")
+    site(**{name: text})
+    run(documents=True, write_pages=True)
+    assert copy_of(name) == copy.format(BLOCK.replace("\n", " "), BLOCK)
+
+
+def test_an_antora_module_has_its_own_pictures():
+    for module in "a", "b":
+        save(f"in/modules/{module}/images/same.png", f"Module {module}")
+    site(**{"modules/a/pages/p.adoc": "image::same.png[]\n\nimage::b:same.png[]\n"})
+    run(documents=True)
+    assert [row["ocr_text"] for row in shown()] == ["Module a", "Module b"]
 
 
 def test_a_pictures_text_cannot_close_its_block_or_pass_for_markup(provider):

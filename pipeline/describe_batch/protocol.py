@@ -1,4 +1,4 @@
-"""The seam between the engine and whatever looks at an image."""
+"""The seam between a run and whatever looks at an image."""
 
 import json
 from collections.abc import Mapping
@@ -48,7 +48,7 @@ class Reply:
 
 
 class Backend(Protocol):
-    """Makes one attempt. Deadlines, retries, limits, checks and caching are the engine's work.
+    """Makes one attempt. Deadlines, retries, limits, checks and caching are left to the run.
 
     Raise `TransientError` to be retried, `ImageError` to fail this image, or `BackendError` to be
     stopped. A backend that keeps images on this machine says so with `is_local = True`.

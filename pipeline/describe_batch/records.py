@@ -74,6 +74,8 @@ class Part(NamedTuple):
     has_own_id: bool = False
     folder: str | None = None
     """Set for a document: the one that its links may not leave, or empty if there is none."""
+    nearby: str = ""
+    """What its ticket says. It guides a model, and is no part of the question."""
 
     def picture(self, name: str) -> "Part":
         """One that is in this document."""
@@ -107,6 +109,8 @@ class Gap(Struct, frozen=True, array_like=True):
     """What the page has there. It stays if no picture has a row."""
     pictures: list[tuple[str, str]]
     """The name of each within its document, and its path as the page gives it."""
+    caption: str = ""
+    """What the page shows under them. It follows their text."""
 
 
 class PageCopy(Struct, frozen=True):

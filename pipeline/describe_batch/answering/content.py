@@ -19,6 +19,8 @@ _ANY_JSON = re.compile(
     re.VERBOSE,
 )
 _OUR_TRANSCRIPTION = re.compile(r"""[^{]{0,40}(\{)(?:[^{]*,)?\s*["']transcription["']\s*:""")
+_OUR_DESCRIPTION = re.compile(r"""[{,]\s*["']?description["']?\s*:""", re.I)
+_OPENING = re.compile(r'\{\s*"')
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -38,6 +40,8 @@ class BrokenJson(Exception):
 
 def description_in(reply: str, has_own_prompt: bool) -> Content:
     """Raises `BrokenJson`. The user's own prompt may ask for JSON of another shape."""
+    if has_own_prompt and _ends_inside_json(reply):
+        raise BrokenJson
     ours, other = _OUR_OBJECT.search(reply), _ANY_JSON.match(reply)
     if other:
         value = _decoded(reply, other.start(other.lastindex or 0))
@@ -46,6 +50,9 @@ def description_in(reply: str, has_own_prompt: bool) -> Content:
     else:
         return Content(reply)
     value = value[0] if isinstance(value, list) and len(value) == 1 else value
+    if type(value) is dict and len(value) == 1 and not has_own_prompt:
+        (inner,) = value.values()  # as in {"response": {...}}
+        value = inner if type(inner) is dict and "description" in inner else value
     named = {str(key).lower(): item for key, item in value.items()} if type(value) is dict else {}
     is_ours = "description" in named and not (has_own_prompt and named.keys() - _KEYS)
     if not is_ours:
@@ -81,8 +88,23 @@ def _is_quoted(reply: str, start: int) -> bool:
     try:
         value, _ = _DECODER.raw_decode(reply, start)
     except (ValueError, RecursionError):
-        return False
+        return not (_ends_inside_json(reply) or _OUR_DESCRIPTION.search(reply, start))
     return "description" not in value or not value.keys() <= _KEYS
+
+
+def _ends_inside_json(reply: str) -> bool:
+    """Whether an object is sound as far as it goes, and the reply ends before it does."""
+    text, place = reply.rstrip("`. \n"), 0
+    while opening := _OPENING.search(text, place):
+        try:
+            place = _DECODER.raw_decode(text, opening.start())[1]
+        except json.JSONDecodeError as error:
+            if error.msg.startswith("Unterminated") or re.fullmatch(r"\w*", text[error.pos :]):
+                return True
+            place = max(error.pos, opening.end())
+        except (ValueError, RecursionError):
+            return True
+    return False
 
 
 def _decoded(text: str, start: int) -> Any:

@@ -39,7 +39,9 @@ class FieldSchema:
             ) from None
         _check_references(self.schema, path.name)
         # With a registry of its own, it fetches nothing.
-        self._validator = kind(self.schema, registry=referencing.Registry())
+        self._validator = kind(
+            self.schema, registry=referencing.Registry(), format_checker=kind.FORMAT_CHECKER
+        )
 
     def checked(self, fields: Any) -> str:
         """As JSON text, without the nulls that stand for optional properties."""

@@ -44,8 +44,10 @@ _REFUSAL = re.compile(
     r"|^(?:很|非常)?(?:抱歉|对不起)|^我(?:无法|不能)|^申し訳|^죄송|^извините"
     r"|^(?:es )?tut mir leid|^(?:je suis )?désolé|^lo siento|^desculpe|^mi dispiace"
 )
-_OPENING_CHARS, _SHORT_ANSWER_CHARS = 160, 600
-_LOOP_REPEATS, _LOOP_CHARS = 5, 300
+_OPENING_CHARS = 160
+_SHORT_ANSWER_CHARS = 600
+_LOOP_REPEATS = 5
+_LOOP_CHARS = 300
 
 
 @dataclass(frozen=True, slots=True)

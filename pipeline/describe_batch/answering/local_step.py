@@ -14,7 +14,8 @@ from describe_batch.providers.caption import Captions
 from describe_batch.records import LOCAL, Answer, Failure
 from describe_batch.standing import READER_REVISION
 
-_LITTLE_TEXT_WORDS, _LITTLE_TEXT_CHARS = 8, 80
+_LITTLE_TEXT_WORDS = 8
+_LITTLE_TEXT_CHARS = 80
 _LINES_LEFT_OUT = Failure("unreadable_text", "Some lines could not be read, and are left out.")
 _SMALL_MODEL = Notice("small_model_caption", "the caption may be vague or wrong")
 

@@ -13,7 +13,8 @@ def revealed_by(reply: Answer, reading: tuple[Page, ...], masking: Masking) -> s
     found = quotable_in(reply, masking)
     if not (reply.fixes and reading):
         return found
-    findings = [finding_on(page, masking) for page in with_fixes(reading, reply.fixes).pages]
+    fixed = with_fixes(reading, reply.fixes, may_refuse=False)  # a refused fix tells of one too
+    findings = [finding_on(page, masking) for page in fixed.pages]
     masked = {
         (finding.page.number, word.box)
         for finding in findings

@@ -9,8 +9,10 @@ from describe_batch.waiting import Signal
 
 _SCOUTS = 3
 _DOUBT_AFTER_JOBS = 6
-_DOWN_AFTER_JOBS, _DOWN_AFTER_CALLS = 5, 12
-_BLIND_AFTER_JOBS, _REJECTING_AFTER_JOBS = 3, 8
+_DOWN_AFTER_JOBS = 5
+_DOWN_AFTER_CALLS = 12
+_BLIND_AFTER_JOBS = 3
+_REJECTING_AFTER_JOBS = 8
 _TRIAL_CALL_SECONDS = 64  # the most throughput that the first calls' head start may cost
 
 

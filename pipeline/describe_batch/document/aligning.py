@@ -1,5 +1,6 @@
 """Pair the words of two readings of one picture, whichever order each took its panels in."""
 
+import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher, get_close_matches
 
@@ -89,9 +90,14 @@ def differ_only_in_spacing(
     return bool(_runs_through(theirs, pair[0]) & _runs_through(ours, pair[1]))
 
 
+def unspaced(words: Sequence[str]) -> str:
+    """A space between digits stays, since it parts two numbers."""
+    return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(words))
+
+
 def _runs_through(words: Sequence[str], place: int) -> set[str]:
     """Without their spaces."""
     starts = range(max(place - _LONGEST_SPLIT, 0), place + 1)
     stops = range(place + 1, place + _LONGEST_SPLIT + 2)
-    runs = ("".join(words[start:stop]) for start in starts for stop in stops)
+    runs = (unspaced(words[start:stop]) for start in starts for stop in stops)
     return {bare(run) for run in runs}

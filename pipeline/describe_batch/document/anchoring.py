@@ -13,7 +13,7 @@ from describe_batch.document.identifiers import bare, identifiers_in
 from describe_batch.document.model import Block, Page, Word, around, text_of
 
 _ON = "☑☒◉⦿🔘✅🗹"
-_OFF = "☐○◯◻□🔲"
+_OFF = "☐○◯◻□🔲⬜"
 _CONTROL = re.compile(
     r"(?:^(?P<indent> *)[-*] +)?"
     rf"(?:(?P<on>[{_ON}]|\[[xX✓✔]\]|\([•●]\))|[{_OFF}]|\[ \]|\( \))\ufe0f?"
@@ -23,6 +23,8 @@ _STYLED = re.compile(r"(?<![\w*])(\*{1,3})(?=[^\s*])(.+?)(?<=[^\s*])\1(?![\w*])"
 _BREAK = re.compile(r" *<br ?/?> *")
 _FENCE = re.compile(r" *(?:```|~~~)")
 _MASKED = "SECRET:"
+_CODE = re.compile(r"(?=.*[A-Za-z].*\d\d)[\w-]{5,80}", re.A)
+_OTHERWISE_AGREED = 0.7  # the share of paired words at which a code that one reader lacks tells
 
 
 class Anchored(NamedTuple):
@@ -62,7 +64,7 @@ def _restyled(line: str, shown: str) -> str:
 def anchored(blocks: Sequence[Block], reading: Sequence[Page], first_page: int) -> Anchored:
     """The model's blocks, on the pages where we read their words, and with those words' boxes.
 
-    An identifier that we read differently becomes doubtful.
+    An identifier that we read differently, or not at all, becomes doubtful.
     """
     placed = [(page.number, w) for page in reading for block in page.blocks for w in block.words]
     theirs = [word.text for block in blocks for word in block.words]
@@ -73,6 +75,11 @@ def anchored(blocks: Sequence[Block], reading: Sequence[Page], first_page: int) 
         for place, own in sorted(pairs.items())
         if (dispute := _dispute(theirs, ours, (place, own), placed[own][1].is_sure))
     }
+    lost = list[Dispute]()
+    if len(pairs) > _OTHERWISE_AGREED * max(len(ours), len(theirs)):
+        disputes |= {n: Dispute("", code) for n, code in _codes_lacking(theirs, set(pairs), ours)}
+        lacking = _codes_lacking(ours, set(pairs.values()), theirs)
+        lost = [Dispute(code, "") for own, code in lacking if placed[own][1].is_sure]
     pages, number, start = dict[int, list[Block]](), first_page, 0
     for block in blocks:
         places = range(start, start := start + len(block.words))
@@ -88,7 +95,14 @@ def anchored(blocks: Sequence[Block], reading: Sequence[Page], first_page: int) 
         )
         pages.setdefault(number, []).append(_with_words(block, words))
     in_order = (Page(number, tuple(own)) for number, own in sorted(pages.items()))
-    return Anchored(tuple(in_order) or (Page(first_page, ()),), list(disputes.values()))
+    return Anchored(tuple(in_order) or (Page(first_page, ()),), [*disputes.values(), *lost])
+
+
+def _codes_lacking(words: list[str], paired: set[int], other: list[str]) -> list[tuple[int, str]]:
+    """The codes that the other reading has nowhere, each with its place."""
+    elsewhere = "".join(other).casefold()
+    alone = ((place, bare(word)) for place, word in enumerate(words) if place not in paired)
+    return [(n, w) for n, w in alone if _CODE.fullmatch(w) and w.casefold() not in elsewhere]
 
 
 def _dispute(

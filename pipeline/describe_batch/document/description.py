@@ -9,7 +9,7 @@ from describe_batch.document.markdown import cell_text
 from describe_batch.document.model import Block, Control, Kind, Line, Reading, Word
 from describe_batch.document.title import own_title
 
-_ERROR_LINE = re.compile(
+ERROR_LINE = re.compile(
     r"\b(?:ERR|E)_[A-Z\d_]+|\w(?:Error|Exception)\b:|\b(?:ERROR|FATAL|PANIC)\b"
     r"|^(?:[Ee]rror|fatal|panic)\b(?! rate)|\b(?:failed|denied|timed out|error (?:has )?occurred)\b"
 )
@@ -86,7 +86,7 @@ def _messages(blocks: Sequence[Block], title: str | None) -> Iterator[str]:
         for piece in (_BETWEEN_SENTENCES.split(line) if len(line) > _LONGEST_QUOTE else [line])
         if piece != title and len(piece) <= _LONGEST_QUOTE
     ]
-    if errors := list(filter(_ERROR_LINE.search, lines)):
+    if errors := list(filter(ERROR_LINE.search, lines)):
         yield from (f'One line reads "{line}".' for line in errors[-_MOST_ERRORS:])
     elif sentence := next(_sentences(blocks), None):
         yield f'One sentence reads "{sentence}"'

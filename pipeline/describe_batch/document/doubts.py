@@ -34,7 +34,10 @@ def doubt_warnings(pages: Iterable[Page]) -> list[Notice]:
 
 def dispute_warnings(disputes: Sequence[Dispute]) -> list[Notice]:
     return [
-        Notice(READERS_DIFFER, f"the local reader has {ours}, the model {theirs or 'nothing'}")
+        Notice(
+            READERS_DIFFER,
+            f"the local reader has {ours or 'nothing'}, the model {theirs or 'nothing'}",
+        )
         for ours, theirs in list(dict.fromkeys(disputes))[:_MOST_NAMED]
     ]
 

@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from describe_batch.document.aligning import differ_only_in_spacing, partners
+from describe_batch.document.aligning import differ_only_in_spacing, partners, unspaced
 from describe_batch.document.doubts import DISPUTED, Dispute
 from describe_batch.document.identifiers import bare, identifiers_in
 from describe_batch.document.markdown import lines_with_text, word_spans
@@ -20,6 +21,8 @@ _CELL_EDGE = re.compile(r"(?<!\\)\|")
 _MASKED = "[SECRET:"
 _ESCAPED_MARK = re.compile(r"\\\[SECRET:[\w\\-]+\]")
 _SHORTEST_REPEATED = 4  # letters, of a text that is fixed wherever it stands
+_ALIKE = 0.7
+_GIVES_UP = "[illegible]"
 _SHORTEST_PHRASE = 3  # words
 
 
@@ -48,13 +51,13 @@ class _Match(NamedTuple):
     words: list[Word]
 
 
-def with_fixes(pages: Sequence[Page], fixes: Sequence[Fix]) -> Fixed:
+def with_fixes(pages: Sequence[Page], fixes: Sequence[Fix], may_refuse: bool = True) -> Fixed:
     """`pages` have to have their words.
 
     A fix that changes a number or identifier of which the reader was sure is refused, and that
     word becomes doubtful.
     """
-    sheets = [_Sheet(page) for page in pages]
+    sheets = [_Sheet(page, may_refuse) for page in pages]
     disputes, used = list[Dispute](), list[Fix]()
     added = Counter[str]()
     for fix in fixes:
@@ -70,7 +73,7 @@ def with_fixes(pages: Sequence[Page], fixes: Sequence[Fix]) -> Fixed:
 def _meant(fix: Fix, sheets: list["_Sheet"]) -> list[_Match]:
     """Whole words are meant sooner than parts of words, and unsure words sooner than sure ones."""
     words = fix.find.split()
-    if not words or fix.find == fix.replace:
+    if not words or fix.find == fix.replace or _GIVES_UP in fix.replace:
         return []
     spelt = r"\s+".join(map(re.escape, words))
     if len(words) > 1:  # a batch's reply is masked before its fixes are tried
@@ -83,12 +86,18 @@ def _meant(fix: Fix, sheets: list["_Sheet"]) -> list[_Match]:
         if unsure := [m for m in matches if not all(word.is_sure for word in m.words)]:
             return _apart(unsure)
         if matches:
-            is_a_spelling = sum(map(str.isalnum, fix.find)) >= _SHORTEST_REPEATED
             has_controls = any(
                 word.control for word in words_of(f"{fix.find} {fix.replace}", "text")
             )
-            return _apart(matches) if is_a_spelling and not has_controls else []
+            return _apart(matches) if _is_a_spelling(fix) and not has_controls else []
     return []
+
+
+def _is_a_spelling(fix: Fix) -> bool:
+    """Whether it mends a misreading, which recurs, rather than puts another word in one place."""
+    old, new = ("".join(filter(str.isalnum, text)).lower() for text in (fix.find, fix.replace))
+    is_near = abs(len(old) - len(new)) <= 1 and SequenceMatcher(None, old, new).ratio() > _ALIKE
+    return is_near and len(old) >= _SHORTEST_REPEATED
 
 
 def _apart(matches: list[_Match]) -> list[_Match]:
@@ -100,8 +109,8 @@ def _apart(matches: list[_Match]) -> list[_Match]:
 class _Sheet:
     """A page as lines that can be replaced."""
 
-    def __init__(self, page: Page) -> None:
-        self._page, self._changed = page, set[int]()
+    def __init__(self, page: Page, may_refuse: bool) -> None:
+        self._page, self._may_refuse, self._changed = page, may_refuse, set[int]()
         self._rows = [
             _Row(number, *pair)
             for number, block in enumerate(page.blocks)
@@ -136,7 +145,7 @@ class _Sheet:
         words = [word for line in lines if line for word in line.words]
         pairs = partners([word.text for word in words], [word.text for word in old])
         self._changed.update(row.block for row in old_rows)
-        if disputed := _disputed(old, words, pairs, moved):
+        if self._may_refuse and (disputed := _disputed(old, words, pairs, moved)):
             self._rows[match.rows] = [_doubting(row, disputed) for row in old_rows]
             return list(disputed.values())
         if _marks_in(old) - _marks_in(words) or _only_deletes(old, words, moved):
@@ -197,7 +206,7 @@ def _disputed(
                 continue
             if not differ_only_in_spacing(theirs, ours, (place, own)):
                 found[id(word)] = Dispute(bare(word.text), bare(theirs[place]))
-        elif "".join(ours) != "".join(theirs) and bare(word.text) not in moved:
+        elif unspaced(ours) != unspaced(theirs) and bare(word.text) not in moved:
             found[id(word)] = Dispute(bare(word.text), " ".join(added))
     return found
 

@@ -8,7 +8,8 @@ from describe_batch.document.markdown import placed_lines
 from describe_batch.document.model import Block, Box, Page, around
 
 _BREAKS = [re.compile(pattern) for pattern in (r"(?<=[.!?;] )|(?<=[。！？；])", r"(?<= )", "")]
-_HEADING_SHARE, _HEADER_SHARE = 0.25, 0.7  # the most of a piece that each may take
+_HEADING_SHARE = 0.25  # the most of a piece that it may take
+_HEADER_SHARE = 0.7  # likewise
 
 
 class Piece(NamedTuple):

@@ -16,6 +16,7 @@ _FEWEST_PIXELS = 4
 _FEW_PLACES = 3
 # In the thumbnail's pixels:
 _CARET = 2
+_A_SPACE = 16
 _POINTER = 44
 _ALIKE_SIZE = 8
 
@@ -72,7 +73,25 @@ def only_adds(before: MatLike, after: MatLike) -> bool:
     """Whether what is new stands where there was nothing, but for a caret."""
     left, top, width, height = cv2.boundingRect(_changed(before, after))
     old = _edges(before)[top : top + height, left : left + width]
-    return bool(old.any(axis=0).sum() <= _CARET + 1)
+    return bool(old.any(axis=0).sum() <= min(_CARET + 1, width / 2))
+
+
+def overwrites(before: MatLike, after: MatLike) -> bool:
+    """Whether something new stands where something else has gone."""
+    changed = _changed(before, after)
+    old, new = (cv2.dilate(_edges(frame) & changed, _TOGETHER) for frame in (before, after))
+    return bool(cv2.countNonZero(old & new) >= _FEWEST_PIXELS)
+
+
+def goes_on_a_line(before: MatLike, after: MatLike) -> bool:
+    """Whether what is new starts where something else ends, as a typed letter does."""
+    left, top, _, height = cv2.boundingRect(_changed(before, after))
+    return bool(_edges(before)[top : top + height, max(left - _A_SPACE, 0) : left + 1].any())
+
+
+def centre_of_change(before: MatLike, after: MatLike) -> tuple[float, float]:
+    left, top, width, height = cv2.boundingRect(_changed(before, after))
+    return left + width / 2, top + height / 2
 
 
 def _edges(frame: MatLike) -> MatLike:

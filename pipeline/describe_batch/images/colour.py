@@ -3,8 +3,11 @@
 from PIL import Image, ImageStat
 
 _DEEP_MODES = {"I", "I;16", "I;16B", "I;16L", "I;16N", "F"}
-_BLANK_RANGE, _SAMPLE = 6, (64, 64)
-_AROUND_A_STROKE, _SPARSE, _FEWEST_MARKED_PIXELS = (17, 17), 100, 200
+_BLANK_RANGE = 6
+_SAMPLE = (64, 64)
+_AROUND_A_STROKE = (17, 17)
+_SPARSE = 100
+_FEWEST_MARKED_PIXELS = 200
 
 
 def flatten(image: Image.Image) -> Image.Image:

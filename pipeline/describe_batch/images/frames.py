@@ -1,6 +1,7 @@
 """Choose which frames of a recording to read, by what changed. Memory stays flat."""
 
 import math
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, pairwise
@@ -9,7 +10,16 @@ from typing import NamedTuple
 import numpy as np
 from cv2.typing import MatLike
 
-from describe_batch.images.changes import Change, change_between, only_adds, own_ink, thumbnail_of
+from describe_batch.images.changes import (
+    Change,
+    centre_of_change,
+    change_between,
+    goes_on_a_line,
+    only_adds,
+    overwrites,
+    own_ink,
+    thumbnail_of,
+)
 
 # In seconds:
 _LEGIBLE = 0.2  # what is shown for less is a step of a transition
@@ -17,6 +27,7 @@ _IN_MOTION = 0.45  # between the frames that are taken while nothing stands stil
 _PAUSE = 1.5  # what is added after a longer one has a time of its own
 
 _BLANK = 6  # shades
+_A_STEP = 3  # pixels of a thumbnail
 _RECENT = 4  # frames that a screen may go back to
 _OF_A_TRANSITION = 0.1  # times its worth
 
@@ -41,6 +52,8 @@ class _Scene:
     number: int
     seconds: float
     thumbnail: MatLike
+    centre: tuple[float, float] | None
+    """Of the change that led to it, if that was a minor one."""
     is_brief: bool = False
     worth: float = math.inf
 
@@ -51,13 +64,10 @@ def chosen_frames(samples: Iterable[Sample], limit: int) -> tuple[list[Frame], i
     The last is always among them: a recording of a fault tends to end on the error.
     """
     kept, dropped, latest = list[_Scene](), 0, 0.0
-    for scene in _scenes(samples):
-        changes = [change_between(own.thumbnail, scene.thumbnail) for own in kept[-_RECENT:]]
-        if np.ptp(scene.thumbnail) <= _BLANK or Change.NONE in changes:
-            continue
-        is_typing = changes[-1:] == [Change.MINOR] and scene.seconds - latest <= _PAUSE
+    for scene in _news(_scenes(samples)):
+        is_soon = kept and scene.seconds - latest <= _PAUSE
         latest = scene.seconds
-        if is_typing and only_adds(kept[-1].thumbnail, scene.thumbnail):
+        if is_soon and _is_typing(kept[-1].thumbnail, scene.thumbnail):
             scene.seconds, scene.is_brief = kept[-1].seconds, kept.pop().is_brief
         kept.append(scene)
         _weigh(kept, len(kept) - 2)
@@ -69,6 +79,30 @@ def chosen_frames(samples: Iterable[Sample], limit: int) -> tuple[list[Frame], i
             _weigh(kept, place)
     frames = [Frame(scene.number, scene.seconds, scene.worth) for scene in kept]
     return frames or [Frame(1, 0, 0)], dropped
+
+
+def _news(scenes: Iterable[_Scene]) -> Iterator[_Scene]:
+    """Without blank scenes and those that were just seen, as in a loop.
+
+    A return counts if it undoes a change and then stays, or the state between would stand as true.
+    """
+    recent, returned = deque[_Scene](maxlen=_RECENT), list[_Scene]()
+    for scene in (scene for scene in scenes if np.ptp(scene.thumbnail) > _BLANK):
+        changes = [change_between(own.thumbnail, scene.thumbnail) for own in recent]
+        if Change.NONE not in changes:
+            yield from [*returned, scene]
+            recent.append(scene)
+            returned = []
+        elif not scene.is_brief:
+            last = recent[-1].thumbnail
+            is_comparable = changes[-1] and last.shape == scene.thumbnail.shape
+            returned = [scene] if is_comparable and overwrites(last, scene.thumbnail) else []
+    yield from returned
+
+
+def _is_typing(before: MatLike, after: MatLike) -> bool:
+    is_minor = change_between(before, after) is Change.MINOR
+    return is_minor and only_adds(before, after) and goes_on_a_line(before, after)
 
 
 def _weigh(kept: list[_Scene], place: int) -> None:
@@ -84,12 +118,20 @@ def _scenes(samples: Iterable[Sample]) -> Iterator[_Scene]:
     for (scene, entry), (following, exit) in pairwise(chain(_states(samples), [(None, None)])):
         assert scene
         shown = following.seconds - scene.seconds if following else math.inf
+        if following and shown < _LEGIBLE and _travels(scene, following):
+            continue
         # A spinner or a counter does not end the screen that it is on.
         scene.is_brief = shown < _LEGIBLE and (entry, exit) != (Change.MAJOR, Change.MINOR)
         if not (scene.is_brief and has_rested) or scene.seconds - last_given >= _IN_MOTION:
             last_given = following.seconds if following and not scene.is_brief else scene.seconds
             yield scene
         has_rested |= shown >= _LEGIBLE
+
+
+def _travels(scene: _Scene, following: _Scene) -> bool:
+    """As a pointer does over text, where it hides what it passes. A digit changes in its place."""
+    a, b = scene.centre, following.centre
+    return bool(a and b and math.dist(a, b) > _A_STEP)
 
 
 def _states(samples: Iterable[Sample]) -> Iterator[tuple[_Scene | None, Change | None]]:
@@ -99,5 +141,7 @@ def _states(samples: Iterable[Sample]) -> Iterator[tuple[_Scene | None, Change |
         thumbnail = thumbnail_of(grey)
         change = Change.MAJOR if current is None else change_between(current, thumbnail)
         if change:
+            is_minor = current is not None and change is Change.MINOR
+            centre = centre_of_change(current, thumbnail) if is_minor else None
             current = thumbnail
-            yield _Scene(number, seconds, thumbnail), change
+            yield _Scene(number, seconds, thumbnail, centre), change

@@ -3,7 +3,9 @@
 import re
 
 _MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
-_END, _SCAN, _COMMENT = 0xD9, 0xDA, 0xFE
+_END = 0xD9
+_SCAN = 0xDA
+_COMMENT = 0xFE
 # These name the colour space, and have no room for anything else.
 _HEADERS = re.compile(rb"\xff\xe0..JFIF.{10}|\xff\xee..Adobe.{7}", re.S)
 _APPLICATIONS = range(0xE0, 0xF0)

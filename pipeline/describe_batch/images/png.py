@@ -12,7 +12,9 @@ from describe_batch.errors import ImageError
 
 _SIGNATURE = 8
 _PIXEL_CHUNKS = {b"IHDR", b"PLTE", b"IDAT", b"IEND", b"sRGB", b"gAMA", b"cHRM", b"pHYs", b"sBIT"}
-_PALETTE, _RGBA, _CHANNELS = 3, 6, {0: 1, 2: 3, 3: 1, 6: 4}  # by colour type
+_PALETTE = 3  # a colour type
+_RGBA = 6  # another
+_CHANNELS = {0: 1, 2: 3, 3: 1, 6: 4}  # by colour type
 _BLANK_COMPRESSION = 60
 _BLANK_ROW_VARIANTS = 6  # a first row, and one for each of the five filters
 _BAND_ROWS = 64

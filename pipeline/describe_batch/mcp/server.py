@@ -26,11 +26,9 @@ Raw = Annotated[bool, Field(description="Add the model's reply and token counts.
 Ref = Annotated[bool, Field(description="Add the file's name, or the URL without its query.")]
 
 # Clients may send agent-vision-mcp's default prompts back to us. They mean "no question".
-_DESCRIBE, _DESCRIBE_REGION, _COMPARE = (
-    "请描述这张图片的内容。",
-    "请详细描述这个区域的内容",
-    "请比较这些图片的异同",
-)
+_DESCRIBE = "请描述这张图片的内容。"
+_DESCRIBE_REGION = "请详细描述这个区域的内容"
+_COMPARE = "请比较这些图片的异同"
 
 
 class _Tools:

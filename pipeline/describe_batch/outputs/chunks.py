@@ -28,7 +28,9 @@ from describe_batch.store.rows import StoredInput, set_chunk_set
 from describe_batch.text import digest
 
 _NAMESPACE = uuid.UUID("6f1d3c0e-5b7a-4d52-9c1e-2a8f4e7b9d30")
-_MAX_COLUMNS, _MAX_VALUE_CHARS, _MAX_METADATA_BYTES = 32, 512, 8192
+_MAX_COLUMNS = 32
+_MAX_VALUE_CHARS = 512
+_MAX_METADATA_BYTES = 8192
 _NEARBY = "Near the picture: "
 _OURS_ALONE = {"source", "input_id", "sha256", "copies", "page", "position"}
 
@@ -42,7 +44,8 @@ class Chunker:
     def update(self, stored: StoredInput, composed: Composed) -> None:
         if not composed.result["text"]:
             return
-        key = chunk_set_of(stored, composed.result["ocr_text"] or "")
+        texts = (composed.result[column] or "" for column in ("ocr_text", "description"))
+        key = chunk_set_of(stored, *texts)
         own_key = key if key != shared_set(stored) else None
         if own_key != stored.chunk_set:
             set_chunk_set(self._db, stored.id, own_key)

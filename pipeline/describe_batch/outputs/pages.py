@@ -92,6 +92,8 @@ def _filled(copy: PageCopy, texts: dict[str, str]) -> str:
                 for name, path in part.pictures
                 if name in texts
             ]
+            if blocks and part.caption:
+                blocks.append(part.caption)
             part = (break_ or " ").join(blocks) or part.written
         pieces.append(part)
         line = (line + part).rpartition("\n")[2]

@@ -1,16 +1,20 @@
 """Which places of a picture get chunks of their own, and what those say of where they are from."""
 
 import json
+import re
 import textwrap
 from typing import Any
 
+from describe_batch.document.description import ERROR_LINE
 from describe_batch.records import ROW_ID
+from describe_batch.sources.attachments import title_of
 from describe_batch.store.rows import StoredInput
 from describe_batch.text import digest
 
-# A picture is a decoration with over so many places, if it has under so many words.
-_DECORATIONS = (20, 8), (100, 40)
-_TITLES = "subject", "title", "summary", "name"
+# A picture may be a decoration with over so many places, if it has under so many words.
+_DECORATIONS = (20, 8), (100, 16)
+_A_FIGURE = re.compile(r"\b(?!(?:19|20)\d\d\b)\w*\d")  # a logo may have a year
+_NAMES_A_DECORATION = re.compile(r"\b(?:logo|icon|banner|badge|avatar)", re.I)
 _NAMING_COLUMNS = 3
 _LONGEST_NAMING_VALUE = 60  # characters
 _SHARE_OF_A_CHUNK = 0.25
@@ -22,7 +26,7 @@ def shared_set(stored: StoredInput) -> str:
     return f"{stored.picture}/{stored.question}"
 
 
-def chunk_set_of(stored: StoredInput, transcription: str) -> str | None:
+def chunk_set_of(stored: StoredInput, transcription: str, description: str) -> str | None:
     """The key of a place's chunks, or None if a page that shows its picture has them.
 
     It depends on no other place, unless the picture is a decoration, such as a logo.
@@ -31,24 +35,35 @@ def chunk_set_of(stored: StoredInput, transcription: str) -> str | None:
     has_own_words = bool(stored.context or stored.metadata)
     if not origin.is_shown and stored.times_shown and (origin.container or not has_own_words):
         return None
-    is_decoration = any(
-        stored.copies > places and len(transcription.split()) < words
-        for places, words in _DECORATIONS
-    )
+    is_decoration = _is_a_decoration(stored, transcription, description)
     if is_decoration or not (origin.is_shown or has_own_words):
         return shared_set(stored)
     return f"{shared_set(stored)}/{digest(_identity(stored))}"
 
 
+def _is_a_decoration(stored: StoredInput, transcription: str, description: str) -> bool:
+    """A short error message is in many tickets too, and has to be found for each."""
+    count = len(transcription.split())
+    if not any(stored.copies > places and count < words for places, words in _DECORATIONS):
+        return False
+    if "ocr" not in stored.jobs:
+        return bool(_NAMES_A_DECORATION.search(description))
+    return not (_A_FIGURE.search(transcription) or ERROR_LINE.search(transcription))
+
+
 def _identity(stored: StoredInput) -> object:
-    """A row's own id, if it has one. The ids that we give depend on the other rows."""
+    """A row's own id, if it has one. The ids that we give depend on the other rows.
+
+    Two exports may number their tickets alike, so the image's source counts too.
+    """
     if stored.origin.container:
         return stored.id
+    own = [stored.context, stored.metadata]
     if row_id := _columns(stored).get(ROW_ID):
         is_repeated = stored.id.rpartition("#")[2] != stored.source
-        return [row_id, stored.context, stored.metadata] if is_repeated else row_id
+        return [row_id, *own] if is_repeated else [row_id, stored.source]
     is_ours = stored.id == stored.source or stored.id.startswith(f"{stored.source}#")
-    return [stored.context, stored.metadata] if is_ours else stored.id
+    return own if is_ours else [stored.id, stored.source]
 
 
 def place_of(stored: StoredInput) -> str:
@@ -74,9 +89,8 @@ def _shortened(line: str, longest: int) -> str:
 
 
 def _named_by(columns: dict[str, Any]) -> str:
-    plain = {name.lower(): value for name, value in columns.items()}
-    if title := next((plain[n] for n in _TITLES if isinstance(plain.get(n), str)), ""):
-        return str(title)
+    if title := title_of(columns):
+        return title
     short = [
         f"{name}: {value}"
         for name, value in columns.items()

@@ -31,7 +31,8 @@ _INTEGERS = [
     "schema_version", "width", "height", "pages", "size_bytes",
     "input_tokens", "output_tokens", "attempts", "page", "position", "document_page",
 ]  # fmt: skip
-_GROUP_ROWS, _GROUP_BYTES = 5000, 8 * 2**20
+_GROUP_ROWS = 5000
+_GROUP_BYTES = 8 * 2**20
 
 
 @contextmanager

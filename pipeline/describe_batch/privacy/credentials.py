@@ -9,7 +9,8 @@ from collections.abc import Iterator
 
 from describe_batch.privacy.secret import Secret
 
-_L, _JOINT = "[lI1|i]", r"(?:\\?[_–—-]\s?|\s[_-]?\s?)"
+_L = "[lI1|i]"
+_JOINT = r"(?:\\?[_–—-]\s?|\s[_-]?\s?)"
 # Each kind's prefix, and how many characters follow it at least.
 _VENDORS = {
     "aws_access_key": (rf"A[KS]{_L}A", 16),
@@ -48,29 +49,31 @@ _PRIVATE_KEY = re.compile(
 _IN_A_URL = re.compile(
     r"(?:: ?//?|:[/I]{2}|(?:-u|--user) [\"']?)[^\s:/@]* ?: ?([^\s/]+(?:\s[^\s/@]+)?)@(?= ?[\w\[])"
     r"|curl.{0,200} (?:-u|--user) [\"']?[\w.@-]+:([^\s\"']+)|\bmysql\w* .{0,200}?(?<= )-p(\S{4,})"
-    r"|\bsshpass +-p ?[\"']?([^\s\"']{4,})"
+    r"|\b(?:sshpass +-p|login .{0,100}?(?<= )-p|redis-cli .{0,100}?(?<= )-a) ?[\"']?([^\s\"']{4,})"
+    r"|\bPIN(?: code)?[:=] ?(\d{4,8})\b"
     r"|://[\w.-]+:([^\s@/\d][^\s@]{3,40})@(?=\w)"
 )
 _SCHEME = re.compile(r"\b(?:[Bb]earer|BEARER|(?<=: )Basic|(?<=: )[Tt]oken)\s+")
 _PASSWORD = (
-    r"pa\s?ss\s?w[o0]r[dt]|passwd|pass\s?phrase|passcode|pwd|(?<=[_.])pass"
+    r"pa\s?ss\s?w[o0]r[dt]|passwd|pass\s?phrase|passcode|pwd|(?<=[_.])pass|(?<=_)pw|\bpass(?=[:=])"
     r"|(?:wi-?fi|wlan|wpa[23]?|network(?: security)?|pre-?shared)[ _-]?key|\bpsk"
     r"|kennwort|contraseña|mot de passe|密码|密碼|パスワード"
 )
 _KEY = (
-    r"secre[tf]|token|(?<=[?&])sig|-signature"
+    r"secre[tf]|token|(?<=_)auth(?==)|sess(?:ion)?_?id(?==)|(?<=[?&])sig|-signature"
     rf"|(?:ap{_L}|access|secret|private|account|license|auth|shared|signing|encryption|master)"
     r"[ _-]?key(?:_base)?"
 )
 LABEL = re.compile(
-    rf"(?<!\[)(?:(?P<password>{_PASSWORD})|(?P<token>{_KEY}))(?![A-Za-z_])"
+    rf"(?<!\[)(?:(?P<password>{_PASSWORD})|(?P<token>{_KEY}))"
+    r"(?P<suffix>(?:_[A-Za-z\d]+){1,2}(?= ?[:=])|\d(?=[:=])| ?\([\w .-]{2,20}\)(?=:))?(?![A-Za-z_])"
     r"(?: for \S+(?=:)| (?:for|of|on)(?: [\w.@-]+){1,3}?(?= is ))?[\"'”* ]*",
     re.I,
 )
 _SEPARATOR = re.compile(
     r"(?P<sign>(?:=>|:=|[:=：]|(?<=\w)>(?=\w)|(?<=_PASSWORD)-)(?!=)(?:\*\*(?=\s))?[ \t]*)?"
     # Only a sign is sure to assign. OCR also reads a colon as one of these.
-    r"(?P<gap>(?:[;.,·'‘’]{1,2} )?\s*(?:is\s+|\|\s)?)(?P<quote>[\"'“`]?)"
+    r"(?P<gap>(?:[;.,·'‘’–-]{1,2} )?\s*(?:is\s+|\|\s)?)(?P<quote>[\"'“`]?)"
 )
 _PLACEHOLDER = re.compile(
     r"[\W_xX]+|[$%<{\[(].*[%>}\])]|\$(?:[A-Z_]+|[a-z_]+)|\[SECRET.*|[\w.]+[(\[](?:.*[)\]],?)?"
@@ -91,6 +94,7 @@ _PHRASE = re.compile(
     r"((?:[a-z]{2,}[ -]){2,}[a-z]{2,})(?= *(?:\||$))",
     re.M,
 )
+_SPACED = re.compile(r"(?i:password)[:=] +([A-Za-z]+(?: [A-Za-z\d!#]+){1,3})(?= *(?:\||$))", re.M)
 _OF_A_SENTENCE = re.compile(
     r"\b(?:an?|the|your?|my|is|are|was|be|has|to|of|for|in|on|at|by|or|and|not?|too|must|"
     r"enter|again|here|same|last|never|\w+(?<!e)ed|pass(?:word|phrase))\b"
@@ -122,8 +126,15 @@ def credentials_in(text: str) -> Iterator[Secret]:
     for match in _PHRASE.finditer(text):
         if not _OF_A_SENTENCE.search(match[1]):
             yield Secret(*match.span(1), "password")
+    for match in _SPACED.finditer(text):
+        if not (_OF_A_SENTENCE.search(match[1]) or all(map(_is_ordinary, match[1].split()))):
+            yield Secret(*match.span(1), "password")
     for find in _of_vendors, _in_addresses, _after_schemes, _labelled, _after_misread_cues:
         yield from find(text)
+
+
+def kind_of(label: re.Match[str]) -> str:
+    return "password" if label["password"] else "token"
 
 
 def value_at(text: str, start: int, kind: str, is_assigned: bool = False) -> Secret | None:
@@ -191,10 +202,11 @@ def _labelled(text: str) -> Iterator[Secret]:
     for label in LABEL.finditer(text):
         between = _SEPARATOR.match(text, label.end())
         assert between
-        is_assigned = bool(between["sign"]) and "\n" not in between["gap"]
+        # PASSWORD_PROD is one and PASSWORD_POLICY is none, so only the value can tell.
+        is_assigned = bool(between["sign"]) and "\n" not in between["gap"] and not label["suffix"]
         if not (between[0] or label[0][-1] == " "):
             continue
-        if secret := value_at(text, between.end(), str(label.lastgroup), is_assigned):
+        if secret := value_at(text, between.end(), kind_of(label), is_assigned):
             closing = text.find(between["quote"], secret.start, secret.start + 200)
             is_quoted = (
                 between["quote"]

@@ -6,7 +6,10 @@ from collections.abc import Iterator
 from describe_batch.privacy import credentials, numbers
 from describe_batch.privacy.secret import Secret
 
-_MARKDOWN_TABLE = re.compile(r"^(\|.*)\n\|[-:| ]+\n((?:\|.*\n?)+)", re.M)
+_RULE = re.compile(r"[-=:|+ \t\r]*")
+_OF_A_SIMPLE_TABLE = re.compile(r" *=+(?: +=+)+\s*")  # in reStructuredText
+_AFTER_A_BAR = re.compile(r"\|[ \t`]*([^|]*)")
+_BETWEEN_SPACES = re.compile(r"(\S+(?: \S+)*)")
 
 
 def has_label(text: str) -> bool:
@@ -23,15 +26,25 @@ def value_at(text: str, start: int, label: re.Match[str]) -> Secret | None:
     """What stands at `start`, if it looks like the secret that the label announces."""
     if label.re is numbers.LABEL:
         return numbers.value_at(text, start, label)
-    return credentials.value_at(text, start, str(label.lastgroup))
+    return credentials.value_at(text, start, credentials.kind_of(label))
 
 
 def under_headings(text: str) -> Iterator[Secret]:
-    """In a Markdown table, the cells of a column that a label heads."""
-    for table in _MARKDOWN_TABLE.finditer(text):
-        labels = [label_ending(cell) for cell in table[1].split("|")[1:]]
-        for row in re.finditer(".+", table[2]):
-            for cell, label in zip(re.finditer(r"\|[ `]*", row[0]), labels, strict=False):
-                start = table.start(2) + row.start() + cell.end()
-                if label and (secret := value_at(text, start, label)):
+    """The cells of a column that a label heads, in a table that is written in text."""
+    if not ("|" in text or "== " in text) or not has_label(text):
+        return
+    labels: list[re.Match[str] | None] = []
+    is_simple = False
+    for line in re.finditer("^.*$", text, re.MULTILINE):
+        if _RULE.fullmatch(line[0]):
+            is_simple = bool(line[0] and (is_simple or _OF_A_SIMPLE_TABLE.fullmatch(line[0])))
+        elif is_simple or line[0].lstrip().startswith("|"):
+            cells = list((_BETWEEN_SPACES if is_simple else _AFTER_A_BAR).finditer(line[0]))
+            for cell, label in zip(cells, labels, strict=False):
+                if label and (secret := value_at(text, line.start() + cell.start(1), label)):
                     yield secret
+            own = [label_ending(cell[1].strip()) for cell in cells]
+            # In a table of settings, a label in the first column has its value beside it.
+            labels = own if not labels or any(own[1:]) else labels
+        else:
+            labels = []

@@ -58,7 +58,10 @@ _NATIONAL_CHECKS = {
 _NUMBER = r"(?:[ _-]?(?:number|num\b|no\b\.?|nr\b\.?|#))"
 _LABELS = {
     "card": rf"(?:credit|debit|payment)[ _-]?card{_NUMBER}?|(?:card|cc){_NUMBER}|kartennummer",
-    "card_code": r"c(?:v[vc]|w|vw|wv)2?|csc|(?:card )?security code|card(?: verification)? code",
+    "card_code": (
+        r"c(?:v[vc]|w|vw|wv)2?|csc|cid(?=:? \d{4}\b)"
+        r"|(?:card )?security code|card(?: verification)? code"
+    ),
     "iban": rf"[il1]ban{_NUMBER}?",
     "national_id": (
         r"(?:ssn|itin|social[ _-]?(?:security|insurance)|national[ _-]?(?:insurance|id(?:entity)?)"

@@ -30,7 +30,7 @@ _ALIASES = {
 
 @dataclass(frozen=True)
 class Remote:
-    """A backend other than the local one, with what the engine has to know of it."""
+    """A backend other than the local one, with what a run has to know of it."""
 
     backend: Backend
     entry: BackendEntry

@@ -21,7 +21,8 @@ from describe_batch.providers.wire import Json, body_of, field, serialise
 from describe_batch.settings import BackendEntry
 
 _MAX_REPLY_BYTES = 16 * 2**20
-_LOOKUP_SECONDS, _NO_CAPACITY = 5, 503
+_LOOKUP_SECONDS = 5
+_NO_CAPACITY = 503
 _JSON = {"Content-Type": "application/json"}
 FLEX_SECONDS = 900
 

@@ -10,7 +10,8 @@ _MIXER = ["Conv", "Div", "Erf", "Add", "Mul", "Mul", "Conv"]
 _CONTRIB = "com.microsoft"
 # AVX2 adds two 8-bit products in 16 bits, which a larger weight could overflow.
 LARGEST_WEIGHT = 64
-_DEAD, _FIRST_CJK = 1e-12, "\u2e80"
+_DEAD = 1e-12
+_FIRST_CJK = "\u2e80"
 
 
 def zero_dead_weights(model: ModelProto) -> None:

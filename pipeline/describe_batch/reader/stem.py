@@ -13,7 +13,8 @@ _Floats = NDArray[np.float32]
 _LAYERS = 12
 _POOLS_8_BITS = 12  # the operator set after the model's own
 _HEADROOM = 1.1
-_INPUT_STEP, _INPUT_ZERO = 1 / 127, 128
+_INPUT_STEP = 1 / 127
+_INPUT_ZERO = 128
 
 
 def quantise_stem(model: ModelProto, options: SessionOptions) -> None:

@@ -14,6 +14,7 @@ from describe_batch.store import history
 from describe_batch.store.batches import Batches
 from describe_batch.store.exports import LastExport
 from describe_batch.store.file import take_damage_count
+from describe_batch.store.remembered import kept_back_by
 from describe_batch.store.tally import Routed, count_unresolved, routed, shared, tally, usages
 from describe_batch.text import amount
 
@@ -54,6 +55,7 @@ def summary_of(run: Run, stop: Stopped | None) -> Summary:
         requests_out=sum(batch.requests for batch in Batches(database).out()),
         secrets_found=LastExport(database).rows_with_secrets,
         masked=LastExport(database).rows_masked,
+        remembers=kept_back_by(database),
         seconds=round(time.monotonic() - run.started, 2),
         notes=list(_notes(run, stop)),
     )

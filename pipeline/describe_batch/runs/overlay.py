@@ -5,13 +5,15 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from describe_batch.errors import SetupError
 from describe_batch.outputs.pages import PAGES
 from describe_batch.privacy.masking import Masking
 from describe_batch.records import Correction
 from describe_batch.runs.output.folder import OutputFolder
-from describe_batch.settings import Settings
+from describe_batch.runs.output.lineage import witness_in
+from describe_batch.settings import Settings, flag
 from describe_batch.sources.corrections import read_corrections
-from describe_batch.store import masks
+from describe_batch.store import history, masks
 from describe_batch.store.corrections import (
     Corrections,
     follow_sources,
@@ -39,6 +41,7 @@ class Overlay:
 
     def apply(self, folder: OutputFolder, masking: Masking) -> None:
         database, report = folder.database, folder.path / "report"
+        self._refuse_to_forget(folder)
         with database.transaction():
             remember(database, self._given)
             if not self._given.dry_run:
@@ -71,6 +74,17 @@ class Overlay:
             yield f"The correction in row {correction.line} does not match: {target}."
         if unmatched[_MOST_NAMED:]:
             yield f"{len(unmatched) - _MOST_NAMED:,} more do not match; see the report."
+
+    def _refuse_to_forget(self, folder: OutputFolder) -> None:
+        """A state that takes the place of a lost one does not know what was kept back."""
+        witness = witness_in(folder.path)
+        if not witness or witness.position.store_id == history.position(folder.database).store_id:
+            return
+        if lost := [flag(n) for n in witness.remembers if getattr(self._given, n, "") is None]:
+            raise SetupError(
+                f"This folder remembered {' and '.join(lost)}, in a state that is lost. Give the "
+                "same again, or else none for a mask and an empty file for the corrections."
+            )
 
     def _replace_corrections(
         self, database: Database, given: list[Correction], masking: Masking

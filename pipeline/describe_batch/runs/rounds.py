@@ -18,7 +18,9 @@ from describe_batch.store import history
 from describe_batch.store.answers import Answers
 from describe_batch.store.batches import Batch, Batches
 
-_FIRST_POLL, _SLOWER, _LONGEST_POLL = 0.5, 1.5, 60  # seconds, but for the factor
+_FIRST_POLL = 0.5  # seconds
+_SLOWER = 1.5  # times
+_LONGEST_POLL = 60  # seconds
 _FRUITLESS_ROUNDS = 4
 _POLLS_AFTER_CANCELLING = 6
 

@@ -52,7 +52,9 @@ class Schedule:
         async def work(waiting: ObjectReceiveStream[Queued]) -> None:
             async for queued in waiting:
                 if queued.part.folder is None:
-                    is_done = await self._process(runner, queued, queued.part.address)
+                    is_done = await self._process(
+                        runner, queued, queued.part.address, queued.part.nearby
+                    )
                 else:
                     is_done = await self._unpack(runner, queued, room)
                 if not is_done:
@@ -92,6 +94,7 @@ class Schedule:
                 else:
                     group.start_soon(unpack, queued.part)
         self._hiding.follow_documents()
+        self._hiding.refuse_near_misses()
 
     async def _unpack(self, runner: Runner, document: Queued, room: anyio.Semaphore) -> bool:
         """Whether nothing of it is left for a later round. Its pictures share `room`."""
@@ -119,7 +122,7 @@ class Schedule:
         return all(outcomes)
 
     async def _process(
-        self, runner: Runner, queued: Queued, address: str | Loaded, nearby: str = ""
+        self, runner: Runner, queued: Queued, address: str | Loaded, nearby: str
     ) -> bool:
         """Whether nothing of it is left for a later round."""
         part, is_a_file = queued.part, isinstance(address, str)

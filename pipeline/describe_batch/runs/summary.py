@@ -57,5 +57,7 @@ class Summary:
     """Rows of the whole folder that have the warning `secret_found`."""
     masked: dict[str, int] = field(default_factory=dict)
     """How many rows of the whole folder have had each kind masked."""
+    remembers: list[str] = field(default_factory=list)
+    """Which of `mask`, `mask_pattern` and `corrections` the folder holds."""
     seconds: float = 0
     notes: list[str] = field(default_factory=list)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from html import unescape
 from typing import Any, NamedTuple
@@ -22,6 +22,7 @@ _ADDRESSES = (
     "contenturl",
     "attachmenturl",
     "downloadurl",
+    "downloadlink",
     "urlprivate",
     "content",
     "src",
@@ -37,7 +38,10 @@ _SEPARATOR = re.compile(r"\s*[;|\n]\s*|,\s+|(?<=\.\w{3}),|(?<=\.\w{4}),")
 _URL = re.compile(r"https?://(?:(?![;,|]\s|[;,|]https?://)\S)+")
 _FILE_NAME = re.compile(r".+\.\w{2,5}|\S+/\S+")
 _HOLDS_PROSE = re.compile(r"body|description|html|text", re.I)
-_INLINE = re.compile(r"""(?:!\[[^]]*\]\(|<img\s[^<>]*?\bsrc=["'])(https?://[^\s"')]+)""")
+_INLINE = re.compile(r"""(?:!\[[^]]*\]\(|<img\s[^<>]*?\bsrc=["'])([^\s"')]+)""")
+_TITLES = "subject", "title", "summary", "shortdescription", "name"
+_TELLS_THE_STORY = "body", "plainbody", "bodytext", "descriptiontext", "description"
+_MOST_WORDS = 150  # of a ticket's, that go with its picture
 
 
 class Attachment(NamedTuple):
@@ -58,6 +62,22 @@ def attachments_of(row: dict[str, Any]) -> list[Attachment]:
         for own in _within(column, value, Attachment("", column, {}))
     )
     return list({attachment.address: attachment for attachment in found}.values())
+
+
+def title_of(row: dict[str, Any]) -> str:
+    """Empty if it has none."""
+    return _first_text(row, _TITLES)
+
+
+def words_of(row: dict[str, Any]) -> str:
+    """What a ticket says of its picture: its title, and the start of its comment or description."""
+    story = _first_text(row, _TELLS_THE_STORY).split()[:_MOST_WORDS]
+    return f"{title_of(row)}\n{' '.join(story)}".strip()
+
+
+def _first_text(row: dict[str, Any], columns: Sequence[str]) -> str:
+    texts = {plain(name): value for name, value in row.items() if isinstance(value, str) and value}
+    return next((texts[column] for column in columns if column in texts), "")
 
 
 def listed_in(cell: Any) -> list[Any] | None:
@@ -103,7 +123,8 @@ def _within(
             yield place._replace(address=value)
     elif isinstance(value, str) and _HOLDS_PROSE.search(key):
         shown = place._replace(column="")  # the text stays among the row's values
-        yield from (shown._replace(address=unescape(url)) for url in _INLINE.findall(value))
+        addresses = filter(is_address, map(unescape, _INLINE.findall(value)))
+        yield from (shown._replace(address=address) for address in addresses)
 
 
 def _in_object(value: dict[str, Any], place: Attachment, is_a_file: bool) -> Iterator[Attachment]:
@@ -114,9 +135,23 @@ def _in_object(value: dict[str, Any], place: Attachment, is_a_file: bool) -> Ite
         if names_a_picture(name) or (kind.startswith("image/") and not _is_other_file(name)):
             yield place._replace(address=address, name=name)
         return
-    scalars = {name: item for name, item in value.items() if isinstance(item, str | int | float)}
+    scalars = {
+        name: flat for name, item in value.items() if (flat := _flat(name, item)) is not None
+    }
     for name, item in value.items():
         yield from _within(name, item, place._replace(around=place.around | scalars))
+
+
+def _flat(key: str, value: Any) -> Any:
+    """A plain value, a list of labels, or the name of an object such as a status. Else None."""
+    if isinstance(value, str | int | float):
+        return value
+    if _HOLDS_FILES.search(key) or _IS_NO_ATTACHMENT.search(key):
+        return None
+    if isinstance(value, dict):
+        return name if isinstance(name := value.get("name"), str) else None
+    is_labels = isinstance(value, list) and all(isinstance(item, str) for item in value)
+    return value if is_labels and value else None
 
 
 def _is_other_file(address: str) -> bool:

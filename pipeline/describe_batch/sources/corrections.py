@@ -73,6 +73,9 @@ def _correction(number: int, row: Any) -> Correction:
         "has neither sha256 nor source": not (sha256 or source),
         "has a sha256 that is not 64 hexadecimal digits": sha256
         and not re.fullmatch(r"[\da-fA-F]{64}", sha256),
+        "has an absolute path as its source, in place of the one in the results": (
+            re.match(r"/|[A-Za-z]:[/\\]", source) and not sha256
+        ),
         "has a hide that is neither true nor false": not truth,
         "has find without replace": find and "replace" not in given,
         "has replace without find": replace and not find,

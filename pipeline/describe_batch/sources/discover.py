@@ -18,6 +18,7 @@ from urllib.parse import unquote, urlsplit
 from describe_batch.errors import SetupError, scrub
 from describe_batch.records import Part, Question
 from describe_batch.settings import SourceSettings
+from describe_batch.sources.attachments import words_of
 from describe_batch.sources.cells import as_text, storable
 from describe_batch.sources.folders import Walk, bucket_children, local_children, local_fingerprint
 from describe_batch.sources.manifests import (
@@ -185,6 +186,7 @@ class Discovery:
         for number, (address, _, around, name) in enumerate(attachments):
             beside = {key: value for key, value in around.items() if key not in OWN_COLUMNS}
             part = self._row(beside | row | {"path": address}, base, label, f"{order}.{number:06}")
+            part = part._replace(nearby=words_of(storable(beside | row | {"path": ""})))
             part = part._replace(folder="") if is_document(name) else part
             parts.append(as_one_of_several(part) if part.has_own_id else part)
         return parts

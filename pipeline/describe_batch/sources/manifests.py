@@ -49,6 +49,7 @@ _PATH_COLUMNS = [
     "filepath",
     "image",
     "imageurl",
+    "downloadlink",
     "imagefile",
     "file",
     "filename",
@@ -145,7 +146,7 @@ codecs.register_error(_AS_WINDOWS, _as_windows)
 
 
 def _workbook_rows(file: IO[bytes], name: str) -> Iterator[Row]:
-    """Of the first sheet that shows and has a column of images."""
+    """Of every sheet that shows and has a column of images."""
     import openpyxl
 
     with warnings.catch_warnings(action="ignore"):
@@ -153,14 +154,17 @@ def _workbook_rows(file: IO[bytes], name: str) -> Iterator[Row]:
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
         except Exception as error:  # it raises a dozen unrelated types on damaged data
             raise ValueError(str(error)) from error
+    has_a_list = False
     for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
         sheet.reset_dimensions()  # some programs record a wrong size
         rows = sheet.iter_rows(values_only=True)
         for cells in islice(rows, _PREAMBLE_LINES):
             if _path_column(header := list(map(as_text, cells))):
                 padded = (zip(header, chain(row, repeat(None)), strict=False) for row in rows)
-                return ({name: cell for name, cell in row if name} for row in padded)
-    raise _no_path_column(name)
+                yield from ({name: cell for name, cell in row if name} for row in padded)
+                has_a_list = True
+    if not has_a_list:
+        raise _no_path_column(name)
 
 
 def _parquet_rows(file: IO[bytes]) -> Iterator[Row]:

@@ -175,4 +175,5 @@ class Batches:
         self._db.set(f"most_requests {backend_key}", most)
 
 
-_ERRAND, _RESULT = msgspec.json.Decoder(Errand), msgspec.json.Decoder(Reply | Failure)
+_ERRAND = msgspec.json.Decoder(Errand)
+_RESULT = msgspec.json.Decoder(Reply | Failure)

@@ -91,6 +91,11 @@ def note_content(database: Database, source: str, sha256: str) -> None:
         database.set("changed", 1)
 
 
+def has_content(database: Database, source: str) -> bool:
+    """Whether a correction's source has ever named an image."""
+    return bool(database.value("SELECT 1 FROM corrected WHERE source = ?", source))
+
+
 def sources_of(database: Database, contents: Collection[str]) -> list[str]:
     query = "SELECT source FROM inputs WHERE sha256 IN (SELECT value FROM json_each(?)) ORDER BY 1"
     return [source for (source,) in database.execute(query, (encode(list(contents)),))]

@@ -12,10 +12,8 @@ ChunkRow = tuple[str, str, str]
 # These scripts put no space between words, so each character is indexed as a word of its own.
 _UNSPACED = re.compile(r"([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af])")
 BREAK = "\u200b"
-_CAMEL_CASE, _CAMEL_HUMP = (
-    re.compile(r"\b[A-Za-z]*[a-z]{2}[A-Z][a-z]{2}\w*"),
-    re.compile("(?<=[a-z])(?=[A-Z])"),
-)
+_CAMEL_CASE = re.compile(r"\b[A-Za-z]*[a-z]{2}[A-Z][a-z]{2}\w*")
+_CAMEL_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
 _LONGEST_LABELS = 20_000
 
 

@@ -20,7 +20,7 @@ from describe_batch.records import LOCAL, MASKED_REVISION, Answer, Correction
 from describe_batch.store.bodies import decode_answer, encode, encode_answer
 from describe_batch.store.database import Database
 from describe_batch.store.index import rebuild_search
-from describe_batch.store.pages import masked_copy
+from describe_batch.store.pages import masked_body
 from describe_batch.text import digest
 
 _AT_A_TIME = 200  # contents
@@ -55,7 +55,7 @@ _COLUMNS = [
     _Column("inputs", "id", "nearby_text", Masking.text),
     _Column("inputs", "id", "document_title", Masking.text),
     _Column("inputs", "id", "heading", Masking.text),
-    _Column("page_copies", "number", "body", masked_copy),
+    _Column("page_copies", "number", "body", masked_body),
     _Column("inputs", "id", "context", Masking.text),
     _Column("inputs", "id", "metadata", Masking.json),
     _Column(

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import msgspec
-from msgspec.structs import replace
 
-from describe_batch.privacy.markup import masked_markup
+from describe_batch.privacy.markup import masked_copy
 from describe_batch.privacy.masking import Masking
-from describe_batch.records import Gap, PageCopy
+from describe_batch.records import PageCopy
 from describe_batch.store.database import Database
 
 
@@ -65,14 +64,8 @@ class PageCopies:
         self._db.execute("REPLACE INTO page_files VALUES (?, ?)", (path, digest))
 
 
-def masked_copy(masking: Masking, body: str) -> str:
-    def masked(part: str | Gap) -> str | Gap:
-        if isinstance(part, str):
-            return masked_markup(masking, part)
-        return replace(part, written=masking.text(part.written))
-
-    copy = _decoded(body)
-    return _encoded(replace(copy, parts=list(map(masked, copy.parts))))
+def masked_body(masking: Masking, body: str) -> str:
+    return _encoded(masked_copy(masking, _decoded(body)))
 
 
 def _encoded(copy: PageCopy) -> str:

@@ -16,6 +16,12 @@ def remembered(database: Database) -> dict[str, Any]:
     return stored
 
 
+def kept_back_by(database: Database) -> list[str]:
+    """The settings that keep back more than the default does, and that this folder holds."""
+    names = [name for name in ("mask", "mask_pattern") if remembered(database).get(name)]
+    return [*names, "corrections"] if database.value("SELECT 1 FROM corrections") else names
+
+
 def with_remembered(database: Database, settings: Settings) -> Settings:
     """What was not given is taken from the folder, or else is a batch run's default."""
     return replace(settings, **(_DEFAULTS | remembered(database) | _given(settings)))

@@ -15,8 +15,12 @@ _SAYS_NOTHING = re.compile(
     "|who|why|will|with|won|would|you|your"
 ).fullmatch
 _IDENTIFIER = re.compile(r"(?=\S*[\d_]|\S*[a-z][A-Z.]\w)\w[\w./:@-]{2,}\w", re.A)
-_MOST_TERMS, _MOST_SCORED, _RERANKED = 40, 12_000, 50
-_TEXT_WEIGHT, _LABELS_WEIGHT, _SNIPPET_WORDS = 1, 0.8, 24
+_MOST_TERMS = 40
+_MOST_SCORED = 12_000
+_RERANKED = 50
+_TEXT_WEIGHT = 1
+_LABELS_WEIGHT = 0.8
+_SNIPPET_WORDS = 24
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -36,14 +36,14 @@ def count_unresolved(database: Database) -> int:
 
 class Routed(NamedTuple):
     reasons: dict[str, int]
-    """How many distinct jobs were sent, or not sent, for each reason."""
+    """How many distinct images were sent, or not sent, for each reason."""
     saved_usd: float | None
 
 
 def routed(database: Database, *, this_run_only: bool = False) -> Routed:
     inputs = "seen JOIN listed USING (id)" if this_run_only else "listed"
     rows = database.execute(
-        f"""SELECT json_extract(body, '$.route_reason') AS reason, count(*) AS n,
+        f"""SELECT json_extract(body, '$.route_reason') AS reason, count(DISTINCT sha256) AS n,
                    sum(json_extract(body, '$.saved_usd'))
             FROM (SELECT sha256, ocr_job AS job FROM {inputs} WHERE is_routed
                   UNION SELECT sha256, describe_job FROM {inputs} WHERE is_routed)
@@ -58,7 +58,7 @@ class Shared(NamedTuple):
 
     duplicates: int
     answered_duplicates: int
-    """Those that have not failed, and so would have cost a call."""
+    """Those that ask the same and have not failed, and so would have cost a call."""
     reused: int
     """Contents whose answers were all there before the run."""
 
@@ -69,9 +69,10 @@ def shared(database: Database) -> Shared:
     # Copies are grouped first, so that each content's answers are looked up once.
     (counts,) = database.execute(
         f"""SELECT total(n) - count(DISTINCT picture),
-                total(n) FILTER (WHERE is_sound) - count(DISTINCT picture) FILTER (WHERE is_sound),
+                total(n) FILTER (WHERE is_sound)
+                    - count(DISTINCT picture || ifnull(describe_job, '')) FILTER (WHERE is_sound),
                 count(DISTINCT picture) FILTER (WHERE is_sound AND is_reused)
-            FROM (SELECT {PICTURE} AS picture, n, is_sound,
+            FROM (SELECT {PICTURE} AS picture, describe_job, n, is_sound,
                     {answered.format("ocr_job")} AND {answered.format("describe_job")}
                     AND sha256 NOT IN temp.worked
                     AND sha256 NOT IN (SELECT sha256 FROM requests) AS is_reused

@@ -25,7 +25,8 @@ from describe_batch.tools.sources import recognised
 
 Message = dict[str, Any]
 
-_TURNS, _TURN_CHARS = 5, 760
+_TURNS = 5
+_TURN_CHARS = 760
 _IMAGE_PARTS = {"image_url": "text", "image": "text", "input_image": "input_text"}
 _NO_DESCRIBER = (
     "[No describer is available for this image. It is {where}. To have it described, configure "

@@ -1,4 +1,4 @@
-"""The engine's jobs, calls and cache, set up for a few images instead of a batch."""
+"""A run's jobs, calls and cache, set up for a few images instead of a batch."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager

@@ -21,7 +21,8 @@ from describe_batch.store.database import Database
 from describe_batch.store.rows import count_distinct
 from describe_batch.store.tally import routed, tally
 
-PART_ROWS, _DETAILED_ROWS = 1000, 100
+PART_ROWS = 1000
+_DETAILED_ROWS = 100
 _ALL_COPIED = 2000  # rows; a larger report shows the originals where they lie
 _SCRIPTS = "basics", "matching", "corrections", "corrector", "viewer", "list"
 _FLAGS = "also", "warnings", "stale", "corrected", "missing"

@@ -30,7 +30,8 @@ from describe_batch.storage import objects
 from describe_batch.synchronous import result_of
 from describe_batch.text import digest
 
-_THUMBNAIL, _LONGEST_SIDE = (560, 560), 32_000
+_THUMBNAIL = (560, 560)
+_LONGEST_SIDE = 32_000
 _BROWSERS_SHOW = {"PNG", "JPEG", "WEBP", "GIF", "BMP"}
 _writing = threading.Lock()
 

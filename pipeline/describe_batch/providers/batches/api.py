@@ -12,7 +12,8 @@ import httpx
 from describe_batch.errors import CodedError, DescribeBatchError, TransientError
 from describe_batch.protocol import Reply, Request
 
-_PIECE_BYTES, _MOST_PAGES = 2**20, 200
+_PIECE_BYTES = 2**20
+_MOST_PAGES = 200
 
 
 class Declined(DescribeBatchError):

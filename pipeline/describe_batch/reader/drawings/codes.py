@@ -14,7 +14,9 @@ from describe_batch.text import clean
 _CELL = 8  # pixels, in which edges are counted
 _BUSY = 0.06  # of a cell's pixels
 _SMALLEST = 3  # cells
-_MOST_PLACES = 12
+_MOST_IN_VAIN = 12  # places that hold no code
+_COARSE_STEP = 8  # pixels; a code whose modules are thrice as wide has too few edges to be noticed
+_FEWEST_MODULES = 21
 _QUIET_ZONE = 24  # pixels
 _SURE_TEXT = 0.9
 _LARGE = 240  # pixels; a smaller place is enlarged, for codes of one or two pixels to a module
@@ -23,16 +25,24 @@ _LONGEST = 2000  # characters
 
 def codes_on(sheet: Sheet, spans: list[Span]) -> list[Block]:
     """The decoder is slow, so it is shown only places with many edges and no text."""
-    found: dict[str, Block] = {}
+    found = list[Block]()
+    for kind, content, box in _codes(sheet, spans):
+        label, words = (tuple(Token(w, box) for w in text.split()) for text in (kind, content))
+        if words and not any(known.box.holds(box) for known in found):
+            found.append(Block("barcode", ((label, words),), (Span(box, words),)))
+    return sorted(found, key=lambda block: (block.box.top, block.box.left))
+
+
+def _codes(sheet: Sheet, spans: list[Span]) -> Iterator[tuple[str, str, Box]]:
+    page, in_vain = sheet.page, 0
     for place in _busy_places(sheet, spans):
-        for kind, content, box in _decoded(sheet.page, place.grown(_QUIET_ZONE, _QUIET_ZONE)):
-            if words := tuple(Token(word, box) for word in content.split()):
-                label = tuple(Token(word, box) for word in kind.split())
-                found.setdefault(
-                    f"{kind} {content} {box.left // 64} {box.top // 64}",
-                    Block("barcode", ((label, words),), (Span(box, words),)),
-                )
-    return sorted(found.values(), key=lambda block: (block.box.top, block.box.left))
+        place = place.grown(_QUIET_ZONE, _QUIET_ZONE)
+        scale = 2 if max(place.width, place.height) < _LARGE else 1
+        yield from (codes := list(_decoded(page, place, scale)))
+        if not codes and (in_vain := in_vain + 1) == _MOST_IN_VAIN:
+            break
+    if min(page.shape[:2]) > 2 * _COARSE_STEP * _FEWEST_MODULES:
+        yield from _decoded(page, Box(0, 0, page.shape[1], len(page)), 1 / _COARSE_STEP)
 
 
 def _busy_places(sheet: Sheet, spans: list[Span]) -> Iterator[Box]:
@@ -51,7 +61,7 @@ def _busy_places(sheet: Sheet, spans: list[Span]) -> Iterator[Box]:
     stats = cv2.connectedComponentsWithStats(cv2.morphologyEx(is_busy, cv2.MORPH_OPEN, square))[2][
         1:
     ]
-    for shape in stats[np.argsort(-stats[:, 4])][:_MOST_PLACES]:
+    for shape in stats[np.argsort(-stats[:, 4])]:
         box = sheet.box_of((shape[:4] * _CELL).tolist())
         if shape[4] > 2 * _SMALLEST**2 and _has_two_tones(sheet.page[box.pixels]):
             yield box
@@ -66,13 +76,15 @@ def _has_two_tones(pixels: MatLike) -> bool:
     return bool(0.1 < is_light.mean() < 0.9 and max(flips) > 0.05)
 
 
-def _decoded(page: MatLike, place: Box) -> Iterator[tuple[str, str, Box]]:
+def _decoded(page: MatLike, place: Box, scale: float) -> Iterator[tuple[str, str, Box]]:
     import zxingcpp
 
     down, across = place.pixels
-    grey = cv2.cvtColor(page[down, across], cv2.COLOR_RGB2GRAY)
-    scale = 2 if max(grey.shape) < _LARGE else 1
-    for code in zxingcpp.read_barcodes(cv2.resize(grey, None, fx=scale, fy=scale)):
+    shown = cv2.resize(page[down, across], None, fx=scale, fy=scale)
+    kinds = zxingcpp.BarcodeFormat
+    # From afar, any stripes could pass for a barcode.
+    formats = zxingcpp.BarcodeFormats(kinds.QRCode if scale < 1 else kinds.All)
+    for code in zxingcpp.read_barcodes(cv2.cvtColor(shown, cv2.COLOR_RGB2GRAY), formats):
         at = code.position
         corners = at.top_left, at.top_right, at.bottom_right, at.bottom_left
         x, y = (

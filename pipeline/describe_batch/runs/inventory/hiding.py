@@ -1,16 +1,18 @@
 """Know which contents are hidden before any is sent, since a copy may come first."""
 
 from contextlib import suppress
+from posixpath import basename
 
 import anyio
 
 from describe_batch.answering.image import HeldImage, Runner
-from describe_batch.errors import ImageError
+from describe_batch.errors import ImageError, SetupError
 from describe_batch.records import Part
 from describe_batch.store.answers import Answers
 from describe_batch.store.corrections import (
     Corrections,
     follow_sources,
+    has_content,
     note_content,
     stored_corrections,
 )
@@ -32,9 +34,15 @@ class Hiding:
         """Hidden contents whose pixels are not known."""
         self.named = list[Queued]()
         """The queued inputs that are hidden, or hold a hidden picture, and have to be looked at."""
+        self._file_names = {basename(source): source for source in self.sources}
+        self._namesakes = dict[str, str]()  # for a source that hides, an input of its file's name
 
     def consider(self, queued: Queued) -> None:
         names = {queued.part.id, queued.part.source}
+        if not names & self.sources and (
+            meant := self._file_names.get(basename(queued.part.source))
+        ):
+            self._namesakes.setdefault(meant, queued.part.source)
         is_named = names & self.sources or names & self._documents
         if (is_named and not queued.is_unchanged) or queued.sha256 in self.unhashed:
             self.named.append(queued)
@@ -68,3 +76,12 @@ class Hiding:
         """Call it once the named documents have their rows."""
         follow_sources(self._db)
         self._contents |= Corrections(self._db).hidden
+
+    def refuse_near_misses(self) -> None:
+        """Once all that is named has been looked at: an upload cannot be taken back."""
+        for source, namesake in self._namesakes.items():
+            if not has_content(self._db, source):
+                raise SetupError(
+                    f"A correction hides {source}, which is no input's source. If it means "
+                    f"{namesake}, write that; else remove it. Nothing was sent."
+                )

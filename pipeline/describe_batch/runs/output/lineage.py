@@ -18,6 +18,7 @@ class Witness(NamedTuple):
 
     position: Position
     was_paid_for: bool
+    remembers: tuple[str, ...] = ()
 
 
 def witness_in(folder: Path) -> Witness | None:
@@ -25,7 +26,8 @@ def witness_in(folder: Path) -> Witness | None:
     try:
         summary = json.loads((folder / RUN_FILE).read_bytes())
         position = Position(summary["store_id"], int(summary["run"]))
-        return Witness(position, bool(summary["calls"] or summary["calls_saved"]))
+        was_paid_for = bool(summary["calls"] or summary["calls_saved"])
+        return Witness(position, was_paid_for, tuple(summary.get("remembers", ())))
     except (OSError, ValueError, LookupError, TypeError):
         return None
 

@@ -31,6 +31,10 @@ def pictures(data: bytes, resolve: Resolve) -> Iterator[Found]:
         elif not words:
             flow.paragraph(" ".join(paragraph))
             paragraph.clear()
+        elif words.startswith("|") and not _NO_PROSE.match(words):
+            for cell in " ".join(paragraph), *words.split("|"):
+                flow.paragraph(cell)
+            paragraph.clear()
         elif not _NO_PROSE.match(words):
             paragraph.append(words)
             caption = ""
@@ -63,12 +67,15 @@ def _expanded(text: str, attributes: dict[str, str]) -> str:
 
 
 def _resolved(target: str, attributes: dict[str, str], resolve: Resolve) -> Found:
-    """An Antora module's name before it is dropped: the picture is then found by its own."""
-    target = without_template(re.sub(r"^(?:[\w@.-]*:)+(?!//)", "", target))
-    if (folder := attributes.get("imagesdir")) and not re.match(r"/|\w+://", target):
-        found = resolve(without_template(f"{folder}/{target}"))
-        if not found.failure:
-            return found
+    """Antora has pictures in each module's folder of images, and may name the module first."""
+    *modules, target = [target] if "://" in target else target.split(":")
+    target = without_template(target)
+    if not re.match(r"/|\w+://", target):
+        own = "/".join(["", *filter(None, modules[-1:]), "images"])
+        folders = [attributes["imagesdir"]] if attributes.get("imagesdir") else []
+        for address in (*(f"{folder}/{target}" for folder in folders), target, f"{own}/{target}"):
+            if not (found := resolve(without_template(address))).failure:
+                return found
     return resolve(target)
 
 

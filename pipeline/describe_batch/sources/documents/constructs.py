@@ -18,28 +18,35 @@ _CONSTRUCT = re.compile(
     rf"""
       (?P<code> ^[ \t>]*(?P<bar>`{{3,}}+|~{{3,}}+)(?![ ]?\{{)[^`\n]*\n.*?^[ \t>]*(?P=bar)
         | (?<!`)(?P<ticks>`{{1,2}})(?!`)[^\n]+?(?P=ticks) | \\. )
+    | (?P<sample> \{{(?:\{{[<%]|%-?)\s*highlight\s.*?(?:/|end)highlight\b[^}}]*\}}+ )
     | (?P<fenced> ^[ \t]*(?P<rail>`{{3,}}+)[ ]?\{{(?!(?:image|figure|thumbnail)\}})[^`\n]*\n
         (?P<inside>.*?)^[ \t]*(?P=rail) )
     | (?P<comment> \{{/\*.*?\*/\}} | \{{\{{[<%]/\*.*?\*/[>%]\}}\}}
-        | \{{%-?\s*comment\s*-?%\}}.*?endcomment\s*-?%\}} )
-    | (?P<imported> ^import\s+(?P<variable>\w+)\s+from\s+(?P<module>["'][^"'\n]+["']);? )
+        | \{{%-?\s*comment\s*-?%\}}.*?endcomment\s*-?%\}} | (?<!\S)%%[^%\n]*%%(?!\S) )
+    | (?P<imported> ^import\s+(?:\{{\s*default\s+as\s+)?(?P<variable>\w+)[\s}}]+
+        from\s+(?P<module>["'][^"'\n]+["']);? )
     | (?P<directive> (?<!\S)(?P<fence>:{{3,}}|`{{3,}})[ ]?\{{(?:image|figure|thumbnail)\}}
         [ \t]+(?P<argument>[^\r\n]+)
         (?P<options>(?:\r?\n[ \t]*:[\w-]+:[^\r\n]*)*+)(?P<caption>.*?)\r?\n[ \t]*(?P=fence) )
-    | (?P<embed> !\[\[(?P<target>[^]|\#\n]+\.\w+)(?P<label>[|\#][^]\n]*)?\]\] )
+    | (?P<embed> !\[\[(?P<target>[^]|\#\n]+\.\w+)\\?(?P<label>[|\#][^]\n]*)?\]\] )
     | (?P<image> !(?P<alt>{_IN_BRACKETS})(?P<where>{_IN_PARENTHESES}|\[[^]\n]*\])?
         (?:\{{[^{{}}\n]*\}})? )
     | (?P<link> (?<=\]){_IN_PARENTHESES} )
     | (?P<tag> <(?P<name>[A-Za-z][\w.-]*+)\s(?:"[^"]*+"|'[^']*+'|{_IN_BRACES}|[^<>"'{{}}])*+> )
     | (?P<other> \{{\{{(?:(?!\{{\{{).){{1,2000}}?\}}\}} | \{{%(?:(?!\{{%).){{1,2000}}?%\}}
-        | (?<!\S)::+[a-z][\w-]*[ \[{{][^\r\n]+ )
+        | :::[a-z][\w-]*[ ][^\r\n]*?::: | ^[ \t]*:img-[\w-]+:[^\r\n]+
+        | (?<!\S)(?:::+|\.\.[ ](?=image::|figure::))[a-z][\w:-]*[ \[{{][^\r\n]+ )
     """,
     re.VERBOSE | re.MULTILINE | re.DOTALL,
 )
 _ALT = re.compile(
     r"""\b(?:alt(?:-?text)?|caption|title)\s*[=:]\s*(?:"([^"]*)"|'([^']*)'|([^\r\n]*))""", re.I
 )
-_PLAIN_SOURCE = re.compile(r"""\s(?:data-)?src(?:set)?\s*=\s*[^\s{]""", re.I)
+_CAPTION = re.compile(r"""\b(?:caption|title)\s*=\s*(["'])(.*?)\1""", re.I)
+_ATTRIBUTE = re.compile(r"""([\w-]+)\s*=\s*(["'])(.*?)\2""", re.S)
+_IS_NO_PROSE = re.compile("alt|caption|title|class|style|size|set$", re.I)
+_PLAIN_SOURCE = re.compile(r"""\s(?:data-)?src(?:set)?\s*=\s*(?!\{|["']\{[{%][^}]*["'])\S""", re.I)
+_NAME = re.compile(r"\W*([\w.-]*)")
 _AROUND_A_LINK = 1000  # characters
 _SHOWS_NOTHING = {"source", "link", "meta"}
 
@@ -62,18 +69,13 @@ class Constructs:
             source, (start, stop) = match.string, match.span("inside")
             inside = self.rewritten(source, start, stop)
             return source[match.start() : start] + inside + source[stop : match.end()]
-        if match["comment"]:
+        if match["comment"] or match["sample"]:
             return ""
         if match["imported"]:
             self._imports[match["variable"]] = pictures_named_in(match["module"])
             return ""
         if match["directive"]:
-            alt = _alt_in(match["options"])
-            return (
-                self._images(match, [match["argument"].strip()], alt, is_sure=True)
-                + "\n"
-                + match["caption"]
-            )
+            return self._directive(match)
         if match["embed"]:
             names = _if_a_picture(match["target"])
             return self._images(
@@ -86,8 +88,31 @@ class Constructs:
         if match["link"]:
             return match[0] + self._linked(match, _destination(match[0]))
         if match["other"]:
-            return self._images(match, pictures_named_in(match[0]), _alt_in(match[0]))
+            return self._construct(match, pictures_named_in(match[0]))
         return match[0]
+
+    def _directive(self, match: re.Match[str]) -> str:
+        name, caption = match["argument"].strip(), match["caption"]
+        images = self._images(
+            match, [name], _alt_in(match["options"]), is_sure=True, caption=caption.strip()
+        )
+        return f"{images}\n{caption}"
+
+    def _construct(self, match: re.Match[str], names: list[str]) -> str:
+        """One that says more than its picture, or has an end of its own, stays in the page."""
+        if not names:
+            return ""
+        text, name = match[0], re.escape(_NAME.findall(match[0])[0])
+        has_prose = any(
+            " " in value and not (_IS_NO_PROSE.search(key) or pictures_named_in(f'"{value}"'))
+            for key, _, value in _ATTRIBUTE.findall(text)
+        )
+        end = re.compile(rf"\{{(?:\{{[<%]\s*/|%-?\s*end){name}\b")
+        is_kept = has_prose or (text[0] == "{" and bool(end.search(match.string, match.end())))
+        caption = " ".join(value for _, value in _CAPTION.findall(text))
+        if is_kept or match["name"] == "img":  # a browser shows its title only on hovering
+            caption = ""
+        return self._images(match, names, _alt_in(text), is_kept=is_kept, caption=caption)
 
     def _linked(self, match: re.Match[str], names: list[str]) -> str:
         """A link around the picture itself only enlarges it."""
@@ -130,7 +155,7 @@ class Constructs:
         ]
         plain = re.sub(rf"\s[\w-]+={_IN_BRACES}", "", text)
         if name.lower() == "img" or text.endswith("/>"):
-            return self._images(match, names, _alt_in(text)) or plain
+            return self._construct(match, names) or plain
         if name.lower() == "a":
             return plain + self._linked(match, names)
         return plain + self._images(match, names, _alt_in(text), is_kept=True)
@@ -142,11 +167,12 @@ class Constructs:
         alt: str,
         is_sure: bool = False,
         is_kept: bool = False,
+        caption: str = "",
     ) -> str:
         """With `is_kept`, the pictures' text is to follow the construct, and not to replace it."""
         if not names:
             return ""
-        mark = self._marks.mark(match.end() if is_kept else match.start(), match.end())
+        mark = self._marks.mark(match.end() if is_kept else match.start(), match.end(), caption)
         attributes = (
             f'{MARK}="{mark}" alt="{escape(" ".join(alt.split()))}" {"" if is_sure else MAYBE}'
         )

@@ -14,8 +14,12 @@ from describe_batch.sources.documents.canvas import ELLIPSE, RECTANGLE, Matrix, 
 from describe_batch.sources.documents.found import Found
 from describe_batch.sources.documents.package import Package, beside
 
-POINT, _DEGREE, _WHOLE, _VML_WHOLE = 12_700, 60_000, 100_000, 65_536
-_SHAPES, _GROUPS = {"pic", "sp", "wsp"}, {"grpSp", "wgp"}
+POINT = 12_700
+_DEGREE = 60_000
+_WHOLE = 100_000
+_VML_WHOLE = 65_536
+_SHAPES = {"pic", "sp", "wsp"}
+_GROUPS = {"grpSp", "wgp"}
 _BOXY = re.compile(r"[rR]ect|flowChart(Alternate)?Process")
 _ON = "1", "true", "on"
 _PART_MISSING = Failure("corrupt_document", "The document lacks the part that holds this picture.")

@@ -9,8 +9,13 @@ from describe_batch.errors import ImageError
 from describe_batch.records import Failure, PageCopy
 
 # For one outer file, with all that is nested in it:
-MOST_MEMBERS, MOST_PICTURES, DEEPEST = 100_000, 50_000, 6
-MOST_UNPACKED_BYTES, LARGEST_MEMBER_BYTES = 4 * 2**30, 256 * 2**20
+MOST_MEMBERS = 100_000
+MOST_PICTURES = 50_000
+DEEPEST = 6
+MOST_UNPACKED_BYTES = 4 * 2**30
+LARGEST_MEMBER_BYTES = 256 * 2**20
+
+_ANY_FORMAT = ".png", ".jpg", ".svg", ".gif"
 
 
 class Found(Struct, frozen=True):
@@ -43,6 +48,7 @@ class Found(Struct, frozen=True):
 ON_THE_NETWORK = Found(left_out="linked from the network")
 OUT_OF_REACH = Found(left_out="linked outside the input's folder")
 IN_A_COMMENT = Found(left_out="in a comment")
+EMBEDDED = Found(left_out="embedded document, but for its preview")
 TINY = Found(left_out="as small as a bullet")
 UNRESOLVED = Found(left_out="named by a page but not found")
 NO_PICTURE = Found(left_out="attached but no picture or document")
@@ -87,3 +93,10 @@ def encrypted() -> ImageError:
 def missing(name: str) -> Found:
     failure = Failure("file_not_found", "The document links to a picture that is not beside it.")
     return Found(failure=failure, name=name)
+
+
+def resolved(address: str, resolve: Resolve) -> Found:
+    """Sphinx takes an ending of `.*` for whichever format its output needs."""
+    stem, is_any_format, _ = address.partition(".*")
+    choices = [stem + end for end in _ANY_FORMAT] if is_any_format else [address]
+    return min(map(resolve, choices), key=lambda found: bool(found.failure))

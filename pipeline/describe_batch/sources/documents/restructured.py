@@ -10,7 +10,7 @@ from docutils.core import publish_doctree
 from docutils.parsers.rst import Directive, directives
 
 from describe_batch.sources.documents.flow import Flow
-from describe_batch.sources.documents.found import Found, Resolve
+from describe_batch.sources.documents.found import Found, Resolve, resolved
 from describe_batch.sources.documents.marking import (
     Marks,
     decoded,
@@ -22,15 +22,17 @@ from describe_batch.sources.documents.web import refuse_unless_text
 
 _DIRECTIVE = re.compile(
     r"^(?P<indent>[ \t]*(?:(?:[-*+]|[#\d]+\.) +)*)"
-    r"\.\. +(?P<defined>\|[^|\n]+\| +)?(?P<name>[\w:-]+?) ?::(?P<argument>(?: [^\r\n]*)?)"
-    r"(?P<options>(?:\r?\n[ \t]+:[\w-]+:[^\r\n]*)*)",
+    r"\.\. +(?P<defined>\|[^|\n]+\| +)?(?P<name>[\w:-]+?) ?::"
+    r"(?P<argument>(?:(?<=image::)|(?<=figure::)) *\r?\n[ \t]+[^\s:]+|(?: [^\r\n]*)?)"
+    # An option's value may go on in lines that are indented further.
+    r"(?P<options>(?:\r?\n(?P<margin>[ \t]+):[\w-]+:[^\r\n]*"
+    r"(?:\r?\n(?P=margin)[ \t]+\S[^\r\n]*)*)*)",
     re.MULTILINE,
 )
 _SIMPLE_TABLE = re.compile(r"^ *=+(?: +=+)+ *\r?\n.*?^ *=+(?: +=+)+\s*?(?:\n\s*\n|\Z)", re.M | re.S)
-_ALT = re.compile(r"\n[ \t]+:alt:[^\r\n]*")
+_ALT = re.compile(r"\n[ \t]+:alt:[^\r\n]*(?:\r?\n[ \t]+[^\s:][^\r\n]*)*")
 _ROLE = re.compile(r":[\w:-]+:`([^`<]+?)\s*(?:<[^`]*>)?`")
 _HOLDS_CODE = re.compile(r"code|literal|include|^(?:math|raw|graphviz|mermaid|toctree)$")
-_FORMATS = ".png", ".jpg", ".svg", ".gif"
 _KEPT = {"image", "figure", "replace", "list-table", "table", "unicode"}
 _SETTINGS = {
     "file_insertion_enabled": False,
@@ -70,7 +72,10 @@ def pictures(data: bytes, resolve: Resolve) -> Iterator[Found]:
             directive["argument"],
         )
         is_picture = name in ("image", "figure")
-        names = [argument.strip()] if is_picture else pictures_named_in(argument)
+        names = [argument.strip()] if is_picture else []
+        # A title may mention a file, so another directive has to name nothing but its picture.
+        if not is_picture and len(argument.split()) == 1:
+            names = pictures_named_in(argument)
         if _HOLDS_CODE.search(name):
             return ".. code::"
         if not any(names):
@@ -95,23 +100,16 @@ def pictures(data: bytes, resolve: Resolve) -> Iterator[Found]:
     return marks.with_copy(flow)
 
 
-def _resolved(address: str, resolve: Resolve) -> Found:
-    """Sphinx takes `.*` for whichever format its output needs."""
-    stem, is_any_format, _ = address.partition(".*")
-    choices = [resolve(stem + end) for end in _FORMATS] if is_any_format else [resolve(address)]
-    return min(choices, key=lambda found: bool(found.failure))
-
-
 def _add(flow: Flow, node: nodes.Node, resolve: Resolve) -> None:
     if isinstance(node, nodes.comment | nodes.system_message | nodes.substitution_definition):
         return
     if isinstance(node, nodes.image):
         captions = (n.astext() for n in node.parent.children if isinstance(n, nodes.caption))
         flow.picture(
-            in_its_gap(_resolved(node["uri"], resolve), node["uri"]),
+            in_its_gap(resolved(node["uri"], resolve), node["uri"]),
             [node.get("alt", ""), *captions],
         )
-    elif isinstance(node, nodes.paragraph | nodes.title | nodes.term):
+    elif isinstance(node, nodes.paragraph | nodes.title | nodes.term | nodes.field_name):
         flow.paragraph(node.astext(), isinstance(node, nodes.title))
     for child in node.children:
         _add(flow, child, resolve)

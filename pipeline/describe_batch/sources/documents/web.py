@@ -12,12 +12,20 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from describe_batch.errors import ImageError
 from describe_batch.records import Failure
 from describe_batch.sources.documents.flow import Flow
-from describe_batch.sources.documents.found import NO_PICTURE, TINY, UNRESOLVED, Found, Resolve
+from describe_batch.sources.documents.found import (
+    NO_PICTURE,
+    TINY,
+    UNRESOLVED,
+    Found,
+    Resolve,
+    resolved,
+)
 from describe_batch.sources.documents.marking import (
     Marks,
     decoded,
     encoded,
     in_its_gap,
+    pictures_named_in,
     unmarked,
     without_template,
 )
@@ -30,6 +38,7 @@ _INLINE = re.compile(
 ).fullmatch
 _UNSEEN = {"script", "style", "template", "title", "del"}
 _CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:\s+([\d.]+)[wx])?")
+_SHOWN_BY = {"object": "data", "embed": "src", "iframe": "src", "input": "src", "video": "poster"}
 _LAZY = "data-src", "data-original", "data-lazy-src"
 MARK = "data-describe-batch"
 """The attribute that has a picture's mark."""
@@ -81,6 +90,9 @@ class _Page:
             self._open[-1].offered.append(given.get("data-srcset") or given.get("srcset", ""))
         elif tag in ("img", "image"):
             self._picture(given)
+        else:
+            for name in pictures_named_in(" ".join(_other_pictures(tag, given))):
+                self._picture({"src": name, "alt": given.get("alt", ""), MAYBE: ""})
         self._open.append(_Open(tag, node.iter(include_text=True), len(self.pieces)))
 
     def _close(self) -> None:
@@ -128,11 +140,19 @@ class _Page:
     def _found(self, address: str) -> Found:
         if address[:5].lower() == "data:":
             return _embedded(address)
-        found = self._resolve(_under(self._base, without_template(address)))
+        found = resolved(_under(self._base, without_template(address)), self._resolve)
         # A saved page keeps the base of its site, and has its pictures beside it all the same.
         if self._base and found.left_out and not (beside := self._resolve(address)).failure:
             return beside
         return found
+
+
+def _other_pictures(tag: str, given: dict[str, str]) -> Iterator[str]:
+    """The attributes by which other elements than `img` may show one, in quotation marks."""
+    if address := given.get(_SHOWN_BY.get(tag, "")):
+        yield f'"{address}"'
+    if "url(" in (style := given.get("style", "")):
+        yield style
 
 
 def of_page(data: bytes, resolve: Resolve) -> Iterator[Found]:

@@ -17,7 +17,7 @@ from describe_batch.sources.documents.drawingml import (
     shapes_in,
 )
 from describe_batch.sources.documents.flow import Flow
-from describe_batch.sources.documents.found import IN_A_COMMENT, Found
+from describe_batch.sources.documents.found import EMBEDDED, IN_A_COMMENT, Found
 
 Imported = Callable[[str, bytes], Iterator[Found]]
 """Gives the pictures of a file that stands for part of the body, by its name and bytes."""
@@ -40,6 +40,7 @@ def pictures(document: Member, imported: Imported) -> Iterator[Found]:
         for member in document.of_kind(f"{kind}s"):
             for note in (note for note in member.root if note.get("id") in used):
                 yield from story(member).of(note)
+    yield from (EMBEDDED for _ in body.iter("OLEObject"))
     for member in document.of_kind("comments"):
         yield from (IN_A_COMMENT for e in member.root.iter() if e.tag in ("blip", "imagedata"))
 

@@ -1,5 +1,6 @@
 """Parse one document. It is done in a child process, so a crash or a hang costs only that one."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,9 +9,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from describe_batch.errors import TransientError
-from describe_batch.privacy.markup import masked_markup
+from describe_batch.privacy.markup import masked_copy
 from describe_batch.privacy.masking import Masking
-from describe_batch.records import Gap, PageCopy
+from describe_batch.records import PageCopy
 from describe_batch.sources.documents.found import (
     MOST_PICTURES,
     OUT_OF_REACH,
@@ -26,6 +27,7 @@ REVISION = 2
 """Raise it when documents are worth opening again."""
 
 _MOST_MEMORY = 8 * 2**30
+_EMBEDDED_PIXELS = re.compile(r"(data:image/[\w.+-]+;base64,)[A-Za-z\d+/=%]{100,}")
 
 
 class Order(NamedTuple):
@@ -74,14 +76,18 @@ def pictures(order: Order) -> Iterator[Found]:
 
 
 def _kept_back(copy: PageCopy, masking: Masking) -> PageCopy:
-    """Without secrets and the signatures of addresses."""
+    """Without secrets, the signatures of addresses, and pixels, which may be hidden or secret."""
 
-    def safe(part: str | Gap) -> str | Gap:
-        if isinstance(part, str):
-            return masked_markup(masking, without_signatures(part))
-        return replace(part, written=masking.text(without_signatures(part.written)))
+    def bare(text: str) -> str:
+        return without_signatures(_EMBEDDED_PIXELS.sub(r"\1", text))
 
-    return replace(copy, parts=list(map(safe, copy.parts)))
+    parts = [
+        bare(part)
+        if isinstance(part, str)
+        else replace(part, written=bare(part.written), caption=bare(part.caption))
+        for part in copy.parts
+    ]
+    return masked_copy(masking, replace(copy, parts=parts))
 
 
 def _limit_memory() -> None:
