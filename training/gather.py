@@ -12,8 +12,6 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from fontTools.ttLib import TTFont
-
 MATERIAL = Path(__file__).with_name("material")
 
 # All are under the OFL, Apache, Ubuntu or a like licence.
@@ -92,6 +90,8 @@ def _members(archive: tarfile.TarFile, pattern: str) -> Iterator[tuple[re.Match[
 
 
 def _kept(name: str, data: bytes) -> dict[int, str]:
+    from fontTools.ttLib import TTFont  # the tests import this module, and lack the train extra
+
     (path := MATERIAL / "fonts" / name).write_bytes(data)
     return TTFont(path).getBestCmap()
 

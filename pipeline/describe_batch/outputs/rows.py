@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from describe_batch.document.model import Notice, doubtful_words
 from describe_batch.errors import NOTES
-from describe_batch.privacy.pages import SECRET_FOUND
+from describe_batch.privacy.pages import SECRET_FOUND, kinds_in
 from describe_batch.records import LOCAL, Answer, AnswerKind, Failure, Status, Usage
 from describe_batch.settings import RedoSettings
 from describe_batch.standing import Standing, standing_of
@@ -135,8 +135,12 @@ def transcription_of(database: Database, stored: StoredInput) -> Answer | None:
 
 
 def warnings_of(stored: StoredInput, answers: Iterable[Answer]) -> list[Notice]:
-    notices = (notice for answer in answers for notice in answer.warnings)
-    return [n for n in notices if not (stored.ignores_secrets and n.code == SECRET_FOUND)]
+    """Those of secrets become one."""
+    notices = [notice for answer in answers for notice in answer.warnings]
+    others, kinds = [n for n in notices if n.code != SECRET_FOUND], sorted(kinds_in(notices))
+    if stored.ignores_secrets or not kinds:
+        return others
+    return [*others, Notice(SECRET_FOUND, ", ".join(kinds))]
 
 
 def _hidden(stored: StoredInput) -> StoredInput:
