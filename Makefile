@@ -7,7 +7,7 @@ export ORT_DISABLE_TELEMETRY := 1
 
 .DEFAULT_GOAL := help
 .PHONY: help install demo nightly index test check check-report test-histories test-languages test-office test-examples \
-	test-cluster test-vendors test-live material weights ship score real gate stages \
+	test-cluster test-vendors test-live material weights refine ship score real gate stages \
 	bench bench-growth bench-scale bench-retrieval bench-ray \
 	bench-night bench-cost bench-replay bench-secrets bench-search bench-report bench-documents
 
@@ -80,6 +80,11 @@ weights: material ## Train the reader's own models into training/checkpoint; run
 	$(TRAIN).models.recogniser
 	$(TRAIN).models.links
 	$(TRAIN).models.tracer
+
+MODELS ?= detector controls
+STEPS ?= 9000
+refine: material ## Train the shipped models further, on today's material (MODELS='detector controls')
+	for model in $(MODELS); do $(TRAIN).models.$$model --from-shipped --steps $(STEPS) || exit; done
 
 ship: material ## Ship the trained models that are better
 	$(TRAIN).ship

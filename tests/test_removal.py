@@ -161,7 +161,7 @@ def test_a_large_manifest_is_read_as_a_small_one_is(provider, encoding):
     Path("m.csv").write_text(
         "".join(["path,id,notes\n", *rows, "in/00000.png,z,Zürich\n"]), encoding
     )
-    assert describe(provider, "m.csv").ok == 601
+    assert describe(provider, "m.csv", secrets="warn").ok == 601
     assert table()[-1]["metadata"] == {"notes": "Zürich"}
 
 

@@ -19,7 +19,6 @@ from training.truth import Screen
 NO_MARK = len(KINDS)
 _TALLEST = 24  # pixels of a mark that is kept
 _KEPT_AROUND = 4.6, 1.3  # times its height, across and down
-_MOST_OF_A_KIND = 3  # on one screen
 _MOST_ICONS = 8
 _SMALLEST_SHOWN = 9  # pixels
 
@@ -40,17 +39,26 @@ def surroundings_of(page: np.ndarray, box: Box, kind: str) -> Surroundings:
     return Surroundings(pixels, tuple(edges), KINDS.index(kind) if kind in KINDS else NO_MARK)
 
 
-def surroundings_on(screen: Screen, dice: Random) -> list[Surroundings]:
-    """Some of its marks, and what the detector wrongly proposes."""
+def surroundings_on(screen: Screen, dice: Random, most: int) -> list[Surroundings]:
+    """Up to `most` of each kind of mark, and what the detector wrongly proposes.
+
+    Some are framed as the detector frames them, which is less exact than their truth.
+    """
+    proposed = Places(screens.detect(_networks().detector, Sheet(screen.pixels)).marks)
     chosen = []
     for kind in KINDS:
         own = [mark.box for mark in screen.marks if mark.text == kind]
-        chosen += [(box, kind) for box in dice.sample(own, min(len(own), _MOST_OF_A_KIND))]
+        for box in dice.sample(own, min(len(own), most)):
+            found = (mark.box for mark in proposed.touching(box) if _frames(mark.box, box))
+            chosen.append((dice.choice([box, *found]), kind))
     truth = Places(screen.marks)
-    proposed = screens.detect(_networks().detector, Sheet(screen.pixels)).marks
     wrong = [mark.box for mark in proposed if not truth.touching(mark.box)]
     chosen += [(box, "icon") for box in dice.sample(wrong, min(len(wrong), _MOST_ICONS))]
     return [surroundings_of(screen.pixels, box, kind) for box, kind in chosen if box.height > 4]
+
+
+def _frames(proposed: Box, true: Box) -> bool:
+    return true.holds(proposed) and proposed.height > true.height / 2
 
 
 def worn_crop(example: Surroundings, dice: Random) -> np.ndarray:

@@ -35,6 +35,8 @@ _LINES_KEPT = {
     "terminal": 36,
     "document": 30,
 }  # of a picture, by its source
+_MARKS_KEPT = {"": 3, "controls": 14}  # of each kind on a picture, by its source
+_SCENES = {"": 1, "controls": 5}  # of a picture, by its source
 _DRAWN_PAGES = 3600
 _FROM_DRAWN_PAGES = "detector", "recogniser"
 _SMALLEST_CAP = 5.4  # pixels, for the recogniser
@@ -104,9 +106,10 @@ def _of_screen(model: str, screen: Screen, name: str) -> Iterator[tuple | None]:
         if model == "links" and source != "specimen":
             yield _graph_of(worn(screen, dice), dice)
         elif model == "detector" and not number:
-            yield scene_of_screen(worn(screen, dice), dice)
+            for _ in range(_SCENES.get(source, _SCENES[""])):
+                yield scene_of_screen(worn(screen, dice), dice)
         elif model == "controls" and not number:
-            yield from surroundings_on(worn(screen, dice), dice)
+            yield from surroundings_on(worn(screen, dice), dice, _MARKS_KEPT.get(source, _MARKS_KEPT[""]))
         elif model == "recogniser" and (not number or source == "specimen"):
             most = _LINES_KEPT.get(source, _LINES_KEPT[""])
             yield from samples_on(worn(screen, dice, _SMALLEST_CAP), dice, most)

@@ -27,7 +27,7 @@ SCREENS = MATERIAL / "screens"
 _LEGIBLE_CAP = 6.2  # pixels
 _FAINTEST_TEXT = 22  # shades
 _FAINTEST_CONTROL = 10  # shades
-_WIDEST_CONTROL = 3.8  # times its height
+_WIDEST_CONTROL = 4  # times its height
 
 
 class Node(NamedTuple):

@@ -74,6 +74,7 @@ SOURCES = [
     Source("terminal", "genre", 600, "ours"),
     Source("chart", "genre", 900, "ours"),
     Source("settings", "genre", 800, "ours"),
+    Source("controls", "genre", 700, "ours"),
     Source("board", "genre", 600, "ours"),
     Source("monitor", "genre", 200, "ours"),
     Source("specimen", "genre", 700, "ours"),

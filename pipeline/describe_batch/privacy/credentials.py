@@ -49,13 +49,15 @@ _PRIVATE_KEY = re.compile(
 _IN_A_URL = re.compile(
     r"(?:: ?//?|:[/I]{2}|(?:-u|--user) [\"']?)[^\s:/@]* ?: ?([^\s/]+(?:\s[^\s/@]+)?)@(?= ?[\w\[])"
     r"|curl.{0,200} (?:-u|--user) [\"']?[\w.@-]+:([^\s\"']+)|\bmysql\w* .{0,200}?(?<= )-p(\S{4,})"
-    r"|\b(?:sshpass +-p|login .{0,100}?(?<= )-p|redis-cli .{0,100}?(?<= )-a) ?[\"']?([^\s\"']{4,})"
-    r"|\bPIN(?: code)?[:=] ?(\d{4,8})\b"
+    r"|\b(?:sshpass +-p|(?:docker|podman|az|oc) login .{0,100}?(?<= )-p|redis-cli .{0,100}?(?<= )-a)"
+    r" ?[\"']?([^\s\"']{4,})"
+    r"|\bPIN[:=] ?(\d{4,8})\b"
     r"|://[\w.-]+:([^\s@/\d][^\s@]{3,40})@(?=\w)"
 )
 _SCHEME = re.compile(r"\b(?:[Bb]earer|BEARER|(?<=: )Basic|(?<=: )[Tt]oken)\s+")
 _PASSWORD = (
-    r"pa\s?ss\s?w[o0]r[dt]|passwd|pass\s?phrase|passcode|pwd|(?<=[_.])pass|(?<=_)pw|\bpass(?=[:=])"
+    r"pa\s?ss\s?w[o0]r[dt]|passwd|pass\s?phrase|passcode|pwd|(?<=[_.])pass|(?<=_)pw"
+    r"|\bpass(?=[:=] ?(?=\S*\d)(?=\S*[a-z]{3})\S{8})"
     r"|(?:wi-?fi|wlan|wpa[23]?|network(?: security)?|pre-?shared)[ _-]?key|\bpsk"
     r"|kennwort|contraseña|mot de passe|密码|密碼|パスワード"
 )

@@ -23,7 +23,7 @@ from describe_batch.privacy.secret import (
 )
 from describe_batch.settings import PrivacySettings
 
-REVISION = 1
+REVISION = 2
 """Raise it when more is found, so that what is stored is searched again."""
 
 

@@ -13,6 +13,8 @@ _TICKS = [
     "M4 8 7 11 12 5.5",
     "M3.5 7.5 7 12 16 1",
     "M4.5 8 7 11.5 11.5 4",
+    "M3.5 7 7.5 11.5 18 0",
+    "M3 6.5Q6 9 7.5 12Q11 5 17 1",
 ]
 _CROSS = "M4 4 12 12M12 4 4 12"
 _STATE_WORDS = ("ON", "OFF"), ("ON", "OFF"), ("On", "Off"), ("YES", "NO"), ("Yes", "No"), ("I", "O")
@@ -44,14 +46,16 @@ def drawers(dice: Dice, size: float, accent: str, is_dark: bool) -> dict[str, Dr
     stroke, radius = dice.one(1, 1, 1, 1.5, 2) * 16 / side, dice.one(0, 0, 1, 2, 2, 3, 4)
     fill = dice.one(None, None, accent, accent, accent, ink)
     sign = (
-        dice.one("#fff", "#fff", "#111" if is_dark else "#fff")
+        dice.one("#fff", "#fff", "#111" if is_dark else "#fff", "#123" if fill == accent else "#fff")
         if fill
         else dice.one(ink, ink, accent)
     )
     if fill == ink:
         sign = "#111" if ink == "#ddd" else "#fff"
     on_edge = fill or dice.one(edge, accent)
-    tick, weight = _CROSS if dice.chance(0.06) else dice.choice(_TICKS), dice.uniform(1.1, 2.8)
+    tick, weight = _CROSS if dice.chance(0.06) else dice.choice(_TICKS), dice.uniform(1.1, 3.6)
+    if dice.chance(0.08):  # a box that hardly stands out from a dark page
+        fill, on_edge, sign = "#1c3a38" if is_dark else "#e4eef8", edge, ink
     dot, is_ringed = dice.uniform(2.5, 6.2), dice.chance(0.4)
     is_shaded, inset = dice.chance(0.2), dice.chance(0.14) and dice.uniform(2.4, 4)
 
@@ -82,7 +86,7 @@ def drawers(dice: Dice, size: float, accent: str, is_dark: bool) -> dict[str, Dr
         mark = f'<circle cx="8" cy="8" r="{dot}" fill="{sign if is_filled else fill or sign}"/>'
         return _svg(side, side, "16 16", frame(8, is_on, is_filled) + (mark if is_on else ""))
 
-    switch = (_worded_switch if dice.chance(0.3) else _switch)(dice, size, accent, is_dark)
+    switch = (_worded_switch if dice.chance(0.4) else _switch)(dice, size, accent, is_dark)
     return {"check": check, "radio": radio, "switch": switch}
 
 
@@ -90,7 +94,7 @@ def _worded_switch(dice: Dice, size: float, accent: str, is_dark: bool) -> Drawe
     """It names its state beside its knob, or on it. That word is part of the control."""
     words, is_on_knob = dice.choice(_STATE_WORDS), dice.chance(0.25)
     is_round = not is_on_knob and dice.chance(0.45)
-    height, length = size * dice.uniform(1.1, 2.1), dice.uniform(34, 44 if is_round else 58)
+    height, length = size * dice.uniform(1.2, 2.4), dice.uniform(34, 44 if is_round else 60)
     knob = 16 if is_round else length * dice.one(0.5, 0.5, 0.4, 0.3)
     rounding, margin = 8 if is_round else dice.one(0, 1, 2), dice.one(0, 0.5, 1.2)
     grey = dice.one("#333", "#555") if is_dark else dice.one("#ccc", "#ddd", "#eee", "#aaa")

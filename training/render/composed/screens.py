@@ -247,6 +247,27 @@ def _settings(t: Theme, width: float) -> list[Html]:
     return [t.dice.chance(0.4) and frames.bar(t), body, *_overlays(t, width)]
 
 
+def _controls(t: Theme, width: float) -> list[Html]:
+    """Each panel has a look of its own, so that one screen shows many."""
+    dice, columns = t.dice, int(width / 26)
+    widgets = {
+        forms.options: 6,
+        settings.switch_rows: 5,
+        forms.preferences: 2,
+        settings.colours: 1,
+        frames.tabs: 0.5,
+    }
+
+    def panel() -> Html:
+        own = Theme(dice, None, t.size, is_dark=dice.chance(0.25))
+        look = f"font-family:'{own.font}';color:{own.ink};background:{own.paper};"
+        look += f"color-scheme:{'dark' if own.is_dark else 'light'};accent-color:{own.accent};"
+        content = dice.weighted(widgets)(own, width / columns - 2)
+        return div(f"{look}padding:.8em;height:9.5em;overflow:hidden", content, kind="panel")
+
+    return [grid(columns, 0, [panel() for _ in range(6 * columns)])]
+
+
 def _board(t: Theme, width: float) -> list[Html]:
     def content(room: float) -> list[Html]:
         widgets = dice.one(
@@ -269,6 +290,7 @@ def _monitor(t: Theme, width: float) -> list[Html]:
 
 
 GENRES = {
+    "controls": Genre(_controls, (56, 90), (48, 57), (12, 13, 14, 15), 0),
     "settings": Genre(_settings, (26, 84), (26, 54), (13, 14, 15, 16), 0.25),
     "board": Genre(_board, (46, 125), (24, 58), (12, 13, 14), 0.55),
     "monitor": Genre(_monitor, (64, 110), (22, 44), (12, 13, 14), 0.85),

@@ -109,10 +109,13 @@ def colours(t: Theme, width: float) -> Html:
     rounding, side = dice.one(0, "2px", "50%"), dice.uniform(0.9, 1.4)
     edge = dice.one("", "border:1px solid #444;", f"outline:1px solid {t.line};outline-offset:1px;")
 
+    wide = dice.uniform(1.4, 2.5) if "outline" in edge else 1  # a square one is a check box in KDE
+
     def patch() -> Html:
         fill = dice.one(t.colour(), t.colour(), t.colour(), "#111", "#666", "#aaa")
         return div(
-            f"width:{side}em;height:{side}em;flex:none;border-radius:{rounding};{edge}background:{fill}"
+            f"width:{wide * side}em;height:{side}em;flex:none;"
+            f"border-radius:{rounding};{edge}background:{fill}"
         )
 
     count, order = dice.one(1, 1, 3), dice.one(1, 1, -1)
