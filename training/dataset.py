@@ -109,7 +109,9 @@ def _of_screen(model: str, screen: Screen, name: str) -> Iterator[tuple | None]:
             for _ in range(_SCENES.get(source, _SCENES[""])):
                 yield scene_of_screen(worn(screen, dice), dice)
         elif model == "controls" and not number:
-            yield from surroundings_on(worn(screen, dice), dice, _MARKS_KEPT.get(source, _MARKS_KEPT[""]))
+            yield from surroundings_on(
+                worn(screen, dice), dice, _MARKS_KEPT.get(source, _MARKS_KEPT[""])
+            )
         elif model == "recogniser" and (not number or source == "specimen"):
             most = _LINES_KEPT.get(source, _LINES_KEPT[""])
             yield from samples_on(worn(screen, dice, _SMALLEST_CAP), dice, most)

@@ -46,7 +46,9 @@ def drawers(dice: Dice, size: float, accent: str, is_dark: bool) -> dict[str, Dr
     stroke, radius = dice.one(1, 1, 1, 1.5, 2) * 16 / side, dice.one(0, 0, 1, 2, 2, 3, 4)
     fill = dice.one(None, None, accent, accent, accent, ink)
     sign = (
-        dice.one("#fff", "#fff", "#111" if is_dark else "#fff", "#123" if fill == accent else "#fff")
+        dice.one(
+            "#fff", "#fff", "#111" if is_dark else "#fff", "#123" if fill == accent else "#fff"
+        )
         if fill
         else dice.one(ink, ink, accent)
     )
