@@ -81,7 +81,7 @@ weights: material ## Train the reader's own models into training/checkpoint; run
 	$(TRAIN).models.links
 	$(TRAIN).models.tracer
 
-MODELS ?= detector controls
+MODELS ?= controls
 STEPS ?= 9000
 refine: material ## Train the shipped models further, on today's material (MODELS='detector controls')
 	for model in $(MODELS); do $(TRAIN).models.$$model --from-shipped --steps $(STEPS) || exit; done

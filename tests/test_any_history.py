@@ -251,7 +251,12 @@ class Nightly(RuleBasedStateMachine):
     @rule()
     def accept_the_state(self):
         self.serve(self.answer)
-        summary = describe(self.provider, model=self.model, accept_state=True, **PRICES)
+        # What the lost state remembered has to be said again.
+        Path("fixes.jsonl").write_text(
+            "".join(json.dumps({"sha256": s, "hide": True}) for s in self.hidden)
+        )
+        again = {"corrections": "fixes.jsonl", "mask": ("email",) if self.masks_mail else ()}
+        summary = describe(self.provider, model=self.model, accept_state=True, **again, **PRICES)
         self.is_worse, self.on_lost_mount = False, set()
         assert (summary.exit_code, self.broken) == (0, None)
 

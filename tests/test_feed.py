@@ -36,6 +36,7 @@ def test_metadata_is_flat_non_null_and_bounded(provider):
         "source": "web",
         "notes": "x" * 90_000,
     }
+    provider.in_turn(Say("A company's logo, in blue on white."))
     copies = [{"path": row["path"], "id": n} for n in range(1999)]
     Path("m.jsonl").write_text("\n".join(map(json.dumps, [row, *copies])))
     describe(provider, "m.jsonl")

@@ -17,8 +17,10 @@ FIXTURE = DATA / "format-1"
 RECORDED = json.loads((FIXTURE / "recorded.json").read_text("utf-8"))
 LAST_RUN = 5
 SECOND = DATA / "format-2"
-NOW_REMEMBERED = re.compile(r"/(secrets|ocr_languages)/default: .* became 'None'")
-NOW_MORE_FRAMES = "/python/Settings/arguments/max_frames/default: '8' became '60'"
+# CHANGELOG.md has the upgrade step for these.
+NOW_NONE_UNLESS_GIVEN = re.compile(
+    r"/(secrets|ocr_languages|(ocr_)?backend|timeout|max_(file_mb|frames))/default: .* 'None'"
+)
 
 
 def differences(released, today, path=""):
@@ -40,9 +42,7 @@ def test_every_released_name_argument_flag_and_tool_is_still_there():
     today = surface()
     for fixture in FIXTURE, SECOND:
         changed = differences(json.loads((fixture / "surface.json").read_text("utf-8")), today)
-        assert [change for change in changed if not NOW_REMEMBERED.search(change)] == [
-            NOW_MORE_FRAMES
-        ]
+        assert [change for change in changed if not NOW_NONE_UNLESS_GIVEN.search(change)] == []
 
 
 @pytest.fixture

@@ -47,8 +47,13 @@ def _is_a_decoration(stored: StoredInput, transcription: str, description: str) 
     if not any(stored.copies > places and count < words for places, words in _DECORATIONS):
         return False
     if "ocr" not in stored.jobs:
-        return bool(_NAMES_A_DECORATION.search(description))
-    return not (_A_FIGURE.search(transcription) or ERROR_LINE.search(transcription))
+        is_everywhere = stored.copies > _DECORATIONS[-1][0] and not _reports(description)
+        return is_everywhere or bool(_NAMES_A_DECORATION.search(description))
+    return not _reports(transcription)
+
+
+def _reports(text: str) -> bool:
+    return bool(_A_FIGURE.search(text) or ERROR_LINE.search(text))
 
 
 def _identity(stored: StoredInput) -> object:

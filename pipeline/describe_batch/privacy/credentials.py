@@ -49,8 +49,8 @@ _PRIVATE_KEY = re.compile(
 _IN_A_URL = re.compile(
     r"(?:: ?//?|:[/I]{2}|(?:-u|--user) [\"']?)[^\s:/@]* ?: ?([^\s/]+(?:\s[^\s/@]+)?)@(?= ?[\w\[])"
     r"|curl.{0,200} (?:-u|--user) [\"']?[\w.@-]+:([^\s\"']+)|\bmysql\w* .{0,200}?(?<= )-p(\S{4,})"
-    r"|\b(?:sshpass +-p|(?:docker|podman|az|oc) login .{0,100}?(?<= )-p|redis-cli .{0,100}?(?<= )-a)"
-    r" ?[\"']?([^\s\"']{4,})"
+    r"|\b(?:sshpass +-p|(?:docker|podman|az|oc) login .{0,100}?(?<= )-p"
+    r"|redis-cli .{0,100}?(?<= )-a) ?[\"']?([^\s\"']{4,})"
     r"|\bPIN[:=] ?(\d{4,8})\b"
     r"|://[\w.-]+:([^\s@/\d][^\s@]{3,40})@(?=\w)"
 )
