@@ -186,7 +186,7 @@ class Discovery:
         for number, (address, _, around, name) in enumerate(attachments):
             beside = {key: value for key, value in around.items() if key not in OWN_COLUMNS}
             part = self._row(beside | row | {"path": address}, base, label, f"{order}.{number:06}")
-            part = part._replace(nearby=words_of(storable(beside | row | {"path": ""})))
+            part = part._replace(nearby=words_of(json.loads(part.metadata or "{}")))
             part = part._replace(folder="") if is_document(name) else part
             parts.append(as_one_of_several(part) if part.has_own_id else part)
         return parts

@@ -29,11 +29,13 @@ def rows_of(cells: list[Cell], links: Links) -> list[Row]:
     for group in merged(rest, joined, _fit_side_by_side):
         own = sorted(group, key=lambda cell: cell.box.left)
         is_labelled = len(own) > 1 and labels.get((own[0], own[1]), 0) > _LIKELY_PAIR
-        names_something = any(
-            map(str.isalnum, "".join(span.text for span in own[0].spans))
-        )  # a diff's sign does not
-        rows.append(Row(tuple(own), is_labelled and names_something))
+        rows.append(Row(tuple(own), is_labelled and _names_something(own[0])))
     return rows
+
+
+def _names_something(label: Cell) -> bool:
+    """A diff's sign does not."""
+    return any(character.isalnum() for span in label.spans for character in span.text)
 
 
 def _pooled(chances: list[float]) -> float:
