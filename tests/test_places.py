@@ -54,6 +54,17 @@ def test_a_place_keeps_its_ids_while_others_come_and_go():
     assert [chunk["metadata"]["source"] for chunk in index.values()] == ["in/shot.png"]
 
 
+def test_a_use_keeps_its_ids_when_an_earlier_one_on_its_page_goes():
+    save("in/shot.png", *SAYS)
+    later = "## Later\n\n![](shot.png)\n"
+    write("m.md", f"# Title\n\n## Earlier\n\n![](shot.png)\n\n{later}")
+    run(documents=True)
+    (own,) = (id for id, chunk in chunks_by_id().items() if "Title > Later" in chunk["text"])
+    write("m.md", f"# Title\n\n{later}")
+    run(documents=True)
+    assert list(chunks_by_id()) == [own]
+
+
 def test_a_screenshot_in_two_customers_tickets_is_found_for_both_and_paid_for_once(provider):
     save("in/shot.png", *SAYS)
     rows = [{"file": "shot.png", "customer": name} for name in ("acme", "globex")]

@@ -59,6 +59,8 @@ SHOWING = {
     "unbundled.md": "![](pathname:///img/shot.png)",
     "card.md": ":::{card} A\n:img-top: /img/shot.png\n\nText\n:::",
     "myst-any.md": "```{image} /img/shot.*\n```",
+    "raw.rst": '.. raw:: html\n\n   <p><img src="/img/shot.png"></p>\n\nText\n',
+    "include.html": '<p>See</p>{% include image.html file="shot.png" %}',
     "inline.adoc": "Press image:{images}/shot.png[] now.\n",
 }
 NOT_SHOWING = {
@@ -90,6 +92,14 @@ def test_an_odd_name_leads_to_its_own_file_and_a_nearer_file_takes_over():
     save("in/x.png", "Nearer")
     run(documents=True)
     assert shown()[-1]["ocr_text"] == "Nearer"
+
+
+def test_a_broken_link_does_not_lead_to_another_versions_picture():
+    save("in/v1/img/shot.png", "Old")
+    save("in/v2/img/other.png", "New")
+    site(**{"v2/p.md": "![](img/shot.png) ![](/v2/img/shot.png) ![](IMG/Other.png)"})
+    run(documents=True)
+    assert [row["ocr_text"] for row in shown()] == [None, None, "New"]
 
 
 def test_a_link_that_fits_two_files_or_none_is_counted_and_never_guessed():

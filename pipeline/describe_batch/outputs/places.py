@@ -15,6 +15,7 @@ from describe_batch.text import digest
 _DECORATIONS = (20, 8), (100, 16)
 _A_FIGURE = re.compile(r"\b(?!(?:19|20)\d\d\b)\w*\d")  # a logo may have a year
 _NAMES_A_DECORATION = re.compile(r"\b(?:logo|icon|banner|badge|avatar)", re.I)
+_NUMBER_OF_A_USE = re.compile(r"~\d+$")
 _NAMING_COLUMNS = 3
 _LONGEST_NAMING_VALUE = 60  # characters
 _SHARE_OF_A_CHUNK = 0.25
@@ -59,9 +60,13 @@ def _reports(text: str) -> bool:
 def _identity(stored: StoredInput) -> object:
     """A row's own id, if it has one. The ids that we give depend on the other rows.
 
-    Two exports may number their tickets alike, so the image's source counts too.
+    Two exports may number their tickets alike, so the image's source counts too. A page's uses
+    of one picture are numbered, so they are told apart by their headings where they have any.
     """
-    if stored.origin.container:
+    origin = stored.origin
+    if origin.heading and not origin.page:
+        return [_NUMBER_OF_A_USE.sub("", stored.id), origin.heading]
+    if origin.container:
         return stored.id
     own = [stored.context, stored.metadata]
     if row_id := _columns(stored).get(ROW_ID):

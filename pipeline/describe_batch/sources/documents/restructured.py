@@ -76,6 +76,8 @@ def pictures(data: bytes, resolve: Resolve) -> Iterator[Found]:
         # A title may mention a file, so another directive has to name nothing but its picture.
         if not is_picture and len(argument.split()) == 1:
             names = pictures_named_in(argument)
+        if name == "raw" and argument.strip() == "html":
+            return "".join(in_raw_html(directive)) + ".. code::"
         if _HOLDS_CODE.search(name):
             return ".. code::"
         if not any(names):
@@ -89,6 +91,13 @@ def pictures(data: bytes, resolve: Resolve) -> Iterator[Found]:
         address = names[0].replace(" ", "%20")
         alt = "".join(_ALT.findall(directive["options"]))
         return f".. {defined}{'image' if defined else 'figure'}:: {address}#{mark}{alt}"
+
+    def in_raw_html(directive: re.Match[str]) -> Iterator[str]:
+        """The HTML stays as it is, and its pictures' text comes before it."""
+        margin, start = " " * len(directive["indent"]), directive.end("indent")
+        body = re.compile(rf"(?:\s*\n{margin}[ \t][^\r\n]*)*").match(source, directive.end())
+        for name in pictures_named_in(body[0] if body else ""):
+            yield f".. figure:: {name.replace(' ', '%20')}#{marks.mark(start, start)}\n\n{margin}"
 
     refuse_unless_text(data.decode(errors="replace"))
     marks = Marks(source := decoded(data))

@@ -27,19 +27,30 @@ class Site:
         self._has, self._paths, self._content = has, paths, content
 
     def located(self, page: str, link: str) -> str | None:
-        """Where the link leads from some base, else the one picture whose path ends as it does."""
+        """Where the link leads from some base, else the one picture whose path ends as it does.
+
+        If its folder of pictures is there and lacks the file, the link is broken. A namesake
+        elsewhere is then another version's or another language's.
+        """
         is_rooted, path = bool(_ALIAS.match(link)), _ALIAS.sub("", link).lstrip("/")
-        for base in _bases(PurePosixPath(page), is_rooted):
-            if is_inside(found := posixpath.normpath(base / path)) and self._has(found):
-                return found
+        tried = [posixpath.normpath(base / path) for base in _bases(PurePosixPath(page), is_rooted)]
+        if found := next((own for own in tried if is_inside(own) and self._has(own)), None):
+            return found
         steps = _steps(path)
         # A rooted link may start with the site's address, which no folder is named after.
-        for length in range(
-            len(steps), min(len(steps), 2) - 1 if is_rooted else len(steps) - 1, -1
-        ):
-            if fitting := self._ending_with(steps[-length:]):
+        shortest = min(len(steps), 2) if is_rooted else len(steps)
+        endings = [steps[-length:] for length in range(len(steps), shortest - 1, -1)]
+        if steps[1:]:
+            named = (_steps(own) for own in tried if is_inside(own))
+            endings = [own for own in named if tuple(own[:-1]) in self._folders] or endings
+        for ending in endings:
+            if fitting := self._ending_with(ending):
                 return min(fitting) if len(set(map(self._content, fitting))) == 1 else None
         return None
+
+    @cached_property
+    def _folders(self) -> set[tuple[str, ...]]:
+        return {tuple(_steps(path)[:-1]) for own in self._pictures.values() for path in own}
 
     def _ending_with(self, steps: list[str]) -> list[str]:
         namesakes = self._pictures.get(steps[-1], []) if steps else []

@@ -4,6 +4,7 @@ import base64
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from html import escape
 from urllib.parse import unquote, unquote_to_bytes, urljoin, urlsplit
 
 from msgspec.structs import replace
@@ -44,7 +45,11 @@ MARK = "data-describe-batch"
 """The attribute that has a picture's mark."""
 MAYBE = "data-describe-batch-maybe"
 """The attribute of a picture that a page only seems to show. It is no fault if it is missing."""
-_IMAGE_TAG = re.compile(r"""<img\b(?:"[^"]*+"|'[^']*+'|[^<>"'])*+>""", re.I)
+_TAG = re.compile(
+    r"""<(?P<name>[a-z][\w-]*+)(?:"[^"]*+"|'[^']*+'|[^<>"'])*+>"""
+    r"|\{%-?\s*include\s[^{}%]*+%\}|\{\{<[^{}]*+\}\}",
+    re.I,
+)
 _A_BULLET = 24  # pixels
 _NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x1a\ufffd]")
 _MOST_NOT_TEXT = 0.2  # of a page's characters
@@ -159,11 +164,19 @@ def of_page(data: bytes, resolve: Resolve) -> Iterator[Found]:
     """With its copy."""
 
     def marked(tag: re.Match[str]) -> str:
+        """It is an element's tag, or a generator's include or shortcode."""
+        is_an_image = (tag["name"] or "").lower() == "img"
+        names = [] if tag["name"] else pictures_named_in(tag[0])
+        if not (is_an_image or names):
+            return tag[0]
         mark = marks.mark(*tag.span()).encode("ascii", "xmlcharrefreplace").decode()
-        return f'<img {MARK}="{mark}"{tag[0][len("<img") :]}'
+        if is_an_image:
+            return f'<img {MARK}="{mark}"{tag[0][len("<img") :]}'
+        sources = (escape(name) for name in names)
+        return "".join(f'<img {MARK}="{mark}" {MAYBE} src="{source}">' for source in sources)
 
     marks = Marks(source := decoded(data))
-    return marks.with_copy(of_html(encoded(_IMAGE_TAG.sub(marked, source)), resolve), is_html=True)
+    return marks.with_copy(of_html(encoded(_TAG.sub(marked, source)), resolve), is_html=True)
 
 
 def of_html(html: str | bytes, resolve: Resolve, title: str = "") -> Iterator[Found]:
