@@ -32,11 +32,13 @@ _WEARINGS = 2  # of each picture
 _LINES_KEPT = {
     "": 18,
     "specimen": 110,
+    "listing": 60,
     "terminal": 36,
     "document": 30,
 }  # of a picture, by its source
 _MARKS_KEPT = {"": 3, "controls": 14}  # of each kind on a picture, by its source
-_SCENES = {"": 1, "controls": 5}  # of a picture, by its source
+_SCENES = {"": 1, "controls": 5, "listing": 4, "diagram": 2}  # of a picture, by its source
+_WITHOUT_LAYOUT = "specimen", "listing", "diagram"
 _DRAWN_PAGES = 3600
 _FROM_DRAWN_PAGES = "detector", "recogniser"
 _SMALLEST_CAP = 5.4  # pixels, for the recogniser
@@ -103,7 +105,7 @@ def _of_screen(model: str, screen: Screen, name: str) -> Iterator[tuple | None]:
     source = name.partition(" ")[0]
     for number in range(_WEARINGS):
         dice = Random(f"{name} {number}")
-        if model == "links" and source != "specimen":
+        if model == "links" and source not in _WITHOUT_LAYOUT:
             yield _graph_of(worn(screen, dice), dice)
         elif model == "detector" and not number:
             for _ in range(_SCENES.get(source, _SCENES[""])):

@@ -32,7 +32,27 @@ _SHADOW = (
 
 
 def diagram(dice: Dice) -> Diagram:
-    return _Composer(dice).diagram()
+    body, width, height, truth = _Composer(dice).drawing()
+    fonts = [f for f in material()["fonts"] if "z" in f["covers"] and f["group"] != "segments"]
+    font, family = _unpacked(dice.choice(fonts)["file"])
+    files = [font, _unpacked(material()["icons"][0]["file"])[0]]
+    svg = _svg(body, width, height, family)
+    return truth._replace(
+        png=bytes(resvg_py.svg_to_bytes(svg, font_files=files, skip_system_fonts=True))
+    )
+
+
+def markup(dice: Dice, family: str) -> str:
+    """A diagram as SVG, for a browser that has the fonts of `font_faces`."""
+    body, width, height, _ = _Composer(dice).drawing()
+    return _svg(body, width, height, family).replace("Material Design Icons", "icons-0")
+
+
+def _svg(body: str, width: int, height: int, family: str) -> str:
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"'
+        f' font-family="\'{family}\'" text-anchor="middle">{body}</svg>'
+    )
 
 
 class _Composer:
@@ -45,7 +65,8 @@ class _Composer:
         """The side from whose middle all of a node's connectors fan out."""
         self._shakiness = dice.uniform(0.4, 1.2) if dice.chance(0.1) else 0
 
-    def diagram(self) -> Diagram:
+    def drawing(self) -> tuple[str, int, int, Diagram]:
+        """The elements of an SVG, its width and height, and its truth with no pixels yet."""
         dice = self._dice
         nodes, width, height = self._nodes()
         parts = [self._group(nodes, 3 - n) for n in range(dice.one(0, 0, 1, 2, 3))]
@@ -70,13 +91,10 @@ class _Composer:
         for _ in range(dice.one(0, 0, 1, 2)):
             size, x = _SIZE * dice.uniform(0.9, 1.8), dice.uniform(100, max(width - 100, 100))
             labels.append(text(label_lines(dice)[:1], x, dice.one(5, height - 35), size, self._ink))
-        png = self._rendered("".join(parts + labels), width, height)
-        return Diagram(
-            png,
-            0.72 * _SIZE * dice.one(1, 1, 1, 1.3),
-            [node.outline() for node in nodes],
-            connectors,
-        )
+        paper = f'<rect width="100%" height="100%" fill="{self._paper}"/>'
+        body = "".join([_SHADOW.format(dice.one(0, 2)), paper, *parts, *labels])
+        cap = 0.72 * _SIZE * dice.one(1, 1, 1, 1.3)
+        return body, width, height, Diagram(b"", cap, [n.outline() for n in nodes], connectors)
 
     def _turned(self, pair: tuple[int, int]) -> tuple[int, int]:
         return pair[::-1] if self._dice.chance(0.3) else pair
@@ -220,7 +238,7 @@ class _Composer:
         if dice.chance(0.15):  # it runs along the line
             turn = (math.degrees(math.atan2(dy, dx)) + 90) % 180 - 90
             written = text(lines, x, y - height - 2, size, self._ink)
-            return f'<g transform="rotate({turn} {x} {y})">{written}</g>'
+            return f'<g data-mark="unknown" transform="rotate({turn} {x} {y})">{written}</g>'
         if (width if is_level else height) + 25 > 3 * len(points) or dice.chance(0.45):
             side = dice.one(-1, -1, 1)
             x, y = (x, y + side * (height / 2 + 3)) if is_level else (x + side * (width / 2 + 4), y)
@@ -231,18 +249,6 @@ class _Composer:
         place = f'x="{x - width / 2}" y="{y - height / 2}" width="{width}" height="{height}"'
         ground = f'<rect {place} fill="{fill}"/>'
         return ground + text(lines, x, y - height / 2, size, self._ink)
-
-    def _rendered(self, body: str, width: int, height: int) -> bytes:
-        fonts = [f for f in material()["fonts"] if "z" in f["covers"] and f["group"] != "segments"]
-        font, family = _unpacked(self._dice.choice(fonts)["file"])
-        svg = (
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"'
-            f' font-family="\'{family}\'" text-anchor="middle">'
-            f"{_SHADOW.format(self._dice.one(0, 2))}"
-            f'<rect width="100%" height="100%" fill="{self._paper}"/>{body}</svg>'
-        )
-        files = [font, _unpacked(material()["icons"][0]["file"])[0]]
-        return bytes(resvg_py.svg_to_bytes(svg, font_files=files, skip_system_fonts=True))
 
 
 @cache

@@ -45,6 +45,13 @@ def diagram(dice: Dice) -> Diagram:
     return Diagram(pixels, 0.72 * size * scale, nodes, connectors)
 
 
+def markup(dice: Dice) -> str:
+    """A diagram as SVG."""
+    source = _source(dice, dice.randint(10, 15)).replace("splines=ortho", "splines=polyline")
+    svg = subprocess.check_output(["dot", "-Tsvg"], input=source, text=True)
+    return svg[svg.index("<svg") :]
+
+
 def _source(dice: Dice, size: int) -> str:
     count, font = dice.randint(3, 10), f'fontname="{dice.choice(_FONTS)}" fontsize={size}'
     shapes, fills = dice.sample(_SHAPES, 2), [colour(dice, (0.7, 1)) for _ in range(3)]

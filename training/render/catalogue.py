@@ -78,6 +78,8 @@ SOURCES = [
     Source("board", "genre", 600, "ours"),
     Source("monitor", "genre", 200, "ours"),
     Source("specimen", "genre", 700, "ours"),
+    Source("listing", "genre", 400, "ours"),
+    Source("diagram", "genre", 1200, "ours"),
     Source("document", "genre", 500, "ours"),
     Source(
         "qbittorrent",

@@ -134,6 +134,7 @@
     const mark = markOf(element, box);
     if (mark && (mark === "unknown" || shows(element, box))) marks.push([mark, ...edgesOf(box), own.parent]);
     if (mark === "on" || mark === "off") return; // a word on a switch is part of it
+    if (element.dataset.mark === "unknown" && element instanceof SVGGElement) return; // a turned text has no level box
     if (element.matches(FIELDS)) return readField(element, style, box, own.parent);
     for (const child of element.childNodes) {
       if (child.nodeType === Node.TEXT_NODE) readText(child, style, own);

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from training.diagrams import composed, graphviz
 from training.render.browser import STILL, Camera, families, font_faces
 from training.render.catalogue import Source
 from training.render.composed import (
@@ -10,6 +11,7 @@ from training.render.composed import (
     code,
     forms,
     frames,
+    listings,
     panels,
     settings,
     specimens,
@@ -289,7 +291,15 @@ def _monitor(t: Theme, width: float) -> list[Html]:
     ]
 
 
+def _diagram(t: Theme, width: float) -> list[Html]:
+    dice = t.dice
+    svg = graphviz.markup(dice) if dice.chance(0.2) else composed.markup(dice, t.font)
+    return [Html(f'<div id=fit style="width:max-content;line-height:0">{svg}</div>')]
+
+
 GENRES = {
+    "diagram": Genre(_diagram, (70, 70), (70, 70), (14,), 0),
+    "listing": Genre(listings.listing, (70, 90), (44, 52), (11, 12, 13, 14, 15), 0.5),
     "controls": Genre(_controls, (56, 90), (48, 57), (12, 13, 14, 15), 0),
     "settings": Genre(_settings, (26, 84), (26, 54), (13, 14, 15, 16), 0.25),
     "board": Genre(_board, (46, 125), (24, 58), (12, 13, 14), 0.55),
@@ -352,6 +362,6 @@ def _picture(camera: Camera, genre: Genre, kit: Kit | None, dice: Dice) -> tuple
     screen = down(0, parts, style=f"{look}height:100vh;overflow:hidden")
     camera.page.evaluate("(html) => { document.body.innerHTML = html; }", screen)
     camera.settle()
-    if genre.compose is _chart:
-        camera.set_screen(round(width * size), camera.page.evaluate("fit.offsetHeight"), scale)
+    if genre.compose in (_chart, _diagram):
+        camera.set_screen(*camera.page.evaluate("[fit.offsetWidth, fit.offsetHeight]"), scale)
     return camera.take(is_composed=True)
