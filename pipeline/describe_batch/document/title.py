@@ -15,6 +15,8 @@ _LONGEST = 100  # characters
 _MOST_WORDS = 16
 _FEWEST_LETTERS = 3
 _FEWEST_PHRASES = 3  # of a picture that has a title apart from its text
+_MOST_IN_A_BAR = 4  # phrases
+_OFF_CENTRE = 0.015  # of the page's width
 _LARGE = 1.2  # times the usual print
 _VERY_LARGE = 1.55
 _ABOUT_AS_LARGE = 0.87
@@ -109,10 +111,18 @@ def _below_the_status_bar(phrases: list[_Phrase]) -> list[_Phrase]:
 
 
 def _title_bar(wordy: list[_Phrase]) -> _Phrase | None:
-    """The first text, if it is at the top and alone on its line."""
-    first, *rest = wordy
-    is_alone = all(phrase.box.top > first.box.bottom - first.size / 2 for phrase in rest)
-    return first if first.may_be_a_title and is_alone and first.box.top < 2 * _TITLE_BAR else None
+    """The text of the first line that is alone on it, or in the middle between a few buttons."""
+    line = _first_line(wordy)
+    if len(line) > _MOST_IN_A_BAR or line[0].box.top > 2 * _TITLE_BAR:
+        return None
+    centred = (p for p in line if abs((p.box.left + p.box.right) / 2 - 0.5) < _OFF_CENTRE)
+    own = next(centred, None) if line[1:] else line[0]
+    return own if own and own.may_be_a_title else None
+
+
+def _first_line(phrases: list[_Phrase]) -> list[_Phrase]:
+    first = phrases[0]
+    return [p for p in phrases if p is first or p.box.top <= first.box.bottom - first.size / 2]
 
 
 def _main_heading(phrases: list[_Phrase], top: float, usual: float) -> _Phrase | None:
@@ -136,8 +146,6 @@ def _main_heading(phrases: list[_Phrase], top: float, usual: float) -> _Phrase |
 
 def _leftmost_of_a_bar(wordy: list[_Phrase], usual: float) -> _Phrase | None:
     """A bar with one text on the left, and little else, far to the right."""
-    first = wordy[0]
-    level = [p for p in wordy if p.box.top < first.box.bottom - first.size / 2]
-    left, *rest = sorted(level, key=lambda phrase: phrase.box.left)
+    left, *rest = sorted(_first_line(wordy), key=lambda phrase: phrase.box.left)
     is_apart = all(phrase.box.left > 0.7 for phrase in rest)
     return left if left.may_be_a_title and is_apart and left.size >= usual else None
