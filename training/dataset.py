@@ -53,9 +53,11 @@ class LabelledGraph(NamedTuple):
     roles: np.ndarray
 
 
-def examples(model: str, split: Split) -> Iterator[tuple]:
+def examples(model: str, split: Split, without: str = "") -> Iterator[tuple]:
+    """`without` names a source to leave out."""
     for path in sorted(SHARDS.glob(f"{split}/*.{model}")):
-        yield from pickle.loads(path.read_bytes())
+        if path.stem.rpartition("-")[0] != without:
+            yield from pickle.loads(path.read_bytes())
 
 
 def _as_read(item: Item, dice: Random, is_chinese: bool) -> Item:

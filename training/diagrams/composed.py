@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise, product
 
@@ -79,9 +80,9 @@ class _Composer:
             dice.one(0, 0.3, 0.9),
             dice.weighted({(False, True): 9, (False, False): 1}),
         )
-        for pair in pairs_among(dice, len(nodes)):
+        for start, end, aside in self._ways(len(nodes)):
             style = usual if dice.chance(0.75) else self._line_style()
-            if points := self._route(nodes, *self._turned(pair), dice.weighted(routing)):
+            if points := self._route(nodes, start, end, dice.weighted(routing), aside):
                 connectors.append(Connector(points, *dice.weighted({heads: 9, (True, True): 1})))
                 parts.append(self._line(connectors[-1], style))
                 labels += [self._label(points)] if dice.chance(labelled) else []
@@ -96,8 +97,15 @@ class _Composer:
         cap = 0.72 * _SIZE * dice.one(1, 1, 1, 1.3)
         return body, width, height, Diagram(b"", cap, [n.outline() for n in nodes], connectors)
 
-    def _turned(self, pair: tuple[int, int]) -> tuple[int, int]:
-        return pair[::-1] if self._dice.chance(0.3) else pair
+    def _ways(self, count: int) -> Iterator[tuple[int, int, float]]:
+        """Each connector's nodes, and how far aside it runs, as one of a pair there and back."""
+        dice, paired = self._dice, self._dice.one(0, 0, 0.1, 0.7)
+        for start, end in pairs_among(dice, count):
+            if dice.chance(paired):
+                aside = dice.uniform(6, 14)
+                yield from ((start, end, aside), (end, start, aside))
+            else:
+                yield (end, start, 0) if dice.chance(0.3) else (start, end, 0)
 
     def _nodes(self) -> tuple[list[Node], int, int]:
         dice = self._dice
@@ -108,7 +116,7 @@ class _Composer:
         styles = [self._node_style() for _ in range(dice.randint(1, 3))]
         nodes = [Node(dice, dice.choice(shapes), dice.choice(styles)) for _ in cells]
         widest = max(n.width for n in nodes) * dice.one(1, 1, 1, 1.2, 1.6)
-        tallest = max(n.height for n in nodes) * dice.one(1, 1, 1, 1.5)
+        tallest = max(n.height for n in nodes) * dice.one(1, 1, 1, 1, 1.5, 1.5, 3)
         across, down = widest + dice.uniform(25, 120), tallest + dice.uniform(25, 90)
         is_even, jitter = dice.chance(0.4), dice.one(0, 0, 0, 12)
         for node, (row, column) in zip(nodes, cells, strict=True):
@@ -151,17 +159,22 @@ class _Composer:
             + (icon(dice, left + 2, top + 2, 20) if dice.chance(0.2) else "")
         )
 
-    def _route(self, nodes: list[Node], start: int, end: int, kind: str) -> Points | None:
+    def _route(
+        self, nodes: list[Node], start: int, end: int, kind: str, aside: float
+    ) -> Points | None:
         """None if every try runs through another node."""
         dice, a, b = self._dice, nodes[start], nodes[end]
-        gap = dice.one(0, 0, 0, 1, 1, dice.uniform(2, 9.5))
+        gap = dice.one(0, 0, 1, 1, dice.uniform(2, 9.5), dice.uniform(2, 9.5))
         for attempt in range(6):
             shift = np.array([dice.one(0, 0, 0, dice.uniform(-10, 10))] * 2)
             first, last = np.array([a.x, a.y]) + shift, np.array([b.x, b.y]) + shift
             if a in self._ports and attempt < 3 and kind != "elbow":
                 across, down = ((1, 0), (0, 1), (-1, 0), (0, -1))[self._ports[a]]
                 first = np.array([a.x + across * a.width / 2, a.y + down * a.height / 2])
-            points = _along(self._corners(first, last, kind, attempt), kind, dice)
+            corners = self._corners(first, last, kind, attempt)
+            if aside:
+                corners = _beside(np.array([a.x, a.y]), np.array([b.x, b.y]), aside, kind)
+            points = _along(corners, kind, dice)
             points = [p for p in points if min(_depth(p, a), 0) < -gap and _depth(p, b) < -gap]
             is_one_run = all(math.dist(p, q) < 3 for p, q in pairwise(points))
             is_free = all(_depth(p, n) < -4 for p in points[::6] for n in nodes if n not in (a, b))
@@ -185,7 +198,7 @@ class _Composer:
 
     def _line_style(self) -> dict:
         dice = self._dice
-        width = dice.weighted({0.7: 1, 1: 6, 1.5: 4, 2: 4, 3: 2, 5: 0.7, 10: 0.7})
+        width = dice.weighted({0.7: 1, 1: 6, 1.5: 4, 2: 4, 3: 2, 5: 0.9, 10: 1.1, 16: 0.6})
         dashes = f"{dice.uniform(1, 4) * (width + 1)} {dice.uniform(1, 2.5) * (width + 0.5)}"
         own = colour(dice, (0.5, 0.85) if self._is_dark else (0.2, 0.72))
         return {
@@ -195,7 +208,8 @@ class _Composer:
             "head": dice.weighted(
                 {"solid": 6, "swept": 4, "open": 4 if width < 4 else 0, "hollow": 1}
             ),
-            "length": dice.uniform(2.5, 12) + min(2 * width, 9),
+            "length": dice.uniform(2.5, dice.one(12, 12, 12, 20)) + max(min(2 * width, 9), width),
+            "inside": width > 5 and dice.one("", self._paper, colour(dice, (0.6, 0.95))),
             "spread": dice.uniform(0.3, 0.65) if width < 4 else dice.uniform(0.6, 0.9),
         }
 
@@ -211,9 +225,11 @@ class _Composer:
             points = points[::-1]
         noise = [[self._dice.gauss(0, 4 * self._shakiness) for _ in "xy"] for _ in points]
         points = points + cv2.GaussianBlur(np.array(noise), (1, 31), 5)
+        line = f'<polyline points="{listed(points)}" stroke-dasharray="{style["dashes"]}"/>'
+        inside = f'<g stroke="{style["inside"]}" stroke-width="{style["width"] - 2.4}">{line}</g>'
         return (
-            f'<g stroke="{style["colour"]}" stroke-width="{style["width"]}" fill="none"><polyline'
-            f' points="{listed(points)}" stroke-dasharray="{style["dashes"]}"/>{heads}</g>'
+            f'<g stroke="{style["colour"]}" stroke-width="{style["width"]}" fill="none">'
+            f"{line}{heads}{inside if style['inside'] else ''}</g>"
         )
 
     def _head(self, tip: np.ndarray, back: np.ndarray, style: dict) -> str:
@@ -222,7 +238,7 @@ class _Composer:
         if style["head"] == "open":
             return f'<polyline points="{listed(corners)}"/>'
         corners += [tip + 0.7 * back] if style["head"] == "swept" else []
-        fill = self._paper if style["head"] == "hollow" else style["colour"]
+        fill = self._paper if style["head"] == "hollow" else style["inside"] or style["colour"]
         return f'<polygon points="{listed(corners)}" fill="{fill}" stroke-width="1"/>'
 
     def _label(self, points: Points) -> str:
@@ -261,6 +277,15 @@ def _unpacked(name: str) -> tuple[str, str]:
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(file.getvalue())
     return str(path), font["name"].getBestFamilyName()
+
+
+def _beside(first: np.ndarray, last: np.ndarray, aside: float, kind: str) -> list:
+    """The corners of a way that keeps to the right of the straight one."""
+    step = (last - first) / 3
+    right = np.array([-step[1], step[0]]) / np.hypot(*step) * aside
+    if kind != "curve":
+        return [first + right, last + right]
+    return [first, first + step + 4 * right, last - step + 4 * right, last]
 
 
 def _along(corners: list, kind: str, dice: Dice) -> Points:

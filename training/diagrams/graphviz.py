@@ -46,10 +46,10 @@ def diagram(dice: Dice) -> Diagram:
 
 
 def markup(dice: Dice) -> str:
-    """A diagram as SVG."""
-    source = _source(dice, dice.randint(10, 15)).replace("splines=ortho", "splines=polyline")
-    svg = subprocess.check_output(["dot", "-Tsvg"], input=source, text=True)
-    return svg[svg.index("<svg") :]
+    """A diagram as SVG. It is empty if Graphviz cannot lay it out."""
+    source = _source(dice, dice.randint(10, 15))
+    svg = subprocess.run(["dot", "-Tsvg"], input=source, text=True, capture_output=True).stdout
+    return "".join(svg.partition("<svg")[1:])
 
 
 def _source(dice: Dice, size: int) -> str:

@@ -76,7 +76,7 @@ class Tracer(Network):
 
 def _labelled(diagram: Diagram, dice: Random) -> tuple[np.ndarray, np.ndarray]:
     """Its pixels at about the scale that the reader gives them, and its maps."""
-    scale = CAP / diagram.cap * math.exp(dice.gauss(0, 0.2))
+    scale = CAP / diagram.cap * math.exp(dice.gauss(0, 0.25))
     pixels = cv2.imdecode(np.frombuffer(diagram.png, np.uint8), cv2.IMREAD_COLOR)
     how = dice.choice([cv2.INTER_AREA, cv2.INTER_LINEAR])
     pixels = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=how)
@@ -133,7 +133,8 @@ def batches(seed: int, size: int, is_validation: bool) -> Iterator[tuple]:
     cv2.setNumThreads(1)
     sources = [HELD_OUT] if is_validation else [name for name in COUNTS if name != HELD_OUT]
     paths = [path for name in sources for path in sorted((DIAGRAMS / name).glob("*.json"))]
-    screens = [png for png, _ in examples("detector", "validation" if is_validation else "train")]
+    split = "validation" if is_validation else "train"
+    screens = [png for png, _ in examples("detector", split, without="diagram")]
     dice, held = Random(seed), deque[tuple](maxlen=_HELD)
     while True:
         for _ in range(size // _CUTS_TO_A_PICTURE if held else 30):

@@ -23,7 +23,8 @@ def _code(t: Theme) -> Html:
     family = dice.choice(families(dice.weighted({"mono": 5, "sans": 1})))
     look = (
         f"font:{dice.uniform(0.85, 1.25):.2f}em/{dice.uniform(1.15, 1.8):.2f} '{family}';"
-        f"white-space:pre-wrap;overflow-wrap:anywhere;padding:.4em;{dice.one('', '', f'background:{t.stripe}')}"
+        "white-space:pre-wrap;overflow-wrap:anywhere;padding:.4em;"
+        + dice.one("", "", f"background:{t.stripe}")
     )
     is_diff, is_coloured, lines, depth = dice.chance(0.3), dice.chance(0.5), [], 0
     gap = dice.one("", " ", " ", "  ")

@@ -293,7 +293,7 @@ def _monitor(t: Theme, width: float) -> list[Html]:
 
 def _diagram(t: Theme, width: float) -> list[Html]:
     dice = t.dice
-    svg = graphviz.markup(dice) if dice.chance(0.2) else composed.markup(dice, t.font)
+    svg = (dice.chance(0.2) and graphviz.markup(dice)) or composed.markup(dice, t.font)
     return [Html(f'<div id=fit style="width:max-content;line-height:0">{svg}</div>')]
 
 
