@@ -133,6 +133,7 @@ def test_fixes(kind, rows, find, replace, text):
         ("10", "100"),
         ("-5", "5"),
         ("7", ""),
+        ("not", ""),
         ("db.example.com", "db.exarnple.com"),
         ("getUserId", "getUserld"),
         ("/etc/hosts", "/etc/host"),

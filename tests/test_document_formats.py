@@ -158,9 +158,9 @@ def run_with(number, properties="", attribute="embed"):
 def test_a_run_that_a_style_hides_is_left_out():
     styles = """<styles><style styleId="Gone"><rPr><vanish/></rPr></style>
         <style styleId="Own"><basedOn val="Gone"/></style></styles>"""
-    members = word(
-        run_with(0, '<rStyle val="Own"/>') + run_with(1), "a.png", "b.png", styles=styles
-    )
+    in_a_table = f'<tbl><tblPr><tblStyle val="Own"/></tblPr><tr><tc>{run_with(0)}</tc></tr></tbl>'
+    body = run_with(0, '<rStyle val="Own"/>') + in_a_table + run_with(1)
+    members = word(body, "a.png", "b.png", styles=styles)
     write("a.docx", packed(members | {"a.png": png("Hidden"), "b.png": png("Shown")}))
     run(documents=True)
     assert texts() == ["Shown"]

@@ -229,6 +229,19 @@ def test_markup_hides_no_secret_in_a_copy_and_is_not_lost_with_one():
     assert re.sub(r"\[SECRET:\w+\]", "{}", copy_of("a.html")) == "".join(lines)
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.rst", ".. list-table::\n\n   * - User\n     - Password\n   * - ann.lee7\n     - {}\n"),
+        ("a.adoc", "|===\n|User |Password\n\n|ann.lee7\n|{}\n|===\n"),
+    ],
+)
+def test_a_column_of_passwords_is_masked_in_a_table_with_one_cell_to_a_line(name, text):
+    site(**{name: text.format("Xk29fjq7Lp0z")})
+    run(documents=True, write_pages=True)
+    assert copy_of(name) == text.format("[SECRET:password]")
+
+
 def test_a_copy_stays_inside_the_output_folder():
     site(**{"a.md": "Text", "lists/m.csv": "path\n../a.md\n"})
     run("in/lists/m.csv", write_pages=True)

@@ -18,6 +18,7 @@ from describe_batch.document.parse import words_of
 
 _TABLE_RULE = re.compile(r"\|(?: *:?-+:? *\|)+")
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
+_NEGATION = re.compile(r"not|never|cannot|without|\w+n['’]t", re.I)
 _MASKED = "[SECRET:"
 _ESCAPED_MARK = re.compile(r"\\\[SECRET:[\w\\-]+\]")
 _SHORTEST_REPEATED = 4  # letters, of a text that is fixed wherever it stands
@@ -54,8 +55,8 @@ class _Match(NamedTuple):
 def with_fixes(pages: Sequence[Page], fixes: Sequence[Fix], may_refuse: bool = True) -> Fixed:
     """`pages` have to have their words.
 
-    A fix that changes a number or identifier of which the reader was sure is refused, and that
-    word becomes doubtful.
+    A fix that changes a number, an identifier or a negation of which the reader was sure is
+    refused, and that word becomes doubtful.
     """
     sheets = [_Sheet(page, may_refuse) for page in pages]
     disputes, used = list[Dispute](), list[Fix]()
@@ -145,7 +146,8 @@ class _Sheet:
         words = [word for line in lines if line for word in line.words]
         pairs = partners([word.text for word in words], [word.text for word in old])
         self._changed.update(row.block for row in old_rows)
-        if self._may_refuse and (disputed := _disputed(old, words, pairs, moved)):
+        disputed = _disputed(old, words, pairs, moved) | _lost_negations(old, words, moved)
+        if self._may_refuse and disputed:
             self._rows[match.rows] = [_doubting(row, disputed) for row in old_rows]
             return list(disputed.values())
         if _marks_in(old) - _marks_in(words) or _only_deletes(old, words, moved):
@@ -209,6 +211,17 @@ def _disputed(
         elif unspaced(ours) != unspaced(theirs) and bare(word.text) not in moved:
             found[id(word)] = Dispute(bare(word.text), " ".join(added))
     return found
+
+
+def _lost_negations(old: list[Word], new: list[Word], moved: set[str]) -> dict[int, Dispute]:
+    """By their `id`. Without one, a message says the opposite."""
+    before, after = ([w for w in own if _NEGATION.fullmatch(bare(w.text))] for own in (old, new))
+    if len(after) >= len(before) or unspaced([w.text for w in old]) == unspaced(
+        [w.text for w in new]
+    ):
+        return {}
+    lost = (word for word in before if word.is_sure and bare(word.text) not in moved)
+    return {id(word): Dispute(bare(word.text), "") for word in lost}
 
 
 def _only_deletes(old: list[Word], new: list[Word], moved: set[str]) -> bool:

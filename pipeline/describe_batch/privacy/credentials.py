@@ -157,7 +157,8 @@ def value_at(text: str, start: int, kind: str, is_assigned: bool = False) -> Sec
         not text[stop : stop + 80].partition("\n")[0].strip(" |\"',;"),
     )
     is_prose = not is_assigned and _is_ordinary(match[0]) and _OF_A_SENTENCE.fullmatch(match[0])
-    if is_prose or _PLACEHOLDER.fullmatch(match[0]) or value.endswith(":"):
+    is_a_cells_edge = not is_assigned and text[start - 1 : start + 1] == "\n|"
+    if is_prose or is_a_cells_edge or _PLACEHOLDER.fullmatch(match[0]) or value.endswith(":"):
         return None
     if is_password and is_assigned:
         is_secret = len(value) > 3 and (

@@ -5,11 +5,7 @@ from collections.abc import Iterator
 
 from describe_batch.privacy import credentials, numbers
 from describe_batch.privacy.secret import Secret
-
-_RULE = re.compile(r"[-=:|+ \t\r]*")
-_OF_A_SIMPLE_TABLE = re.compile(r" *=+(?: +=+)+\s*")  # in reStructuredText
-_AFTER_A_BAR = re.compile(r"\|[ \t`]*([^|]*)")
-_BETWEEN_SPACES = re.compile(r"(\S+(?: \S+)*)")
+from describe_batch.privacy.tables import rows_in
 
 
 def has_label(text: str) -> bool:
@@ -31,20 +27,14 @@ def value_at(text: str, start: int, label: re.Match[str]) -> Secret | None:
 
 def under_headings(text: str) -> Iterator[Secret]:
     """The cells of a column that a label heads, in a table that is written in text."""
-    if not ("|" in text or "== " in text) or not has_label(text):
+    if not any(sign in text for sign in ("|", "== ", "* -")) or not has_label(text):
         return
     labels: list[re.Match[str] | None] = []
-    is_simple = False
-    for line in re.finditer("^.*$", text, re.MULTILINE):
-        if _RULE.fullmatch(line[0]):
-            is_simple = bool(line[0] and (is_simple or _OF_A_SIMPLE_TABLE.fullmatch(line[0])))
-        elif is_simple or line[0].lstrip().startswith("|"):
-            cells = list((_BETWEEN_SPACES if is_simple else _AFTER_A_BAR).finditer(line[0]))
-            for cell, label in zip(cells, labels, strict=False):
-                if label and (secret := value_at(text, line.start() + cell.start(1), label)):
-                    yield secret
-            own = [label_ending(cell[1].strip()) for cell in cells]
-            # In a table of settings, a label in the first column has its value beside it.
-            labels = own if not labels or any(own[1:]) else labels
-        else:
-            labels = []
+    for cells in rows_in(text):
+        for cell, label in zip(cells, labels, strict=False):
+            if label and (secret := value_at(text, cell.start(1), label)):
+                yield secret
+        own = [label_ending(cell[1].strip()) for cell in cells]
+        # In a table of settings, a label in the first column has its value beside it.
+        if not (cells and labels) or any(own[1:]):
+            labels = own

@@ -61,9 +61,11 @@ class _Styles:
             yield style
             named = style.find("basedOn")
 
-    def hides(self, run: Element, paragraph: Element) -> bool:
+    def hides(self, run: Element, paragraph: Element, table: Element | None) -> bool:
         """The nearest to the run that says anything decides."""
-        owners = run, *self.lineage(run, "rPr/rStyle"), *self.lineage(paragraph, "pPr/pStyle")
+        owners = [run, *self.lineage(run, "rPr/rStyle"), *self.lineage(paragraph, "pPr/pStyle")]
+        if table is not None:
+            owners += self.lineage(table, "tblPr/tblStyle")
         switches = (switch for owner in owners for switch in owner.iterfind("rPr/vanish"))
         return next((switch.get("val") not in _OFF for switch in switches), False)
 
@@ -159,7 +161,13 @@ def _headers_and_footers(document: Member) -> Iterator[Member]:
 
 def _visible(root: Element, styles: _Styles) -> Element:
     """Without tracked deletions and hidden runs."""
-    hidden = {run for p in root.iter("p") for run in _outermost(p, "r") if styles.hides(run, p)}
+    tables = {paragraph: table for table in root.iter("tbl") for paragraph in table.iter("p")}
+    hidden = {
+        run
+        for paragraph in root.iter("p")
+        for run in _outermost(paragraph, "r")
+        if styles.hides(run, paragraph, tables.get(paragraph))
+    }
     for parent in list(root.iter()):
         parent[:] = [c for c in parent if c.tag not in ("del", "moveFrom") and c not in hidden]
     return root
