@@ -19,6 +19,7 @@ _COLUMNS = 2048
 _BETWEEN_LINES = 8  # columns
 _TRIES_IN_A_ROW = 28
 _GROUPS = 3
+_MORE_OF_REAL = 0.16  # times all lines; by their number, those of real screenshots are too few
 
 
 class Spelling(NamedTuple):
@@ -42,9 +43,10 @@ class Batch(NamedTuple):
 
 
 def batches(seed: int, rows: int, is_validation: bool) -> Iterator[Batch]:
-    held = [
-        Sample(*own) for own in examples("recogniser", "validation" if is_validation else "train")
-    ]
+    split = "validation" if is_validation else "train"
+    held = [Sample(*own) for own in examples("recogniser", split)]
+    if real := [Sample(*own) for own in examples("recogniser", split, "real-.*")]:
+        held += real * round(_MORE_OF_REAL * len(held) / len(real))
     dice = Random(seed)
     while True:
         yield _batch(held, rows, dice)

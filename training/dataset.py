@@ -53,10 +53,10 @@ class LabelledGraph(NamedTuple):
     roles: np.ndarray
 
 
-def examples(model: str, split: Split, without: str = "") -> Iterator[tuple]:
-    """`without` names a source to leave out."""
+def examples(model: str, split: Split, names: str = ".*") -> Iterator[tuple]:
+    """`names` is a pattern for the shards, which are named after their sources."""
     for path in sorted(SHARDS.glob(f"{split}/*.{model}")):
-        if path.stem.rpartition("-")[0] != without:
+        if re.fullmatch(names, path.stem):
             yield from pickle.loads(path.read_bytes())
 
 

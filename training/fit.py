@@ -59,6 +59,7 @@ def fit(make: type[Network], batches: Batches, steps: int, size: int) -> None:
     parser.add_argument("--steps", type=int, default=steps)
     parser.add_argument("--size", type=int, default=size, help="of a batch")
     parser.add_argument("--from-shipped", action="store_true", help="rather than from nothing")
+    parser.add_argument("--rate", type=float, help="of learning, at its highest")
     given, device = parser.parse_args(), "cuda" if torch.cuda.is_available() else "cpu"
     torch.manual_seed(SEED)
     torch.set_flush_denormal(True)
@@ -75,7 +76,7 @@ def fit(make: type[Network], batches: Batches, steps: int, size: int) -> None:
     elif given.from_shipped:
         few = list(islice(batches(SEED, given.size, False), _BATCHES_FOR_STATISTICS))
         load_shipped(network, network.name, lambda: [network.loss(own, device) for own in few])
-    rate = _RATE_FROM_SHIPPED if given.from_shipped else _RATE
+    rate = given.rate or (_RATE_FROM_SHIPPED if given.from_shipped else _RATE)
     held_out = list(islice(batches(0, given.size, True), _VALIDATION_BATCHES))
     losses, started = [], time.monotonic()
     training = batches(SEED + done, given.size, False)

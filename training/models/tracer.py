@@ -134,7 +134,7 @@ def batches(seed: int, size: int, is_validation: bool) -> Iterator[tuple]:
     sources = [HELD_OUT] if is_validation else [name for name in COUNTS if name != HELD_OUT]
     paths = [path for name in sources for path in sorted((DIAGRAMS / name).glob("*.json"))]
     split = "validation" if is_validation else "train"
-    screens = [png for png, _ in examples("detector", split, without="diagram")]
+    screens = [png for png, _ in examples("detector", split, "(?!diagram-).*")]
     dice, held = Random(seed), deque[tuple](maxlen=_HELD)
     while True:
         for _ in range(size // _CUTS_TO_A_PICTURE if held else 30):

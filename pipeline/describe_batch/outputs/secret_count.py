@@ -20,10 +20,10 @@ class SecretCount:
         if kinds:
             self._warned += 1
         # Only the marks tell of those beside a picture, and only the warning of those on it alone.
-        texts = (
-            composed.result[name] or "" for name in ("text", "fields", "nearby_text", "metadata")
+        texts = filter(
+            None, map(composed.result.get, ("text", "fields", "nearby_text", "metadata"))
         )
-        marked = {kind for text in texts for kind in MARK.findall(text)}
+        marked = set(MARK.findall("\n".join(texts)))
         self._masked.update(marked | set(filter(self._masking.masks, kinds)))
 
     def store(self, database: Database) -> None:

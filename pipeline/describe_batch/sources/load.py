@@ -1,9 +1,11 @@
 """Read and hash the bytes behind an address."""
 
+import asyncio
 import hashlib
 import os
 import stat
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -16,6 +18,8 @@ from describe_batch.sources.folders import fingerprint, is_junk
 from describe_batch.storage import objects
 from describe_batch.storage.objects import is_object
 from describe_batch.urls import is_url
+
+_FILES_AT_ONCE = 40  # so many, for a disk on the network
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +40,7 @@ class Loaded:
 class Loader:
     def __init__(self, settings: LoadSettings) -> None:
         self._max_bytes = int(settings.largest_file_mb * 2**20)
+        self._file_readers = ThreadPoolExecutor(_FILES_AT_ONCE)
         self._fetcher = Fetcher(
             self._max_bytes, settings.attempt_seconds, settings.allow_private_urls
         )
@@ -55,7 +60,8 @@ class Loader:
             return await anyio.to_thread.run_sync(
                 self._object, address, version, abandon_on_cancel=True
             )
-        return await anyio.to_thread.run_sync(self._file, address)
+        # Every input comes this way, and anyio's own way to a thread costs thrice as much.
+        return await asyncio.wrap_future(self._file_readers.submit(self._file, address))
 
     def _file(self, path: str) -> Loaded:
         with file_errors(path):
