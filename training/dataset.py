@@ -37,7 +37,13 @@ _LINES_KEPT = {
     "document": 30,
 }  # of a picture, by its source
 _MARKS_KEPT = {"": 3, "controls": 14}  # of each kind on a picture, by its source
-_SCENES = {"": 1, "controls": 5, "listing": 4, "diagram": 2}  # of a picture, by its source
+_SCENES = {
+    "": 1,
+    "controls": 5,
+    "listing": 4,
+    "diagram": 2,
+    "chart": 3,
+}  # of a picture, by its source
 _WITHOUT_LAYOUT = "specimen", "listing", "diagram"
 _DRAWN_PAGES = 3600
 _FROM_DRAWN_PAGES = "detector", "recogniser"

@@ -25,6 +25,7 @@ _TOUCHING = 0.08  # cap heights, as two pieces of one word are
 _ONE_LINE = 1.7  # heights of its tallest text
 _WALL_CONTRAST = 8  # shades
 _UNITS = "cell", "head", "label", "value", "category", "column", "heading", "button"
+_OF_A_CHART = "figure", "column"  # each is a text of its own, however near the next
 _ROLES = {
     "heading": Role.HEADING,
     "head": Role.HEADER,
@@ -92,6 +93,8 @@ def _is_one_text(screen: Screen, a: Item, b: Item, dice: Random) -> bool:
         return False
     if gap < _NARROW_GAP or a.last == b.first:
         return True
+    if screen.nodes[screen.nodes[b.first].parent].kind in _OF_A_CHART:
+        return False
     pitches = (item.box.width / len(item.text) for item in (a, b))
     is_a_fixed_space = all(abs(blank - pitch) < _SAME_PITCH * pitch for pitch in pitches)
     return (gap < _OWN_GAP or is_a_fixed_space) and not _has_wall(screen, a.box, b.box)

@@ -1,6 +1,8 @@
 """Charts, whose printed values name their categories."""
 
 import math
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 from training.render.composed.markup import NOWRAP, Html, across, div, down
 from training.render.composed.theme import Theme
@@ -48,6 +50,40 @@ def _categories(t: Theme, count: int, is_short: bool) -> list[str]:
     return list(map(dice.weighted(makers), range(count)))
 
 
+def _number_format(t: Theme) -> Callable[[float], str]:
+    """Of a value from 1 to 100."""
+    factor, currency = t.dice.one(37, 113, 2900), t.dice.one("", "", "$")
+    return t.dice.weighted(
+        {
+            lambda value: f"{value:.0f}": 8,
+            lambda value: f"{value * 0.37:.1f}": 1,
+            lambda value: f"{currency}{value * factor:,.0f}": 1,
+        }
+    )
+
+
+def _markers(t: Theme, points: list[tuple[float, float]], colour: str) -> str:
+    """A hollow one looks like a nought."""
+    dice = t.dice
+    radius, fill = dice.uniform(0.16, 0.38), dice.one(colour, t.paper, t.paper)
+    rounding, turn = dice.one((radius, 0), (radius, 0), (radius, 0), (0, 0), (0, 45))
+    look = f'rx="{rounding}" fill="{fill}" stroke="{colour}" stroke-width="{radius / 2.5}"'
+    return "".join(
+        f'<rect x="{x - radius}" y="{y - radius}" width="{2 * radius}" height="{2 * radius}" {look}'
+        f' transform="rotate({turn} {x} {y})"/>'
+        for x, y in dice.one(points, points, points, [points[0], points[-1]], [])
+    )
+
+
+def _wavering(t: Theme, points: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    between = [
+        (x + (right - x) * share, y + (level - y) * share + t.dice.gauss(0, 0.4))
+        for (x, y), (right, level) in pairwise(points)
+        for share in (t.dice.random() for _ in range(t.dice.randrange(3)))
+    ]
+    return sorted(points + between)
+
+
 def legend(t: Theme, count: int) -> Html:
     rounding = t.dice.one("0", "0", "50%")
     entries = [across(0.35, t.swatch(rounding), div(NOWRAP, t.say.name())) for _ in range(count)]
@@ -57,21 +93,30 @@ def legend(t: Theme, count: int) -> Html:
 def bars_across(t: Theme, width: float) -> Html:
     dice = t.dice
     series, layout = (
-        dice.one(1, 1, 2, 2, 3, 4),
+        dice.one(1, 1, 2, 2, 3, 3, 4, 5),
         dice.weighted({"stacked": 4, "apart": 4, "diverging": 2, "grouped": 2}),
     )
     series = {"diverging": 2, "grouped": min(series, 3)}.get(layout, series)
-    indent, thickness = width * dice.uniform(0.24, 0.42), dice.uniform(1.1, 2.6)
-    pitch = thickness * (series if layout == "grouped" else 1) + dice.uniform(0.25, 1.6)
+    indent, thickness = width * dice.uniform(0.24, 0.42), dice.uniform(1, dice.one(1.4, 2.6))
+    pitch = thickness * (series if layout == "grouped" else 1) + dice.uniform(
+        0.1, dice.one(0.5, 1.6)
+    )
+    gap, is_dense = 0.5, layout != "grouped" and dice.chance(0.3)
+    if is_dense:  # its rows stand as close as the lines of one label do
+        gap, thickness, pitch = 0, dice.uniform(0.8, 1.05), dice.uniform(1.1, 1.5)
     colours, unit, room = (
         [t.colour() for _ in range(series)],
         dice.one("", "", "%"),
-        width - indent - 3,
+        width - indent - dice.one(3, 3, 7),
     )
     is_inside, side, y, parts = dice.chance(0.5), dice.one("right", "right", "left"), 0.0, []
     repeats_unit = dice.chance(0.5)
-    has_total = layout == "stacked" and dice.chance(0.2)
-    names = _categories(t, dice.randint(2, 4 if layout == "grouped" else 11), False)
+    has_total, written = dice.chance(0.25), _number_format(t)
+    shows_values = not has_total or dice.chance(0.8)
+    small_ones, total_look = dice.one(0, 0.15, 0.4), dice.one("", "font-weight:700")
+    names = _categories(t, dice.randint(2, 4 if layout == "grouped" else dice.one(8, 18)), False)
+    if is_dense:
+        names = [name[: int(indent / 0.62)] for name in names]
     for number, name in enumerate(names):
         if number and dice.chance(0.12):
             y += dice.uniform(0.8, 2.2)
@@ -79,7 +124,7 @@ def bars_across(t: Theme, width: float) -> Html:
                 dice.chance(0.5)
                 and _at(0, y - 0.6, t.say.name(), shift="0,-50%", style=f"{NOWRAP}font-weight:700")
             )
-        step = max(pitch, 1.15 * math.ceil(len(name) * 0.56 / indent) + 0.5)
+        step = max(pitch, 1.15 * math.ceil(len(name) * 0.56 / indent) + gap)
         middle, own = y + step / 2, f"width:{indent - 0.5}em;text-align:{side};line-height:1.1"
         label, line, x = (
             _at(0, middle, name, shift="0,-50%", style=own, kind="category"),
@@ -90,6 +135,7 @@ def bars_across(t: Theme, width: float) -> Html:
             value = dice.randint(
                 1, 99 if layout != "stacked" else 130 // series if series > 1 else 99
             )
+            value = dice.randint(1, 9) if dice.chance(small_ones) else value
             length, level = value / 130 * room, middle
             if layout in ("apart", "diverging"):
                 length, x = value / 130 * room / series, indent + index * room / series
@@ -103,15 +149,20 @@ def bars_across(t: Theme, width: float) -> Html:
             )
             place = x - 1.1 if layout == "diverging" and not index and not fits else place
             text, look = (
-                f"{value}{unit if repeats_unit or not number else ''}",
+                f"{written(value)}{unit if repeats_unit or not number else ''}",
                 "color:#fff" if fits else "",
             )
             line += [_bar(x, level - thickness / 2, length, thickness, colour)]
-            if length > 1.3 or layout != "stacked":
+            if shows_values and (length > 0.45 * len(text) or layout != "stacked"):
                 line += [_at(place, level, text, style=NOWRAP + look, kind="figure", of=label)]
             x += length
         total = has_total and _at(
-            width - 1, middle, str(dice.randint(20, 99)), kind="figure", of=label
+            width - 1.5,
+            middle,
+            written(dice.randint(2, 99)),
+            style=total_look,
+            kind="figure",
+            of=label,
         )
         parts.append(div("", label, line, total, kind="row"))
         y += step
@@ -135,6 +186,15 @@ def bars_across(t: Theme, width: float) -> Html:
     )
 
 
+def _axis(t: Theme, left: float, ruled: float, height: float, unit: str) -> Iterator[Html]:
+    """Its numbers, and a grid that is `ruled` ems wide."""
+    ticks, step = t.dice.randint(2, 5), t.dice.one(5, 10, 20, 25, 100, 0.2)
+    for tick in range(ticks + 1):
+        level = height * (1 - tick / ticks * 0.93)
+        yield _at(left - 0.5, level, f"{tick * step:g}{unit}", shift="-100%,-50%", kind="tick")
+        yield _bar(left, level, ruled, 0.07, t.line)
+
+
 def upright(t: Theme, width: float, has_values: bool = True) -> Html:
     """Columns or lines over an axis of categories."""
     dice = t.dice
@@ -142,10 +202,9 @@ def upright(t: Theme, width: float, has_values: bool = True) -> Html:
     series = dice.one(1, 1, 2, 2, 3)
     has_axis = dice.chance(0.45) or not has_values
     left, height = 3.2 if has_axis else 0.8, dice.uniform(7, 18)
-    count = max(
-        min(dice.randint(2, 12), int(width / (3.2 if layout != "grouped" else 1.6 + 1.9 * series))),
-        2,
-    )
+    narrowest = 1.6 + 1.9 * series if layout == "grouped" else dice.one(2.4, 3.2, 3.2)
+    count = max(min(dice.randint(2, 16), int(width / narrowest)), 2)
+    written, ends_aside = _number_format(t), dice.chance(0.4)
     pitch, colours = (width - left - 1) / count, [t.colour() for _ in range(series)]
     unit, share, parts = dice.one("", "", "%"), dice.uniform(0.45, 0.85), []
     labels = [
@@ -160,20 +219,8 @@ def upright(t: Theme, width: float, has_values: bool = True) -> Html:
         for n, name in enumerate(_categories(t, count, True))
     ]
     if has_axis:
-        ticks, tick_step = dice.randint(2, 5), dice.one(5, 10, 20, 25, 100, 0.2)
-        for tick in range(ticks + 1):
-            level = height * (1 - tick / ticks * 0.93)
-            parts.append(
-                _at(
-                    left - 0.5,
-                    level,
-                    f"{tick * tick_step:g}{unit}",
-                    shift="-100%,-50%",
-                    kind="tick",
-                )
-            )
-            parts.append(share > 0.6 and _bar(left, level, width - left - 1, 0.07, t.line))
-    printed, base = dice.one(1, 1, 1, 0.6, 0.2) if layout == "lines" else 1, [0.0] * count
+        parts += _axis(t, left, width - left - 1 if share > 0.6 else 0, height, unit)
+    printed, base = dice.one(1, 1, 1, 0.6, 0.2, 0, 0) if layout == "lines" else 1, [0.0] * count
     for index, colour in enumerate(colours):
         value, points = 100 * (index + 0.6) / (series + 0.3), []
         for n, label in enumerate(labels):
@@ -193,7 +240,7 @@ def upright(t: Theme, width: float, has_values: bool = True) -> Html:
             if layout == "lines":
                 points.append((x, height - tall))
                 level, look = (
-                    level + dice.one(0, 0, 0, 1.7),
+                    level + dice.one(0, 0, -0.3, 1.7),
                     look + dice.one("", f"color:{colour};font-weight:700"),
                 )
             else:
@@ -206,28 +253,29 @@ def upright(t: Theme, width: float, has_values: bool = True) -> Html:
                     f"{look}color:#fff",
                     base[n] + tall,
                 )
+            if layout == "lines" and ends_aside and n in (0, count - 1):
+                x, level = x + (1.3 if n else -1.3), height - tall
             is_printed = n in (0, count - 1) or dice.chance(printed)
             if has_values and is_printed and (layout != "stacked" or tall > 1):
                 parts.append(
                     _at(
                         x,
                         level,
-                        f"{value:.0f}{unit}",
+                        f"{written(value)}{unit}",
                         style=f"{look};z-index:1",
                         kind="figure",
                         of=label,
                     )
                 )
         if points:
-            dots = "".join(
-                f'<circle cx="{x}" cy="{y}" r=".25" fill="{colour}"/>' for x, y in points
-            )
+            if printed < 1:  # it was measured more often than it is labelled
+                points = _wavering(t, points)
             path = " ".join(f"{x},{y}" for x, y in points)
             line = (
                 f'<polyline points="{path}" fill="none" stroke="{colour}" '
                 f'stroke-width="{dice.uniform(0.08, 0.28)}"/>'
             )
-            parts.insert(0, _drawing(width, height, line + (dots if share > 0.65 else "")))
+            parts.insert(0, _drawing(width, height, line + _markers(t, points, colour)))
             if has_values and series > 1 and share < 0.7:
                 parts.append(
                     _at(
