@@ -10,7 +10,6 @@ from cv2.typing import MatLike
 
 from describe_batch.reader.detection import maps
 from describe_batch.reader.detection.cores import Core, cores_of
-from describe_batch.reader.detection.ends import with_its_ends
 from describe_batch.reader.detection.joining import joined
 from describe_batch.reader.detection.maps import Trait
 from describe_batch.reader.detection.sheet import Sheet, View
@@ -20,7 +19,6 @@ from describe_batch.reader.shapes import Box, Mark, MarkKind, TextBox
 
 # In the pixels that the detector is shown:
 _GLYPH_HEIGHT = 9
-_USUAL_CAP = 8.5
 _LARGEST_CAP = 36
 _ABOVE_INK = 10
 _BESIDE_INK = 14
@@ -29,9 +27,6 @@ _TILE = 640
 _TILE_MARGIN = 32
 
 _FOR_LARGE_PRINT = 0.25  # times the usual scale
-_MISJUDGED = 1.55  # times the usual cap height
-_SMALL_PRINT = 0.4  # the quantile of all letters that stands for it
-_SURELY_TEXT = 0.8
 _FROM_AFAR = 0.48  # times a text's chance, since bars and columns of a table pass for letters there
 _CORNER = 10  # shades
 _IN_A_CORE = 0.25
@@ -52,10 +47,6 @@ def detect(network: InferenceSession, sheet: Sheet) -> Found:
     """It looks at the scale that suits the page's small print, and from afar for large print."""
     near = sheet.view(_GLYPH_HEIGHT)
     texts, marks = _found_in(network, near)
-    # Dots, or the pieces of blurred letters, can pass for small print until the texts are known.
-    if (excess := _small_cap(texts) * near.scale / _USUAL_CAP) > _MISJUDGED:
-        near = near.shrunk(1 / excess)
-        texts, marks = _found_in(network, near)
     far = _found_in(network, near.shrunk(_FOR_LARGE_PRINT)).texts
     large = {
         box: _FROM_AFAR * chance
@@ -65,21 +56,10 @@ def detect(network: InferenceSession, sheet: Sheet) -> Found:
     return Found(texts | large, marks)
 
 
-def _small_cap(texts: dict[TextBox, float]) -> float:
-    sure = [box for box, chance in texts.items() if chance > _SURELY_TEXT]
-    caps, letters = [box.cap for box in sure], [box.length / box.cap for box in sure]
-    return (
-        float(np.quantile(caps, _SMALL_PRINT, weights=letters, method="inverted_cdf"))
-        if sure
-        else 0
-    )
-
-
 def _found_in(network: InferenceSession, view: View) -> Found:
     cores, traits = _maps_of(network, view.pixels)
-    grey = cv2.cvtColor(view.pixels, cv2.COLOR_RGB2GRAY)
     texts = {
-        with_its_ends(_text(core), grey): core.peak
+        _text(core): core.peak
         for core in cores_of(cores[..., 0], _IN_A_CORE, traits[..., : Trait.KINDS])
     }
     marks = [_mark(core, view) for core in cores_of(cores[..., 1], _IN_A_MARK, traits)]

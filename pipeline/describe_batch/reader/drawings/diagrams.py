@@ -1,7 +1,9 @@
 """Read which labelled thing leads to which."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Iterable
+from statistics import mode
 from typing import NamedTuple
 
 import cv2
@@ -19,8 +21,8 @@ from describe_batch.reader.shapes import Box, Span, Token
 _STRIDE = 32  # pixels; the tracer's sides are multiples of it
 _MOST_PIXELS = 2_500_000
 _MOST_ENLARGED = 1.6
-_ZOOMS = 0.87, 1.15
-_VOTES = {"->": 2, "<->": 2, "--": 3}  # a plain line is often one whose head was not seen
+_ZOOMS = 0.8, 0.9, 1.12, 1.25
+_VOTES = {"->": 2, "<->": 3, "--": 4}  # a plain line is often one whose head was not seen
 _IN_A_NODE = 0.5
 _SURE_OF_A_LETTER = 0.1  # its doubt
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -52,6 +54,12 @@ class _Arrow(NamedTuple):
     sign: Sign
     end: tuple[Span, ...]
 
+    @property
+    def identity(self) -> object:
+        """Looks may differ on whether a stray sign or a further line is part of a name."""
+        start, end = (max(name, key=lambda span: len(span.text)) for name in (self.start, self.end))
+        return (start, end) if self.sign == "->" else (self.sign, frozenset([start, end]))
+
 
 class _Look(NamedTuple):
     arrows: dict[_Arrow, list[Span]]
@@ -60,21 +68,29 @@ class _Look(NamedTuple):
 
 
 def diagram_on(network: InferenceSession, page: MatLike, spans: list[Span]) -> Diagram | None:
-    """It is looked at in three sizes, and an arrow counts if the looks agree on it."""
+    """It is looked at in five sizes, and an arrow counts if the looks agree on it."""
     largest = math.sqrt(_MOST_PIXELS / len(page) / page.shape[1])
     scale = min(CAP / letter_height(spans), _MOST_ENLARGED, largest)
     if not (first := _look(network, page, spans, scale)):
         return None
     looks = [first, *filter(None, (_look(network, page, spans, scale * z) for z in _ZOOMS))]
-    votes = Counter(arrow for look in looks for arrow in look.arrows)
+    ballots = defaultdict[object, list[_Arrow]](list)
+    for arrow in (arrow for look in looks for arrow in look.arrows):
+        ballots[arrow.identity].append(arrow)
     labels = {arrow: label for look in reversed(looks) for arrow, label in look.arrows.items()}
     agreed = {
         arrow: labels[arrow]
-        for arrow, count in votes.items()
-        if count >= _VOTES[arrow.sign] and _is_legible(arrow)
+        for own in ballots.values()
+        if _is_legible(arrow := mode(own)) and len(own) >= _VOTES[arrow.sign]
     }
     block, used = _written(agreed)
-    return Diagram(block, used, first.is_partial or bool(first.arrows.keys() - agreed))
+    return Diagram(
+        block, used, first.is_partial or bool(_identities(first.arrows) - _identities(agreed))
+    )
+
+
+def _identities(arrows: Iterable[_Arrow]) -> set[object]:
+    return {arrow.identity for arrow in arrows}
 
 
 def _look(

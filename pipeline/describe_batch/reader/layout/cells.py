@@ -12,7 +12,7 @@ from describe_batch.reader.shapes import Box, Mark, Span, Token
 
 _WRITTEN = {"on": "[x]", "off": "[ ]", "tick": "✓", "cross": "✗"}
 _STATES: dict[str, Control] = {"on": "on", "off": "off"}
-_SURE_OF_CONTROL = 0.99
+_SURE_OF_CONTROL = 0.98
 _SURE_OF_TICK = 0.4  # or of a cross; either is written only in a table
 # A strange way of drawing "on" passes for "off" more often than the other way round.
 _LIKELY_AMONG_OPTIONS = {"on": 0.3, "off": 0.85}

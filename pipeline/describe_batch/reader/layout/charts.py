@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
-from describe_batch.reader.geometry import letter_height
+from describe_batch.reader.geometry import letter_height, overlap
 from describe_batch.reader.layout.blocks import Block, Cell, Row
 from describe_batch.reader.layout.links import Links, Role
 from describe_batch.reader.places import Places
@@ -13,9 +13,12 @@ from describe_batch.reader.shapes import Box, Span
 
 _LIKELY = 0.5
 _TALLEST_PLOT = 90  # cap heights
+_WIDEST_PLOT = 240  # cap heights
 _SAME_AXIS = 1.5  # cap heights, between the tops of two categories
 _OFF_CATEGORY = 0.5  # of the distance between categories
+_BESIDE_AN_END = 2  # cap heights, from the first or last category to a value beyond it
 _NEXT_BAR = 3.5  # cap heights, from a category's middle to a value of its group
+_NEXT_LINE = 0.7  # cap heights
 _TURNED = 1.6  # cap heights: how tall a turned label is, and how near its neighbours' top
 _LABELS_OF_AN_AXIS = 3
 
@@ -50,7 +53,7 @@ def upright_charts(cells: list[Cell], links: Links) -> tuple[list[Block], list[C
     for category in values:
         if category not in taken:
             axis = [own for own in axes[category] if own not in taken]
-            lines = [(own, *_in_series_order(values.get(own, []))) for own in axis]
+            lines = [(own, *_in_series_order(own, values.get(own, []))) for own in axis]
             taken.update(cell for line in lines for cell in line)
             blocks.append(_block(lines))
     return blocks, [cell for cell in cells if cell not in taken]
@@ -58,7 +61,7 @@ def upright_charts(cells: list[Cell], links: Links) -> tuple[list[Block], list[C
 
 def _axis_of(category: Cell, categories: Places[Cell]) -> list[Cell]:
     cap = category.spans[0].box.height
-    near = categories.touching(category.box.grown(_TALLEST_PLOT * cap, cap))
+    near = categories.touching(category.box.grown(_WIDEST_PLOT * cap, cap))
     level = (cell for cell in near if abs(cell.box.top - category.box.top) < _SAME_AXIS * cap)
     return sorted(level, key=lambda cell: cell.box.left)
 
@@ -75,16 +78,22 @@ def _category_under(
     nearest = min(axis, key=lambda cell: abs(cell.box.centre_x - box.centre_x))
     steps = [b.box.centre_x - a.box.centre_x for a, b in pairwise(axis)]
     reach = _OFF_CATEGORY * median(steps) if steps else nearest.box.width
+    if not axis[0].box.centre_x < box.centre_x < axis[-1].box.centre_x:
+        reach = max(reach, _BESIDE_AN_END * cap + box.width / 2)
     return nearest if abs(nearest.box.centre_x - box.centre_x) < reach else None
 
 
-def _in_series_order(values: list[Cell]) -> list[Cell]:
-    """Bars side by side go from left to right, and all else from the bottom up."""
+def _in_series_order(category: Cell, values: list[Cell]) -> list[Cell]:
+    """Bars side by side go from left to right, and all else from the bottom up.
+
+    Lines may have points between two labels of the axis. Those values belong to neither.
+    """
     across = sorted(values, key=lambda cell: cell.box.centre_x)
-    is_side_by_side = all(
-        b.box.centre_x - a.box.centre_x > 0.6 * a.box.width for a, b in pairwise(across)
-    )
-    return across if is_side_by_side else sorted(values, key=lambda cell: -cell.box.centre_y)
+    if all(b.box.centre_x - a.box.centre_x > 0.6 * a.box.width for a, b in pairwise(across)):
+        return across
+    nearest = min(values, key=lambda cell: abs(cell.box.centre_x - category.box.centre_x)).box
+    own = (cell for cell in values if overlap(cell.box, nearest) > 0)
+    return sorted(own, key=lambda cell: -cell.box.centre_y)
 
 
 def lying_charts(rows: list[Row], links: Links) -> tuple[list[Block], list[Row]]:
@@ -101,25 +110,24 @@ def lying_charts(rows: list[Row], links: Links) -> tuple[list[Block], list[Row]]
             near = places.touching(row.box.grown(_TALLEST_PLOT * cap, _NEXT_BAR * cap))
             if before := [other for other in near if other.cells[0].box.right < row.box.left]:
                 nearest = min(before, key=lambda r: abs(r.cells[0].box.centre_y - row.box.centre_y))
-                _add_in_order(named[nearest], row)
+                named[nearest] += row.cells
                 taken.add(row)
     charted = {row: cells for row, cells in named.items() if len(cells) > 1}
     blocks = [_block([_category_first(cells, links)]) for cells in charted.values()]
     return blocks, [row for row in rows if row not in taken and row not in charted]
 
 
-def _add_in_order(cells: list[Cell], row: Row) -> None:
-    """The bars of a group lie one under the other."""
-    cap = row.spans[0].box.height
-    cells[1:] = sorted(
-        [*cells[1:], *row.cells],
-        key=lambda c: (round((c.box.centre_y - row.box.centre_y) / cap), c.box.left),
-    )
-
-
 def _category_first(cells: list[Cell], links: Links) -> tuple[Cell, ...]:
     first = next(cell for cell in cells if links.chance(cell.spans, Role.ROW_CATEGORY) > _LIKELY)
-    return first, *(cell for cell in cells if cell is not first)
+    lines = list[list[Cell]]()  # the bars of a group lie one under the other
+    for cell in sorted((own for own in cells if own is not first), key=lambda c: c.box.centre_y):
+        if (
+            not lines
+            or cell.box.centre_y - lines[-1][0].box.centre_y > _NEXT_LINE * cell.box.height
+        ):
+            lines.append([])
+        lines[-1].append(cell)
+    return first, *(cell for line in lines for cell in sorted(line, key=lambda c: c.box.left))
 
 
 def _block(lines: list[tuple[Cell, ...]]) -> Block:

@@ -25,6 +25,7 @@ Piece = Block | Row
 _NARROWEST_GUTTER = 0.8  # cap heights
 _ICONS = set("?<>‹›«»|")
 _LIKELY_CODE = 0.5
+_LIKELY_HEADING = 0.5
 _SAME_PANEL = 0.5
 
 
@@ -100,8 +101,10 @@ def _panel_ends(links: Links) -> Callable[[Sequence[Piece]], bool]:
         below[first].append((second, chances[Relation.APART]))
 
     def ends_panels(upper: Sequence[Piece]) -> bool:
-        """Whether no panel that these pieces are in goes on below them."""
+        """Whether no panel that these pieces are in goes on below them, as a heading's does."""
         own = {span for piece in upper for span in piece.spans}
+        if links.chance(list(own), Role.HEADING) > _LIKELY_HEADING:
+            return False
         chances = [chance for span in own for other, chance in below[span] if other not in own]
         return bool(chances) and min(chances) > _SAME_PANEL
 

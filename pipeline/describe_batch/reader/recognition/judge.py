@@ -26,6 +26,11 @@ ON_PHOTOS = Trust(0.25, 1)
 
 _OF_SPACES = 0.4  # of the trust in PP-OCR, which often drops a space
 _OF_UNDERSCORES = 0.04
+_OF_RARE_SIGNS = 0.2  # which it drops
+_RARE_SIGNS = frozenset("₺₹₩₽₱₪₫₴฿⌘⌥⇧")
+# Our recogniser tells the case of these by the detector's cap height, which short texts mislead.
+_SAME_IN_BOTH_CASES = frozenset("cosuvwxz")
+_OF_SIZES = 0.3  # of the trust in it
 _MOST_EVIDENCE = 9  # from one recogniser
 _OF_ENGLISH = 4
 _EVEN = 2.8  # evidence with which a decision is as likely wrong as right
@@ -83,6 +88,10 @@ def _evidence_for_theirs(
     if was.strip(" _") == becomes.strip(" _"):
         # PP-OCR takes an underscore for a space, or for nothing.
         in_favour *= _OF_UNDERSCORES if "_" in before[-1:] + was + after[:1] else _OF_SPACES
+    if not becomes and _RARE_SIGNS.issuperset(was):
+        in_favour *= _OF_RARE_SIGNS
+    if was.lower() == becomes.lower() and was.lower() in _SAME_IN_BOTH_CASES:
+        against *= _OF_SIZES
     english = lexicon.plausibility(before + becomes + after) - lexicon.plausibility(
         before + was + after
     )

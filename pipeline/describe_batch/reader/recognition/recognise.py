@@ -27,7 +27,7 @@ from describe_batch.reader.shapes import TextBox
 _OF_ENGLISH = 0.7
 _OF_A_NUMBER = 0.96
 _OF_AN_IDENTIFIER = 0.99
-_OF_ANY_OTHER = 0.95
+_OF_ANY_OTHER = 0.995
 # In cap heights:
 _WIDEST_ICON = 3
 _LONGEST_STRETCH = 60  # attention costs the square of the length
