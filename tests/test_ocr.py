@@ -257,3 +257,25 @@ def test_a_link_whose_underline_takes_in_a_space_gets_no_underscore():
         (start, 38, stop, 38), "black"
     )
     assert read(image)["ocr_text"] == line
+
+
+def test_the_title_may_stand_in_the_middle_of_a_bar_of_buttons():
+    left = (640 - ImageFont.load_default(22).getlength("Edit alarm type")) / 2
+    bar = (20, 10, "Back"), (left, 10, "Edit alarm type"), (560, 10, "Done")
+    page = drawn(*bar, (20, 120, "Name of the alarm"), (20, 190, "Sound"), size=(640, 420))
+    assert read(page)["title"] == "Edit alarm type"
+
+
+def test_the_bars_of_a_group_are_written_from_the_top_down():
+    groups = {"Sports": (70, 55), "Business": (55, 42), "Science": (51, 37), "Weather": (44, 62)}
+    page = drawn(size=(520, 300))
+    pen, font = ImageDraw.Draw(page), ImageFont.load_default(14)
+    for row, (name, values) in enumerate(groups.items()):
+        top = 30 + 62 * row
+        pen.text((110, top + 20), name, "black", font, anchor="rm")
+        for place, (value, colour) in enumerate(zip(values, ["navy", "orange"], strict=True)):
+            y, right = top + 20 * place, 120 + 4 * value
+            pen.rectangle((120, y, right, y + 19), colour)
+            pen.text((right + 6, y + 10), str(value), "black", font, anchor="lm")
+    lines = [f"{name} {first} {second}" for name, (first, second) in groups.items()]
+    assert list(filter(None, read(page)["ocr_text"].splitlines())) == lines
