@@ -216,9 +216,8 @@ def _disputed(
 def _lost_negations(old: list[Word], new: list[Word], moved: set[str]) -> dict[int, Dispute]:
     """By their `id`. Without one, a message says the opposite."""
     before, after = ([w for w in own if _NEGATION.fullmatch(bare(w.text))] for own in (old, new))
-    if len(after) >= len(before) or unspaced([w.text for w in old]) == unspaced(
-        [w.text for w in new]
-    ):
+    ours, theirs = ([word.text for word in own] for own in (old, new))
+    if len(after) >= len(before) or unspaced(ours) == unspaced(theirs):
         return {}
     lost = (word for word in before if word.is_sure and bare(word.text) not in moved)
     return {id(word): Dispute(bare(word.text), "") for word in lost}

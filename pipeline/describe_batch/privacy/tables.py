@@ -36,9 +36,8 @@ def _on_their_lines(text: str) -> Iterator[Row]:
         if _RULE.fullmatch(line[0]):
             is_simple = bool(line[0] and (is_simple or _OF_A_SIMPLE_TABLE.fullmatch(line[0])))
         elif is_simple or line[0].lstrip().startswith("|"):
-            yield list(
-                (_BETWEEN_SPACES if is_simple else _AFTER_A_BAR).finditer(text, *line.span())
-            )
+            cell = _BETWEEN_SPACES if is_simple else _AFTER_A_BAR
+            yield list(cell.finditer(text, *line.span()))
         else:
             yield []
 
