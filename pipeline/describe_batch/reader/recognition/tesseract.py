@@ -26,7 +26,7 @@ _MARGIN = 24
 _WIDEST = 8000
 
 _ROWS_AT_ONCE = 300
-_INK_MARGIN = 0.25  # of a line's height
+_INK_MARGIN = 0.15  # of a line's height
 _LEGIBLE = 0.55  # Tesseract's confidence in a word that is as likely right as wrong
 # Doubts:
 _CERTAIN = 0.1
