@@ -146,8 +146,7 @@ class _Sheet:
         words = [word for line in lines if line for word in line.words]
         pairs = partners([word.text for word in words], [word.text for word in old])
         self._changed.update(row.block for row in old_rows)
-        disputed = _disputed(old, words, pairs, moved) | _lost_negations(old, words, moved)
-        if self._may_refuse and disputed:
+        if self._may_refuse and (disputed := _disputed(old, words, pairs, moved)):
             self._rows[match.rows] = [_doubting(row, disputed) for row in old_rows]
             return list(disputed.values())
         if _marks_in(old) - _marks_in(words) or _only_deletes(old, words, moved):
@@ -186,7 +185,7 @@ def _line_of(text: str, kind: Kind) -> Line | None:
 def _disputed(
     old: list[Word], new: list[Word], pairs: dict[int, int], moved: set[str]
 ) -> dict[int, Dispute]:
-    """By their `id`, the sure identifiers that would be changed or lost."""
+    """By their `id`, the sure identifiers and negations that would be changed or lost."""
     ours, theirs = [word.text for word in old], [word.text for word in new]
     successors = {own: place for place, own in pairs.items()}
     added = [text for place, text in enumerate(theirs) if place not in pairs]
@@ -210,14 +209,15 @@ def _disputed(
                 found[id(word)] = Dispute(bare(word.text), bare(theirs[place]))
         elif unspaced(ours) != unspaced(theirs) and bare(word.text) not in moved:
             found[id(word)] = Dispute(bare(word.text), " ".join(added))
+    if unspaced(ours) != unspaced(theirs):
+        found |= _lost_negations(old, new, moved)
     return found
 
 
 def _lost_negations(old: list[Word], new: list[Word], moved: set[str]) -> dict[int, Dispute]:
     """By their `id`. Without one, a message says the opposite."""
     before, after = ([w for w in own if _NEGATION.fullmatch(bare(w.text))] for own in (old, new))
-    ours, theirs = ([word.text for word in own] for own in (old, new))
-    if len(after) >= len(before) or unspaced(ours) == unspaced(theirs):
+    if len(after) >= len(before):
         return {}
     lost = (word for word in before if word.is_sure and bare(word.text) not in moved)
     return {id(word): Dispute(bare(word.text), "") for word in lost}

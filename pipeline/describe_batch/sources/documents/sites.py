@@ -33,15 +33,16 @@ class Site:
         elsewhere is then another version's or another language's.
         """
         is_rooted, path = bool(_ALIAS.match(link)), _ALIAS.sub("", link).lstrip("/")
-        tried = [posixpath.normpath(base / path) for base in _bases(PurePosixPath(page), is_rooted)]
-        if found := next((own for own in tried if is_inside(own) and self._has(own)), None):
+        bases = _bases(PurePosixPath(page), is_rooted)
+        tried = list(filter(is_inside, (posixpath.normpath(base / path) for base in bases)))
+        if found := next(filter(self._has, tried), None):
             return found
         steps = _steps(path)
         # A rooted link may start with the site's address, which no folder is named after.
         shortest = min(len(steps), 2) if is_rooted else len(steps)
         endings = [steps[-length:] for length in range(len(steps), shortest - 1, -1)]
         if steps[1:]:
-            named = (_steps(own) for own in tried if is_inside(own))
+            named = map(_steps, tried)
             endings = [own for own in named if tuple(own[:-1]) in self._folders] or endings
         for ending in endings:
             if fitting := self._ending_with(ending):
