@@ -108,6 +108,18 @@ def test_a_pointer_that_moves_over_text_takes_no_more_frames(provider):
     assert len(provider.seen[0].images) <= 2
 
 
+@pytest.mark.parametrize("suffix", ["gif", "mp4"])
+@pytest.mark.parametrize("start", [130, 160, 190])
+def test_a_pointer_that_leaves_a_number_does_not_spoil_it(suffix, start):
+    frames = [drawn((20, 20, "Total amount: 18,450.00 EUR"), size=(640, 360)) for _ in range(40)]
+    for number, frame in enumerate(frames):
+        x, y = start + 9 * number, 22
+        ImageDraw.Draw(frame).polygon([(x, y), (x, y + 20), (x + 14, y + 15)], "white", "black")
+    record(f"in/a.{suffix}", frames)
+    run(f"in/a.{suffix}")
+    assert only_row()["ocr_text"] == "Total amount: 18,450.00 EUR"
+
+
 @pytest.mark.parametrize("pause", [1000, 30_000])
 def test_what_is_added_after_a_pause_has_its_own_time(pause):
     frames = [drawn("Deploy status", *more, size=(1920, 1080)) for more in ([], ["Denied"])]

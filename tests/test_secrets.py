@@ -76,6 +76,8 @@ def leaks(output="out"):
         ('"client_scret": "{}",', BODY),
         ("Copy it now: gpat-{}", BODY[:20]),
         ("aws_secret_access _hey = {}", BODY),
+        ("Can't scan it? Enter this code in your app:\n{}\nNext", "KRSX G5CT MVRX EZLU GE3T MNZS"),
+        ("Open your authenticator and type {} there.", "JBSWY3DPEHPK3PXP"),
         (
             "{}\ndone",
             f"-----BEGIN RSA PRIVATE KEY-----\n{BODY}\nab==\n-----END RSA PRIVATE KEY-----",
@@ -115,6 +117,8 @@ def test_a_secret_goes_whole_and_what_is_around_it_stays(line, secret):
         "Update your password: passwd",
         "Charge ch_3Nq7Kq2Zt9Xw4Rb8Nc3Vh6Md was refunded",
         "The bearer of this letter may enter.",
+        "Two-factor sign-in will take some time from 2027 on. See INVALIDCREDENTIALS.",
+        "Recovery codes were made on 2027-01-31, and request 88410293 used one.",
     ],
 )
 def test_codes_hashes_and_sentences_stay(line):
@@ -153,6 +157,13 @@ def test_a_card_account_or_labelled_national_number_is_a_secret(line, number, ki
 )
 def test_other_numbers_stay(line):
     assert SECRETS.text(line) == line
+
+
+@pytest.mark.parametrize("shape", ["8f3a{}-c77d0", "982{} 0937", "k{}x9p2mq7w"])
+def test_recovery_codes_are_masked(shape):
+    codes = "\n".join(f"{shape.format(n)}  {shape.format(n + 4)}" for n in range(2))
+    masked = SECRETS.text(f"Save your backup codes\n{codes}\nDownload")
+    assert masked.split()[4:] == [*["[SECRET:recovery_code]"] * 4, "Download"]
 
 
 def test_a_key_that_is_cut_short_takes_no_words_with_it():

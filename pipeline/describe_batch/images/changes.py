@@ -60,6 +60,11 @@ def change_between(before: MatLike, after: MatLike) -> Change:
     return Change.NONE if not places or _is_a_move(places, before, after) else Change.MINOR
 
 
+def differ(a: MatLike, b: MatLike) -> bool:
+    """Whether anything at all has changed, if only the pointer's place."""
+    return bool(cv2.countNonZero(_changed(a, b)) >= _FEWEST_PIXELS)
+
+
 def own_ink(frame: MatLike, others: list[MatLike]) -> int:
     """How many pixels of its edges none of the others has."""
     own = _edges(frame)

@@ -5,9 +5,10 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from itertools import islice
 from typing import TYPE_CHECKING
 
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageChops, ImageDraw, ImageOps
 
 from describe_batch.document.model import Box, Cover, Notice
 from describe_batch.errors import ImageError, TransientError, scrub
@@ -110,11 +111,12 @@ class Picture:
     def pages(self, most_frames: int | None = None) -> Iterator[tuple[int, Image.Image]]:
         """Every page of a document, or the frames of a recording that show most, numbered."""
         with _as_image_error():
-            for number, page in self._decoded(most_frames):
+            found = self._chosen(most_frames) if self.is_animation else self._decoded([])
+            for number, page in found:
                 yield number, _covered(page, [box for n, box in self.covers if n == number])
 
-    def _decoded(self, most_frames: int | None) -> Iterator[tuple[int, Image.Image]]:
-        frames = self._frame_numbers(most_frames) if self.is_animation else []
+    def _decoded(self, frames: list[int]) -> Iterator[tuple[int, Image.Image]]:
+        """These frames of a recording, or every page of anything else."""
         if self._is_video:
             from describe_batch.images import video
 
@@ -141,7 +143,8 @@ class Picture:
     def _room(self) -> AbstractContextManager[None]:
         return room_for(self.facts.width * self.facts.height if self.is_animation else 0)
 
-    def _frame_numbers(self, most: int | None) -> list[int]:
+    def _chosen(self, most: int | None) -> Iterator[tuple[int, Image.Image]]:
+        """The frames that show most, without a pointer that moves over them."""
         from describe_batch.images.frames import chosen_frames
 
         if not self._frames:
@@ -150,7 +153,11 @@ class Picture:
                 counts = f"{len(self._frames)} of {len(self._frames) + dropped}"
                 self.warnings = [Notice("frames_skipped", f"read {counts} distinct frames")]
         best = sorted(self._frames, key=lambda frame: -frame.worth)[:most]
-        return sorted(frame.number for frame in best)
+        groups = sorted((frame.number, *frame.twins) for frame in best)
+        decoded = self._decoded([number for group in groups for number in group])
+        for group in groups:
+            if alike := [page for _, page in islice(decoded, len(group))]:
+                yield group[0], _median(*alike) if len(alike) == 3 else alike[0]
 
     def _samples(self) -> Iterator["Sample"]:
         import numpy as np
@@ -217,6 +224,13 @@ def _bands_of(page: Image.Image) -> Iterator[bytes]:
     rows = max(_PIXELS_HASHED_AT_ONCE // page.width, 1)
     for top in range(0, page.height, rows):
         yield cropped(page, (0, top, page.width, min(top + rows, page.height))).tobytes()
+
+
+def _median(a: Image.Image, b: Image.Image, c: Image.Image) -> Image.Image:
+    """Of each pixel, so that what only one of the three shows is gone."""
+    return ImageChops.lighter(
+        ImageChops.darker(a, b), ImageChops.darker(ImageChops.lighter(a, b), c)
+    )
 
 
 def _covered(page: Image.Image, boxes: list[Box]) -> Image.Image:

@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from describe_batch.images.changes import (
     Change,
     centre_of_change,
     change_between,
+    differ,
     goes_on_a_line,
     only_adds,
     overwrites,
@@ -45,6 +46,8 @@ class Frame(NamedTuple):
     """When what it shows appeared."""
     worth: float
     """How much of it no frame beside it has."""
+    twins: tuple[int, ...] = ()
+    """Two later frames that show the same with the pointer elsewhere, or none."""
 
 
 @dataclass(eq=False)
@@ -56,6 +59,12 @@ class _Scene:
     """Of the change that led to it, if that was a minor one."""
     is_brief: bool = False
     worth: float = math.inf
+    moves: list[int] = field(default_factory=list)
+    """The later frames in which only a pointer has moved."""
+
+    def as_frame(self) -> Frame:
+        twins = (self.moves[(len(self.moves) - 1) // 2], self.moves[-1]) if self.moves[1:] else ()
+        return Frame(self.number, self.seconds, self.worth, twins)
 
 
 def chosen_frames(samples: Iterable[Sample], limit: int) -> tuple[list[Frame], int]:
@@ -77,8 +86,7 @@ def chosen_frames(samples: Iterable[Sample], limit: int) -> tuple[list[Frame], i
             dropped += 1
             _weigh(kept, place - 1)
             _weigh(kept, place)
-    frames = [Frame(scene.number, scene.seconds, scene.worth) for scene in kept]
-    return frames or [Frame(1, 0, 0)], dropped
+    return [scene.as_frame() for scene in kept] or [Frame(1, 0, 0)], dropped
 
 
 def _news(scenes: Iterable[_Scene]) -> Iterator[_Scene]:
@@ -114,18 +122,25 @@ def _weigh(kept: list[_Scene], place: int) -> None:
 
 def _scenes(samples: Iterable[Sample]) -> Iterator[_Scene]:
     """Each state that stays long enough to be read, and some of those between them."""
-    last_given, has_rested = -math.inf, False
+    last_given, has_rested, latest = -math.inf, False, None
     for (scene, entry), (following, exit) in pairwise(chain(_states(samples), [(None, None)])):
         assert scene
         shown = following.seconds - scene.seconds if following else math.inf
         if following and shown < _LEGIBLE and _travels(scene, following):
+            if latest and _differs_by_a_pointer(latest.thumbnail, scene.thumbnail):
+                latest.moves += scene.number, *scene.moves
             continue
         # A spinner or a counter does not end the screen that it is on.
         scene.is_brief = shown < _LEGIBLE and (entry, exit) != (Change.MAJOR, Change.MINOR)
         if not (scene.is_brief and has_rested) or scene.seconds - last_given >= _IN_MOTION:
             last_given = following.seconds if following and not scene.is_brief else scene.seconds
-            yield scene
+            yield (latest := scene)
         has_rested |= shown >= _LEGIBLE
+
+
+def _differs_by_a_pointer(before: MatLike, after: MatLike) -> bool:
+    """Fast typing travels too, but it only adds."""
+    return change_between(before, after) is not Change.MAJOR and not only_adds(before, after)
 
 
 def _travels(scene: _Scene, following: _Scene) -> bool:
@@ -136,12 +151,15 @@ def _travels(scene: _Scene, following: _Scene) -> bool:
 
 def _states(samples: Iterable[Sample]) -> Iterator[tuple[_Scene | None, Change | None]]:
     """With how each differs from the one before."""
-    current = None
+    scene: _Scene | None = None
+    previous = None
     for number, seconds, grey in samples:
         thumbnail = thumbnail_of(grey)
-        change = Change.MAJOR if current is None else change_between(current, thumbnail)
+        change = change_between(scene.thumbnail, thumbnail) if scene else Change.MAJOR
         if change:
-            is_minor = current is not None and change is Change.MINOR
-            centre = centre_of_change(current, thumbnail) if is_minor else None
-            current = thumbnail
-            yield _Scene(number, seconds, thumbnail, centre), change
+            is_minor = change is Change.MINOR
+            centre = centre_of_change(scene.thumbnail, thumbnail) if scene and is_minor else None
+            yield (scene := _Scene(number, seconds, thumbnail, centre)), change
+        elif scene and previous is not None and differ(previous, thumbnail):
+            scene.moves.append(number)
+        previous = thumbnail

@@ -12,6 +12,7 @@ from describe_batch.privacy.contacts import FINDERS
 from describe_batch.privacy.credentials import credentials_in
 from describe_batch.privacy.labels import under_headings
 from describe_batch.privacy.numbers import numbers_in
+from describe_batch.privacy.second_factor import second_factors_in
 from describe_batch.privacy.secret import (
     MARK,
     SHORTEST_QUOTED,
@@ -23,7 +24,7 @@ from describe_batch.privacy.secret import (
 )
 from describe_batch.settings import PrivacySettings
 
-REVISION = 2
+REVISION = 3
 """Raise it when more is found, so that what is stored is searched again."""
 
 
@@ -64,6 +65,7 @@ class Masking(Struct, frozen=True):
                 if stop - start >= SHORTEST_QUOTED:  # it is often printed beside its code
                     found += repeats_of(text[start:stop], kind, text)
             found += [*under_headings(text), *credentials_in(text), *numbers_in(text)]
+            found += second_factors_in(text)
         for kind in self.kinds:
             found += FINDERS[kind](text)
         for pattern in self.patterns:
