@@ -24,7 +24,8 @@ IMAGES ?= sample_data/screens
 OUTPUT ?= descriptions
 nightly: .venv/.installed ## The nightly job: make nightly IMAGES=DIR OUTPUT=DIR FLAGS='--backend ...'
 	$(BIN)/describe-batch "$(IMAGES)" -o "$(OUTPUT)" --max-failures 1% --max-cost 20 \
-		--deadline 50m $(FLAGS) || test $$? -eq 3
+		--deadline 50m $(FLAGS) || \
+		{ test $$? -eq 3 && grep -qE '"stopped": *"(batch|budget|deadline)"' "$(OUTPUT)/run.json"; }
 
 index: .venv/.has-examples ## Bring the Chroma collection in index/ up to date with OUTPUT
 	$(BIN)/python docs/indexer.py "$(OUTPUT)" index
@@ -72,6 +73,7 @@ material: training/material/index.json ## Render the training material; run agai
 	$(TRAIN).render
 	$(TRAIN).dataset
 	$(TRAIN).real.manuals
+	$(TRAIN).mine
 	$(TRAIN).diagrams
 
 weights: material ## Train the reader's own models into training/checkpoint; run again, it goes on

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from describe_batch.reader.recognition import strips
+from describe_batch.reader.recognition.ppocr import ink_of
 from describe_batch.reader.recognition.strips import HEIGHT, PADDING, STEP
 from training.dataset import examples
 from training.samples import Sample, recoloured
@@ -19,7 +20,14 @@ _COLUMNS = 2048
 _BETWEEN_LINES = 8  # columns
 _TRIES_IN_A_ROW = 28
 _GROUPS = 3
-_MORE_OF_REAL = 0.16  # times all lines; by their number, those of real screenshots are too few
+_STAMPED = 0.03  # of the lines
+_CUT_OFF = 0.015  # of the lines
+_INKS = (0.9, 0.3, 0.3), (0.35, 0.45, 0.9), (0.6, 0.35, 0.8), (0.3, 0.7, 0.4)
+_TIMES_SHOWN = {
+    ("recogniser", "(?!real-).*"): 1,
+    ("recogniser", "real-.*"): 3,
+    ("hard", ".*"): 2,
+}  # by the kind of shard and its name
 
 
 class Spelling(NamedTuple):
@@ -44,15 +52,17 @@ class Batch(NamedTuple):
 
 def batches(seed: int, rows: int, is_validation: bool) -> Iterator[Batch]:
     split = "validation" if is_validation else "train"
-    held = [Sample(*own) for own in examples("recogniser", split)]
-    if real := [Sample(*own) for own in examples("recogniser", split, "real-.*")]:
-        held += real * round(_MORE_OF_REAL * len(held) / len(real))
+    held = [
+        sample
+        for (kind, names), times in _TIMES_SHOWN.items()
+        for sample in [Sample(*own) for own in examples(kind, split, names)] * times
+    ]
     dice = Random(seed)
     while True:
         yield _batch(held, rows, dice)
 
 
-def _varied(strip: np.ndarray, dice: Random) -> np.ndarray:
+def _varied(strip: np.ndarray, held: list[Sample], dice: Random) -> np.ndarray:
     """A line is seen several times, and never quite the same."""
     width = max(round(strip.shape[1] * math.exp(dice.gauss(0, 0.06))), 2)
     tall, shift = dice.gauss(1, 0.025), dice.gauss(0, 0.3)
@@ -66,7 +76,33 @@ def _varied(strip: np.ndarray, dice: Random) -> np.ndarray:
         strip = cv2.warpAffine(
             strip, matrix, (width, HEIGHT), None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE
         )
+    if dice.random() < _STAMPED:
+        strip = _stamped(strip, dice.choice(held).strip, dice)
+    if dice.random() < _CUT_OFF:
+        strip = _cut_off(strip, dice)
     return recoloured(strip, dice)
+
+
+def _stamped(strip: np.ndarray, other: np.ndarray, dice: Random) -> np.ndarray:
+    """With the other's letters and a stroke across it, in a coloured ink that lets it show."""
+    size, place = strip.shape[1::-1], dice.uniform(0, strip.shape[1])
+    middle = other.shape[1] / 2, HEIGHT / 2
+    matrix = cv2.getRotationMatrix2D(middle, dice.uniform(15, 165), dice.uniform(0.9, 3))
+    matrix[0, 2] += place - middle[0]
+    mask = cv2.warpAffine(ink_of(other), matrix, size)
+    ends = [(round(place + dice.uniform(-40, 40)), y) for y in (0, HEIGHT)]
+    cv2.line(mask, *ends, 1, dice.randint(1, 3))
+    mask = cv2.GaussianBlur(mask, (0, 0), 0.6)[..., None] * dice.uniform(0.5, 1)
+    return (strip * (1 - mask * (1 - np.array(dice.choice(_INKS))))).astype(np.uint8)
+
+
+def _cut_off(strip: np.ndarray, dice: Random) -> np.ndarray:
+    """As by the edge of a list that scrolls. The upper part of the letters stays."""
+    strip, edge = strip.copy(), round(HEIGHT * dice.uniform(0.6, 0.72))
+    paper = strips.paper_of(strip)
+    strip[edge:] = dice.choice([paper, paper * dice.uniform(0.7, 1)])
+    strip[edge] = dice.choice([paper, paper / 2 + 64])
+    return strip
 
 
 def _batch(held: list[Sample], rows: int, dice: Random) -> Batch:
@@ -77,7 +113,7 @@ def _batch(held: list[Sample], rows: int, dice: Random) -> Batch:
         for sample in dice.choices(held, k=_TRIES_IN_A_ROW):
             if start + sample.strip.shape[1] > _COLUMNS:
                 continue
-            strip = _varied(sample.strip, dice)
+            strip = _varied(sample.strip, held, dice)
             if (stop := start + strips.padded_width(strip)) > _COLUMNS:
                 continue
             pixels[row, :, start:stop] = strips.as_input(strip)

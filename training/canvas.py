@@ -46,7 +46,7 @@ class Canvas:
         self.pen = ImageDraw.Draw(self.image)
         self.lines: list[TrueLine] = []
         self.marks: list[tuple[str, Area]] = []
-        """Controls, ticks, crosses and icons."""
+        """Controls, ticks, crosses, icons and dashed lines."""
         self._taken: list[Area] = []
         self._has_fringes = dice.random() < 0.25
         gamma = dice.choice([1, 1, 0.65, 0.8, 1.25])

@@ -3,7 +3,7 @@
 import argparse
 import pickle
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import astuple, replace
 from pathlib import Path
@@ -45,7 +45,7 @@ _SCENES = {
     "chart": 3,
 }  # of a picture, by its source
 _WITHOUT_LAYOUT = "specimen", "listing", "diagram"
-_DRAWN_PAGES = 3600
+_DRAWN_PAGES = 6800
 _FROM_DRAWN_PAGES = "detector", "recogniser"
 _SMALLEST_CAP = 5.4  # pixels, for the recogniser
 _LOST = 0.015  # of the texts
@@ -64,6 +64,13 @@ def examples(model: str, split: Split, names: str = ".*") -> Iterator[tuple]:
     for path in sorted(SHARDS.glob(f"{split}/*.{model}")):
         if re.fullmatch(names, path.stem):
             yield from pickle.loads(path.read_bytes())
+
+
+def store(shard: Path, found: Iterable[tuple | None]) -> None:
+    shard.parent.mkdir(parents=True, exist_ok=True)
+    draft = shard.with_name(f"{shard.name}-draft")
+    draft.write_bytes(pickle.dumps([tuple(example) for example in found if example]))
+    draft.replace(shard)
 
 
 def _as_read(item: Item, dice: Random, is_chinese: bool) -> Item:
@@ -144,10 +151,7 @@ def _cut(order: tuple[dict[str, Path], list[Path] | range]) -> None:
             else:
                 found += _of_drawn(model, own, Random(source))
     for model, shard in shards.items():
-        shard.parent.mkdir(parents=True, exist_ok=True)
-        draft = shard.with_suffix(f".{model}-draft")
-        draft.write_bytes(pickle.dumps([tuple(example) for example in made[model] if example]))
-        draft.replace(shard)
+        store(shard, made[model])
 
 
 def _sources_by_shard(split: Split) -> dict[str, list[Path] | range]:

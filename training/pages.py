@@ -13,7 +13,7 @@ from PIL import Image, ImageChops, ImageDraw, ImageFilter
 from training import typeset
 from training.canvas import Area, Canvas, Panel, TrueLine
 from training.colours import any_colour, any_theme, mixed
-from training.figures import Figures
+from training.hazards import Hazards
 from training.texts import Texts
 from training.typeset import Face
 
@@ -29,7 +29,7 @@ class LabelledPage(NamedTuple):
     pixels: np.ndarray
     lines: list[TrueLine]
     marks: list[tuple[str, Area]]
-    """Controls, ticks, crosses and icons."""
+    """Controls, ticks, crosses, icons and dashed lines."""
 
 
 def page(seed: int, fillings: Mapping[str, float] = FILLINGS) -> LabelledPage:
@@ -56,7 +56,7 @@ def _drawn(dice: Random, fillings: Mapping[str, float]) -> LabelledPage:
         inner = area[0] + pad, area[1] + pad, area[2] - pad, area[3] - pad
         (filling,) = dice.choices(list(fillings), list(fillings.values()))
         getattr(
-            Figures(canvas, Panel(inner, own, face if dice.random() < 0.4 else _face(dice, zoom))),
+            Hazards(canvas, Panel(inner, own, face if dice.random() < 0.4 else _face(dice, zoom))),
             filling,
         )()
     if dice.random() < 0.05:

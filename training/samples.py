@@ -28,7 +28,13 @@ _FILLINGS = pages.FILLINGS | {
     "diagram": 4,
     "columns_of_japanese": 2,
 }
-_FILLINGS_FROM = {3000: {"close_calls": 1}, 2400: {"other_script": 1}, 0: _FILLINGS}  # by seed
+_FILLINGS_FROM = {
+    6000: {"dashed_frames": 4, "traces": 1},
+    3600: {"accents": 5, "displays": 2, "dashed_frames": 2, "traces": 2},
+    3000: {"close_calls": 1},
+    2400: {"other_script": 1},
+    0: _FILLINGS,
+}  # by seed
 
 
 class Sample(NamedTuple):
@@ -51,7 +57,8 @@ def drawn_page(seed: int) -> pages.LabelledPage:
 def samples_of(page: pages.LabelledPage, dice: Random) -> list[Sample]:
     found = samples_among(page.pixels, page.lines, dice, len(page.lines))
     # What the detector wrongly takes for a text has to be read as nothing.
-    for _, area in dice.sample(page.marks, len(page.marks) // 4):
+    areas = [area for kind, area in page.marks if kind != "dashes"]
+    for area in dice.sample(areas, len(areas) // 4):
         box = Box(*area)
         cap = max(box.height * dice.uniform(0.6, 1), _SMALLEST_CAP)
         place = TextBox(box.centre_x, box.centre_y, box.width + cap, cap)

@@ -15,8 +15,8 @@ from training.samples import recoloured, spelt
 from training.truth import Screen
 
 KINDS = "text", *get_args(MarkKind)
-_ICON = -2  # it is nothing, but has been taken for a mark
-_SOUGHT = [_ICON, *(KINDS.index(kind) for kind in ("off", "on", "tick"))]
+_DECOY = -2  # it is nothing, but passes for a mark or a text
+_SOUGHT = [_DECOY, *(KINDS.index(kind) for kind in ("off", "on", "tick"))]
 CUT_HEIGHT = 160
 CUT_WIDTH = 256
 _SHOWN_CAPS = 6.5, 11  # pixels; the reader shrinks a page whose letters are larger
@@ -74,7 +74,7 @@ def _thing(box: Box, kind: str) -> tuple:
 
 
 def _number(kind: str) -> int:
-    return KINDS.index(kind) if kind in KINDS else _ICON if kind == "icon" else -1
+    return KINDS.index(kind) if kind in KINDS else _DECOY if kind in ("icon", "dashes") else -1
 
 
 def _scene(pixels: np.ndarray, things: list[tuple]) -> Scene | None:
@@ -121,8 +121,8 @@ def _truth_of(things: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     traits = np.zeros((*coarse, 2 + maps.Trait.KINDS), np.float32)
     for *place, kind in sorted(things.tolist(), key=lambda thing: thing[5]):
         whole = TextBox(*place)
-        if kind == _ICON:
-            weights[1, *_cover(whole, maps.FINE_STEP)[0]] = _WEIGHT_OF_SHORT
+        if kind == _DECOY:
+            weights[:, *_cover(whole, maps.FINE_STEP)[0]] = _WEIGHT_OF_SHORT
             continue
         if kind < 0:
             around = whole._replace(length=whole.length + 4, cap=whole.cap + 4)

@@ -11,7 +11,7 @@ import csv
 import pickle
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from random import Random
@@ -31,7 +31,7 @@ from describe_batch.reader.recognition.spelling import ALIKE
 from describe_batch.reader.recognition.strips import strip_of
 from describe_batch.reader.shapes import Box, TextBox
 from training.crops import Surroundings, surroundings_of
-from training.dataset import SHARDS
+from training.dataset import SHARDS, store
 from training.gather import MATERIAL
 from training.real.git import fetched
 from training.samples import Sample, spelt
@@ -39,7 +39,7 @@ from training.scenes import Scene, scene_of_screenshot
 
 MANUALS = MATERIAL / "manuals"
 _HASH = 10  # characters of a picture's name that marks.tsv gives
-_PICTURES = {"all": 110, "controls": 330}  # of a manual, by its use
+_PICTURES = {"all": 110, "lines": 330}  # of a manual, by its use
 _BYTES = range(15_000, 1_200_001)
 _LONGEST = 60  # cap heights
 
@@ -170,13 +170,6 @@ def _rows(name: str) -> Iterator[dict[str, str]]:
     return csv.DictReader(lines, delimiter="\t")
 
 
-def _store(shard: Path, examples: Iterable[tuple | None]) -> None:
-    (draft := shard.with_suffix(".draft")).write_bytes(
-        pickle.dumps([tuple(e) for e in examples if e])
-    )
-    draft.replace(shard)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--weights", type=Path, default=OWN_WEIGHTS)
@@ -189,16 +182,14 @@ def main() -> None:
             for kind in ("recogniser", "texts", "detector", "real-controls")
         )
         if not controls.exists():
-            _store(controls, _surroundings(folder))
-        if row["use"] == "controls":
-            continue
+            store(controls, _surroundings(folder))
         if not found.exists():
             samples, texts = labeller.examples(folder)
-            _store(lines, samples)
-            _store(found, texts.items())
+            store(lines, samples)
+            store(found, texts.items())
             print(f"{row['repo']}: {len(samples)} lines", flush=True)
-        if not scenes.exists():
-            _store(scenes, _scenes(folder, dict(pickle.loads(found.read_bytes()))))
+        if row["use"] == "all" and not scenes.exists():
+            store(scenes, _scenes(folder, dict(pickle.loads(found.read_bytes()))))
 
 
 if __name__ == "__main__":

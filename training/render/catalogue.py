@@ -72,7 +72,7 @@ SOURCES = [
     Source("phone", "genre", 500, "ours"),
     Source("dashboard", "genre", 600, "ours"),
     Source("terminal", "genre", 600, "ours"),
-    Source("chart", "genre", 2200, "ours"),
+    Source("chart", "genre", 3000, "ours"),
     Source("settings", "genre", 800, "ours"),
     Source("controls", "genre", 700, "ours"),
     Source("board", "genre", 600, "ours"),

@@ -11,7 +11,7 @@ _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()
 
 
 def chart(t: Theme, width: float) -> Html:
-    makers = {bars_across: 9, upright: 6, pie: 1.5, stacked_column: 0.7}
+    makers = {bars_across: 7, upright: 8, pie: 1, stacked_column: 0.7, headed_bars: 1.5}
     return t.dice.weighted(makers)(t, min(width, 60))
 
 
@@ -107,11 +107,12 @@ def bars_across(t: Theme, width: float) -> Html:
     colours, unit, room = (
         [t.colour() for _ in range(series)],
         dice.one("", "", "%"),
-        width - indent - dice.one(3, 3, 7),
+        width - indent - dice.one(3, 3, 7, 12),
     )
     is_inside, side, y, parts = dice.chance(0.5), dice.one("right", "right", "left"), 0.0, []
     repeats_unit = dice.chance(0.5)
-    has_total, written = dice.chance(0.25), _number_format(t)
+    has_total, written = dice.chance(0.35), _number_format(t)
+    as_total = dice.one("{}", "{}", "+{}", "+{}*", "-{}", "R+{}").format
     shows_values = not has_total or dice.chance(0.8)
     small_ones, total_look = dice.one(0, 0.15, 0.4), dice.one("", "font-weight:700")
     names = _categories(t, dice.randint(2, 4 if layout == "grouped" else dice.one(8, 18)), False)
@@ -159,7 +160,7 @@ def bars_across(t: Theme, width: float) -> Html:
         total = has_total and _at(
             width - 1.5,
             middle,
-            written(dice.randint(2, 99)),
+            as_total(written(dice.randint(2, 99))),
             style=total_look,
             kind="figure",
             of=label,
@@ -207,13 +208,16 @@ def upright(t: Theme, width: float, has_values: bool = True) -> Html:
     written, ends_aside = _number_format(t), dice.chance(0.4)
     pitch, colours = (width - left - 1) / count, [t.colour() for _ in range(series)]
     unit, share, parts = dice.one("", "", "%"), dice.uniform(0.45, 0.85), []
+    is_headed, fill = layout != "lines" and dice.chance(0.15), dice.one(0.92, 0.99)
+    names_ends = layout == "lines" and ends_aside and dice.chance(0.4)
+    pitch *= 0.75 if names_ends else 1
     labels = [
         _at(
             left + (n + 0.5) * pitch,
-            height + 0.45,
+            -0.6 if is_headed else height + 0.45,
             name,
-            shift="-50%,0",
-            style=f"width:{pitch * 0.92}em;text-align:center;line-height:1.1",
+            shift="-50%,-100%" if is_headed else "-50%,0",
+            style=f"width:{pitch * fill}em;text-align:center;line-height:1.1",
             kind="column",
         )
         for n, name in enumerate(_categories(t, count, True))
@@ -276,24 +280,28 @@ def upright(t: Theme, width: float, has_values: bool = True) -> Html:
                 f'stroke-width="{dice.uniform(0.08, 0.28)}"/>'
             )
             parts.insert(0, _drawing(width, height, line + _markers(t, points, colour)))
-            if has_values and series > 1 and share < 0.7:
-                parts.append(
-                    _at(
-                        left + pitch,
-                        height * (1 - value / 100) - 2.2,
-                        t.say.name(),
-                        style=f"{NOWRAP}color:{colour};font-weight:700",
-                    )
-                )
+            if has_values and (names_ends or (series > 1 and share < 0.7)):
+                parts.append(_series_name(t, points, colour, names_ends))
     parts.append(_bar(left, height, width - left - 1, 0.08, t.soft))
     plot = div(
-        f"position:relative;height:{height + 3}em;margin-top:.8em", parts, labels, kind="chart"
+        f"position:relative;height:{height + 3}em;margin-top:{3.5 if is_headed else 0.8}em",
+        parts,
+        labels,
+        kind="chart",
     )
     return down(
         0.2,
         [series > 1 and share > 0.55 and legend(t, series), plot][:: dice.one(1, -1)],
         style="flex:none",
     )
+
+
+def _series_name(t: Theme, points: list[tuple[float, float]], colour: str, is_last: bool) -> Html:
+    """After the line's last value, or over its start."""
+    look, (x, y) = f"{NOWRAP}color:{colour};font-weight:700", points[-1]
+    if is_last:
+        return _at(x + 3, y, t.say.word(), shift="0,-50%", style=look)
+    return _at(points[1][0], y - 2.2, t.say.name(), style=look)
 
 
 def pie(t: Theme, width: float) -> Html:
@@ -341,6 +349,24 @@ def stacked_column(t: Theme, width: float) -> Html:
         parts.append(div("", _bar(1, y, 5, tall, t.colour()), figure, label, kind="row"))
         y += tall
     return div(f"position:relative;flex:none;height:{y}em", parts, kind="chart")
+
+
+def headed_bars(t: Theme, width: float) -> Html:
+    """Each lying bar has its name over it. Several such charts may stand side by side."""
+    dice, columns = t.dice, t.dice.one(1, 2, 3, 4, 6)
+    room, colour, written = width / columns - 1, t.colour(), _number_format(t)
+    track, gap, unit = dice.one(t.line, t.paper), dice.uniform(0.4, 1.6), dice.one("", "%")
+
+    def bar() -> Html:
+        value, name = dice.randint(8, 85), dice.one(t.say.word(), t.say.name())
+        label, length = div(NOWRAP, name[: int(room / 0.6)], kind="label"), value / 100 * room
+        x, look = (length / 2, "color:#fff") if length > 3 else (length + 1.4, "")
+        figure = _at(x, 0.7, written(value) + unit, style=look, kind="value", of=label)
+        bars = _bar(0, 0, room, 1.4, track), _bar(0, 0, length, 1.4, colour)
+        return down(0.1, label, div(f"position:relative;width:{room}em;height:1.4em", bars, figure))
+
+    charts = [down(gap, [bar() for _ in range(dice.randint(2, 6))]) for _ in range(columns)]
+    return across(1, charts, style="flex:none;align-items:flex-start")
 
 
 def time_series(t: Theme, width: float) -> Html:
