@@ -6,7 +6,7 @@ PINNED := --quiet --disable-pip-version-check --constraint constraints.txt
 export ORT_DISABLE_TELEMETRY := 1
 
 .DEFAULT_GOAL := help
-.PHONY: help install demo nightly index test check check-report test-histories test-languages test-office test-examples \
+.PHONY: help install demo nightly index test check check-report test-chaos test-histories test-languages test-office test-examples \
 	test-cluster test-vendors test-live material weights refine ship score real gate stages \
 	bench bench-growth bench-scale bench-retrieval bench-ray \
 	bench-night bench-cost bench-replay bench-secrets bench-search bench-report bench-documents
@@ -31,7 +31,10 @@ index: .venv/.has-examples ## Bring the Chroma collection in index/ up to date w
 	$(BIN)/python docs/indexer.py "$(OUTPUT)" index
 
 test: .venv/.has-test ## Run the main test suite
-	$(BIN)/pytest --numprocesses logical --maxprocesses 4
+	$(BIN)/pytest --numprocesses logical --maxprocesses 4 -m 'not chaos'
+
+test-chaos: .venv/.has-test ## Take runs through many kills and random histories
+	$(BIN)/pytest --numprocesses logical --maxprocesses 4 -m chaos
 
 check: .venv/.has-lint .venv/.has-test ## Lint, check types and check the layers
 	$(BIN)/ruff check .

@@ -282,6 +282,7 @@ class Nightly(RuleBasedStateMachine):
         assert (total or 0) == pytest.approx(self.billed * EACH)
 
 
+@pytest.mark.chaos
 def test_the_rules_hold_after_every_step_of_any_history(provider, tmp_path):
     Nightly.provider, Nightly.home = provider, tmp_path
     seeded = settings(

@@ -193,6 +193,7 @@ def test_a_batch_that_has_succeeded_is_polled_until_it_names_its_results(vendor)
 
 
 @pytest.mark.parametrize("format", FORMATS if os.environ.get("HISTORIES") else FORMATS[:1])
+@pytest.mark.chaos
 def test_a_kill_at_any_request_pays_nothing_twice(vendor, format):
     vendor.ends_at_once = True
     flags = *vendor.provider.flags(format), "--mode", "describe", "--tier", "batch", "--wait"

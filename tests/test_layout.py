@@ -158,3 +158,8 @@ def test_the_description_quotes_no_row_of_buttons_and_no_word_that_may_be_wrong(
     page.text(10, 240, "The name may have up to forty letters.")
     quotes = re.findall(r'reads "(.*?)"', description_of(page.reading()))
     assert quotes == ["The name may have up to forty letters."]
+
+
+def test_a_lone_sign_is_left_out_as_an_icon_but_stays_in_a_text():
+    page = Page().text(20, 40, "Retry failed jobs").text(150, 40, "?").text(20, 90, "Load > 80 ?")
+    assert page.written().split("\n\n") == ["Retry failed jobs", "Load > 80 ?"]

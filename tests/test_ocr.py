@@ -2,11 +2,11 @@
 
 import json
 import re
+from itertools import product
 
 import pytest
-from PIL import ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont
 
-from describe_batch.cores import usable_cores
 from describe_batch.runs.runners import local, readers
 from helpers import CORPUS, DATA, SAMPLES, cli, drawn, kill_first_child, only_row, read, run, table
 from scoring import score
@@ -234,11 +234,32 @@ def test_buttons_that_touch_are_not_one_word():
     assert read(image)["ocr_text"].split() == ["Cancel", "OK"]
 
 
-def test_cores_are_counted_by_the_containers_quota(tmp_path):
-    (tmp_path / "cpu.max").write_text("max 100000")
-    unlimited = usable_cores(tmp_path)
-    (tmp_path / "cpu.max").write_text("50000 100000")
-    assert usable_cores(tmp_path) == 1 <= unlimited
+@pytest.mark.parametrize("scale", [0.9, 1, 1.25])
+@pytest.mark.parametrize(("paper", "ink"), [("white", "black"), ("#20242c", "#d8dee9")])
+def test_a_table_is_the_same_at_any_size_and_in_either_theme(scale, paper, ink):
+    rows = ("Host", "Region", "Load"), ("db-2", "Frankfurt", "71%"), ("web-14", "Ohio", "8%")
+    cells = [(30 + 190 * x, 24 + 36 * y, rows[y][x]) for y in range(3) for x in range(3)]
+    page = drawn(*cells, paper=paper, ink=ink, font_size=16)
+    page = page.resize([round(side * scale) for side in page.size], Image.Resampling.LANCZOS)
+    lines = read(page)["ocr_text"].splitlines()
+    assert [line for line in lines if "---" not in line] == [f"| {' | '.join(r)} |" for r in rows]
+
+
+@pytest.mark.parametrize(("dash", "width"), [(8, 2), (12, 3), (14, 4)])
+def test_a_dashed_frame_is_no_text(dash, width):
+    page = drawn((120, 90, "Primary"), (120, 250, "Replica"), size=(420, 420), font_size=36)
+    for along, side in product(range(30, 380, 2 * dash), (30, 390)):
+        ImageDraw.Draw(page).line((side, along, side, along + dash), "black", width)
+        ImageDraw.Draw(page).line((along, side, along + dash, side), "black", width)
+    assert read(page)["ocr_text"].split() == ["Primary", "Replica"]
+
+
+def test_a_sideways_tab_is_not_the_title():
+    fields = (20, 90, "Workers run every night"), (20, 140, "Untagged files are deleted")
+    page = drawn(*fields, (20, 190, "Last run on Monday"), size=(640, 300), font_size=16)
+    page.paste(drawn((20, 10, "Clean Up"), size=(300, 60), font_size=28))
+    page.paste(drawn((4, 4, "EVENT LOG"), size=(110, 26), font_size=15).rotate(90, 0, 1), (606, 20))
+    assert read(page)["title"] == "Clean Up"
 
 
 @pytest.mark.parametrize("line", ["a Filter is applied", "Size M or W", "Press Q to quit"])

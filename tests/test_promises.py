@@ -131,6 +131,7 @@ def test_a_rename_changes_only_the_labels_of_an_upgraded_chunk(released_folder):
     assert [change["text"] for change in changed] == [before[c["id"]]["text"] for c in changed]
 
 
+@pytest.mark.chaos
 def test_the_upgrade_survives_a_kill_at_any_point(released_folder, provider):
     script = """
         import os, shutil, sqlite3

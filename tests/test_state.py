@@ -146,6 +146,7 @@ def test_local_ocr_is_interrupted_in_the_middle_of_a_page():
     assert (process.wait(60), only_row()["status"]) == (143, "pending")
 
 
+@pytest.mark.chaos
 def test_faults_and_three_kills_leave_one_row_each_and_little_paid_twice(provider):
     count, concurrency = int(os.environ.get("CHAOS_IMAGES", 300)), 16
     many(count)

@@ -24,9 +24,10 @@ _STAMPED = 0.03  # of the lines
 _CUT_OFF = 0.015  # of the lines
 _INKS = (0.9, 0.3, 0.3), (0.35, 0.45, 0.9), (0.6, 0.35, 0.8), (0.3, 0.7, 0.4)
 _TIMES_SHOWN = {
-    ("recogniser", "(?!real-).*"): 1,
-    ("recogniser", "real-.*"): 3,
-    ("hard", ".*"): 2,
+    ("recogniser", "(?!real-|terminal-|listing-).*"): 1,
+    ("recogniser", "(real|terminal|listing)-.*"): 3,
+    ("hard", "drawn-.*"): 1,
+    ("hard", "(?!drawn-).*"): 3,
 }  # by the kind of shard and its name
 
 

@@ -45,7 +45,7 @@ _SCENES = {
     "chart": 3,
 }  # of a picture, by its source
 _WITHOUT_LAYOUT = "specimen", "listing", "diagram"
-_DRAWN_PAGES = 6800
+_DRAWN_PAGES = 7500
 _FROM_DRAWN_PAGES = "detector", "recogniser"
 _SMALLEST_CAP = 5.4  # pixels, for the recogniser
 _LOST = 0.015  # of the texts

@@ -1,4 +1,4 @@
-"""Fill a panel with what readers get wrong: accents, segment displays, and ink that is no text."""
+"""Fill a panel with what readers get wrong: accents, strikes, displays, and ink that is no text."""
 
 import math
 from itertools import pairwise
@@ -6,7 +6,8 @@ from itertools import pairwise
 import numpy as np
 from PIL import Image, ImageDraw
 
-from training.canvas import TrueLine
+from training import typeset
+from training.canvas import Piece, TrueLine
 from training.colours import Colour, any_colour, any_theme, legible_on, mixed
 from training.figures import Figures
 
@@ -44,6 +45,25 @@ class Hazards(Figures):
         self.texts.language, self.script = self.dice.choice(_ACCENTED), None
         for y in self.baselines(self.dice.uniform(1.35, 2)):
             self.put(self.texts.prose(), self.left, y)
+
+    def revisions(self) -> None:
+        """Struck words among others, and amounts with fractions."""
+        dice = self.dice
+        for y in self.baselines(dice.uniform(1.4, 2)):
+            words = self.texts.prose().split()
+            if dice.random() < 0.35:
+                amount = dice.choice(["", "1", "1", "2", str(dice.randrange(3, 20))])
+                words.insert(dice.randrange(3), amount + dice.choice("½¼¼¾¾⅓"))
+                self.put(" ".join(words), self.left, y)
+                continue
+            text = typeset.settable(" ".join(words), self.face)
+            words = typeset.fitted(text, self.face, self.right - self.left).split()
+            start = dice.choice([0, dice.randrange(len(words) or 1)])
+            stop = dice.choice([start + 1, start + 2, len(words)])
+            before, after = " ".join([*words[:start], ""]), " ".join(["", *words[stop:]])
+            parts = (before, ""), (" ".join(words[start:stop]), "struck"), (after, "")
+            if pieces := [Piece(own, self.face, self.theme.ink, how) for own, how in parts if own]:
+                self.canvas.write(pieces, self.left, y)
 
     def displays(self) -> None:
         dice, top = self.dice, self.top

@@ -29,6 +29,7 @@ _FILLINGS = pages.FILLINGS | {
     "columns_of_japanese": 2,
 }
 _FILLINGS_FROM = {
+    6800: {"revisions": 1},
     6000: {"dashed_frames": 4, "traces": 1},
     3600: {"accents": 5, "displays": 2, "dashed_frames": 2, "traces": 2},
     3000: {"close_calls": 1},

@@ -139,7 +139,7 @@ class CallSettings(_Timeout):
     concurrency: int | None = _option(
         None, "Calls at once (8), and the most cores for OCR (all).", "N", 1
     )
-    retries: int = _option(3, "After a passing fault.", "N", 0)
+    retries: int = _option(3, "After a temporary failure.", "N", 0)
     rpm: float | None = _option(None, "Requests per minute.", "N", _POSITIVE)
     tpm: float | None = _option(None, "Tokens per minute.", "N", 1)
     max_cost: float | None = _option(None, "A hard cap on this run's cost.", "USD", 0)

@@ -12,6 +12,7 @@ from tqdm import tqdm
 from describe_batch.answering.route import TEXT_IS_ENOUGH
 from describe_batch.errors import NOTES
 from describe_batch.runs.summary import Progress, Summary
+from describe_batch.sources.names import hint_for_skipped
 from describe_batch.text import amount
 
 _SECONDS_BETWEEN_LINES = 15
@@ -74,7 +75,7 @@ def summary_lines(summary: Summary, output: str, has_pages: bool) -> Iterator[st
     if s.masked:
         yield f"  Masked, in rows: {counted(s.masked)}"
     if s.skipped:
-        yield f"  Skipped: {counted(s.skipped)}"
+        yield f"  Skipped: {counted(s.skipped)}.{hint_for_skipped(s.skipped)}"
     if s.removed:
         yield f"  Removed {amount(s.removed, 'row')} of images that have gone or are excluded."
     if s.other_rows and s.sample_of is None:

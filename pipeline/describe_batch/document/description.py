@@ -82,6 +82,7 @@ def _messages(blocks: Sequence[Block], title: str | None) -> Iterator[str]:
         piece.strip()
         for block in blocks
         if block.kind in ("text", "heading", "code", "fields") and _is_sure(block.words)
+        if not any(word.control for word in block.words)
         for line in block.text.splitlines()
         for piece in (_BETWEEN_SENTENCES.split(line) if len(line) > _LONGEST_QUOTE else [line])
         if piece != title and len(piece) <= _LONGEST_QUOTE

@@ -17,6 +17,7 @@ _FEWEST_LETTERS = 3
 _FEWEST_PHRASES = 3  # of a picture that has a title apart from its text
 _MOST_IN_A_BAR = 4  # phrases
 _OFF_CENTRE = 0.015  # of the page's width
+_TURNED = 0.12  # of the usual width of a letter, for its height
 _LARGE = 1.2  # times the usual print
 _VERY_LARGE = 1.55
 _ABOUT_AS_LARGE = 0.87
@@ -34,7 +35,7 @@ class _Phrase(NamedTuple):
     is_a_name: bool
     """Whether it is short and legible, and no label, sentence or control."""
     is_in_text: bool
-    """And not in code, a table or the like."""
+    """Whether it stands outside code, tables and the like."""
 
     @property
     def may_be_a_title(self) -> bool:
@@ -43,7 +44,8 @@ class _Phrase(NamedTuple):
 
 def own_title(blocks: Sequence[Block]) -> str | None:
     """Words that the picture shows, or None."""
-    phrases = _below_the_status_bar(sorted(_phrases(blocks), key=lambda p: p.box.top))
+    level = _without_turned(list(_phrases(blocks)))
+    phrases = _below_the_status_bar(sorted(level, key=lambda p: p.box.top))
     wordy = [p for p in phrases if sum(map(str.isalpha, p.text)) >= _FEWEST_LETTERS]
     if len(wordy) < _FEWEST_PHRASES and not any(phrase.is_heading for phrase in wordy):
         return None
@@ -88,6 +90,16 @@ def _phrases(blocks: Sequence[Block]) -> Iterator[_Phrase]:
                     is_plain and is_short and is_a_name,
                     block.kind in ("text", "heading"),
                 )
+
+
+def _without_turned(phrases: list[_Phrase]) -> list[_Phrase]:
+    """The words of a sideways tab or an axis are tall, and would pass for large print."""
+
+    def letter_shape(phrase: _Phrase) -> float:
+        return (phrase.box.right - phrase.box.left) / len(phrase.text) / max(phrase.size, 1e-6)
+
+    usual = median(map(letter_shape, phrases)) if phrases else 0
+    return [phrase for phrase in phrases if letter_shape(phrase) > _TURNED * usual]
 
 
 def _runs(cell: Sequence[Word]) -> Iterator[list[Word]]:

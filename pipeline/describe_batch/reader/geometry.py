@@ -36,14 +36,14 @@ def bands(items: Iterable[_P]) -> list[list[_P]]:
     return [sorted(group, key=lambda item: item.box.left) for group in groups]
 
 
-def rows(spans: Iterable[Span]) -> list[list[Span]]:
-    """Group spans that stand on one line, each line from left to right."""
-    groups: list[list[Span]] = []
-    for span in sorted(spans, key=lambda span: span.box.centre_y):
-        if not groups or not same_line(groups[-1][0].box, span.box):
+def rows(items: Iterable[_P]) -> list[list[_P]]:
+    """Group those that stand on one line, each line from left to right."""
+    groups: list[list[_P]] = []
+    for item in sorted(items, key=lambda item: item.box.centre_y):
+        if not groups or not same_line(groups[-1][0].box, item.box):
             groups.append([])
-        groups[-1].append(span)
-    return [sorted(group, key=lambda span: span.box.left) for group in groups]
+        groups[-1].append(item)
+    return [sorted(group, key=lambda item: item.box.left) for group in groups]
 
 
 def same_line(a: Box, b: Box) -> bool:

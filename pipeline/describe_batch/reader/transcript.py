@@ -27,7 +27,7 @@ def transcribe(pages: Iterable[tuple[int, PageText]], networks: Networks) -> Rea
         sifted = sift([s for s in page.spans if not any(c.box.holds(s.box) for c in page.codes)])
         foreign, illegible = foreign + sifted.foreign, illegible + sifted.illegible
         drawn = drawings_on(networks, page, sifted.spans)
-        blocks = lay_out(networks.links, page.pixels, drawn.spans, page.marks) + drawn.blocks
+        blocks = lay_out(networks.links, drawn.pixels, drawn.spans, page.marks) + drawn.blocks
         done.append(Page(number, tuple(_written(blocks, page))))
         if drawn.has_diagram:
             sights.add("drawing")

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import PurePath
 
 from describe_batch.text import printable
@@ -67,3 +68,10 @@ def is_document(source: str) -> bool:
 def suffix_of(name: str) -> str:
     stem, dot, suffix = name.rpartition(".")
     return f".{suffix.lower()}" if dot and stem and "/" not in suffix else ""
+
+
+def hint_for_skipped(kinds: Iterable[str]) -> str:
+    """A sentence after a space, if a flag would have had some of these read."""
+    if ONLY_WITH_DOCUMENTS.isdisjoint(kinds):
+        return ""
+    return " With --documents, videos and the pictures inside documents are read."

@@ -25,6 +25,7 @@ _BAND = 512
 _MOST_SHOWN = 16e6
 # Times a shape's height:
 _NARROWEST_LETTER = 0.3
+_SHORTEST_DASH = 1.5
 _LONGEST_WORD = 12
 
 _INKED_LETTER = 0.15  # of its box
@@ -107,7 +108,7 @@ class Sheet:
 
 
 def _glyph_height(shapes: NDArray[np.intp]) -> float:
-    width, height, area = shapes[:, 2:].T
+    width, height, area = _with_dashes_once(shapes[:, 2:]).T
     lettered = (height >= _SHORTEST_LETTER) & (width < _LONGEST_WORD * height)
     lettered &= area > _INKED_LETTER * width * height
     if not lettered.any():
@@ -116,6 +117,12 @@ def _glyph_height(shapes: NDArray[np.intp]) -> float:
     return float(
         np.quantile(height[lettered], _SMALL_LETTERS, weights=letters, method="inverted_cdf")
     )
+
+
+def _with_dashes_once(sizes: NDArray[np.intp]) -> NDArray[np.intp]:
+    """A dashed line has more shapes than a diagram has letters, but they are all alike."""
+    is_lying = sizes[:, 0] > _SHORTEST_DASH * sizes[:, 1]
+    return np.vstack([sizes[~is_lying], np.unique(sizes[is_lying], axis=0)])
 
 
 def _resized(pixels: MatLike, scale: float) -> MatLike:

@@ -21,8 +21,8 @@ from describe_batch.reader.shapes import Box, Span, Token
 _STRIDE = 32  # pixels; the tracer's sides are multiples of it
 _MOST_PIXELS = 2_500_000
 _MOST_ENLARGED = 1.6
-_ZOOMS = 0.8, 0.9, 1.12, 1.25
-_VOTES = {"->": 2, "<->": 3, "--": 4}  # a plain line is often one whose head was not seen
+_ZOOMS = 0.72, 0.8, 0.9, 0.95, 1.06, 1.12, 1.25, 1.38
+_VOTES = {"->": 3, "<->": 5, "--": 7}  # a plain line is often one whose head was not seen
 _IN_A_NODE = 0.5
 _SURE_OF_A_LETTER = 0.1  # its doubt
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -68,7 +68,7 @@ class _Look(NamedTuple):
 
 
 def diagram_on(network: InferenceSession, page: MatLike, spans: list[Span]) -> Diagram | None:
-    """It is looked at in five sizes, and an arrow counts if the looks agree on it."""
+    """It is looked at in nine sizes, and an arrow counts if the looks agree on it."""
     largest = math.sqrt(_MOST_PIXELS / len(page) / page.shape[1])
     scale = min(CAP / letter_height(spans), _MOST_ENLARGED, largest)
     if not (first := _look(network, page, spans, scale)):
@@ -81,12 +81,20 @@ def diagram_on(network: InferenceSession, page: MatLike, spans: list[Span]) -> D
     agreed = {
         arrow: labels[arrow]
         for own in ballots.values()
-        if _is_legible(arrow := mode(own)) and len(own) >= _VOTES[arrow.sign]
+        if _is_legible(arrow := mode(own))
+        and len(own) >= max(_VOTES[arrow.sign], _votes_against(arrow, looks) + 1)
     }
     block, used = _written(agreed)
     return Diagram(
         block, used, first.is_partial or bool(_identities(first.arrows) - _identities(agreed))
     )
+
+
+def _votes_against(arrow: _Arrow, looks: list[_Look]) -> int:
+    """How many looks have only the opposite arrow."""
+    opposite = arrow._replace(start=arrow.end, end=arrow.start).identity
+    seen = (_identities(look.arrows) for look in looks)
+    return sum(opposite in own and arrow.identity not in own for own in seen)
 
 
 def _identities(arrows: Iterable[_Arrow]) -> set[object]:

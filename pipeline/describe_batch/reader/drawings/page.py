@@ -29,6 +29,8 @@ class Drawings(NamedTuple):
     """They follow the page's text."""
     spans: list[Span]
     """The texts that are left for the layout."""
+    pixels: MatLike
+    """The page, as the layout should see it."""
     has_diagram: bool = False
     is_partial: bool = False
     """Whether some of the diagram's connectors could not be followed."""
@@ -36,16 +38,18 @@ class Drawings(NamedTuple):
 
 def drawings_on(networks: Networks, page: PageText, spans: list[Span]) -> Drawings:
     if not (spans := [span for span in spans if span.tokens]):
-        return Drawings(list(page.codes), spans)
+        return Drawings(list(page.codes), spans, page.pixels)
     if may_be_a_diagram(page, spans) and (found := diagram_on(networks.tracer, page.pixels, spans)):
         blocks = [*filter(None, [found.block]), *page.codes]
-        return Drawings(blocks, [s for s in spans if s not in found.used], True, found.is_partial)
-    marks, notes = pointers_on(page.pixels, spans, sure_controls(page.marks))
-    return Drawings([*filter(None, [marks]), *page.codes], [s for s in spans if s not in notes])
+        rest = [span for span in spans if span not in found.used]
+        return Drawings(blocks, rest, page.pixels, True, found.is_partial)
+    marks, notes, pixels = pointers_on(page.pixels, spans, sure_controls(page.marks))
+    rest = [span for span in spans if span not in notes]
+    return Drawings([*filter(None, [marks]), *page.codes], rest, pixels)
 
 
 def may_be_a_diagram(page: PageText, spans: list[Span]) -> bool:
-    """So that an ordinary screenshot does not pay for the tracer."""
+    """Whether it has two signs of one. This spares an ordinary screenshot the tracer."""
     is_wordy = np.mean([len(span.tokens) > _LONGEST_LABEL for span in spans]) > _MOST_LONG
     if is_wordy or "plot" in page.sights or not 1 < len(spans) <= _MOST_LABELS:
         return False

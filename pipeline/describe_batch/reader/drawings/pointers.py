@@ -23,6 +23,7 @@ _MOST_HIGHLIGHTS = 3
 _MOST_PLAIN = 3  # arrows in other colours than a pen's; more are a graph on the screen
 _LIGHT_PAGE = 170  # shades
 _NOTE_COLOUR = 45  # shades
+_FRINGE = 2  # pixels, of a stroke
 # In cap heights:
 _SHORTEST_PLAIN_ARROW = 3.3  # in another colour than red; icons are shorter
 _TO_A_RING = 2.5
@@ -34,24 +35,41 @@ _ASIDE = 6  # how much more a step to the side counts
 class Pointer(NamedTuple):
     text: Tokens
     note: list[Span]
+    ring: Ring | None = None
 
 
-def pointers_on(
-    page: MatLike, spans: list[Span], controls: list[Box]
-) -> tuple[Block | None, set[Span]]:
-    """One line for each mark, and the texts that are notes and no part of the screen."""
+class Marked(NamedTuple):
+    block: Block | None
+    """One line for each mark."""
+    notes: set[Span]
+    """The texts that are no part of the screen."""
+    pixels: MatLike
+    """The page without the boxes that were drawn on it, which would pass for fields."""
+
+
+def pointers_on(page: MatLike, spans: list[Span], controls: list[Box]) -> Marked:
     pointers = list(_Marks(page, spans).pointers(controls))
     lines = {}
-    for text, note in sorted(pointers, key=lambda pointer: pointer.text[0].box.top):
+    for text, note, _ in sorted(pointers, key=lambda pointer: pointer.text[0].box.top):
         if len(text) > _MOST_WORDS:
             text = (*text[:_MOST_WORDS], Token("…", text[_MOST_WORDS].box))
         key = tuple(token.box for token in text)
         if note or key not in lines:
             lines[key] = text, _in_order(note)
     if not lines or len(lines) > _MOST_MARKS:
-        return None, set()
+        return Marked(None, set(), page)
     notes = {span for pointer in pointers for span in pointer.note}
-    return Block("mark", tuple(lines.values()), tuple(spans)), notes
+    rings = [pointer.ring for pointer in pointers if pointer.ring]
+    return Marked(Block("mark", tuple(lines.values()), tuple(spans)), notes, _without(rings, page))
+
+
+def _without(rings: list[Ring], page: MatLike) -> MatLike:
+    page = page.copy()
+    for ring in rings:
+        paper = np.median(page[ring.box.pixels], axis=(0, 1)).tolist()
+        width = 2 * (round(ring.wall) + _FRINGE)
+        cv2.polylines(page, [ring.outline.astype(np.int32)], True, paper, width)
+    return page
 
 
 class _Marks:
@@ -78,7 +96,7 @@ class _Marks:
             if inside and is_drawn:
                 arrows = [arrow for arrow in arrows if all(arrow is not other for other in own)]
                 beside = _point(own[0].tail) if own else ring.box
-                yield Pointer(_in_order(inside), self._note(ring, beside, ring.box))
+                yield Pointer(_in_order(inside), self._note(ring, beside, ring.box), ring)
         for arrow in arrows:
             note = self._note(arrow, _point(arrow.tail), _point(arrow.tip))
             if target := self._target(arrow, note):

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
+from describe_batch.reader import geometry
 from describe_batch.reader.geometry import letter_height, overlap
 from describe_batch.reader.layout.blocks import Block, Cell, Row
 from describe_batch.reader.layout.links import Links, Role
@@ -18,7 +19,6 @@ _SAME_AXIS = 1.5  # cap heights, between the tops of two categories
 _OFF_CATEGORY = 0.5  # of the distance between categories
 _BESIDE_AN_END = 2  # cap heights, from the first or last category to a value beyond it
 _NEXT_BAR = 3.5  # cap heights, from a category's middle to a value of its group
-_NEXT_LINE = 0.7  # cap heights
 _TURNED = 1.6  # cap heights: how tall a turned label is, and how near its neighbours' top
 _LABELS_OF_AN_AXIS = 3
 
@@ -46,7 +46,7 @@ def upright_charts(cells: list[Cell], links: Links) -> tuple[list[Block], list[C
     axes = {category: _axis_of(category, categories) for category in categories}
     for cell in cells:
         if links.chance(cell.spans, Role.COLUMN_VALUE) > _LIKELY and (
-            category := _category_under(cell, categories, axes)
+            category := _category_of(cell, categories, axes)
         ):
             values[category].append(cell)
     blocks, taken = [], set[Cell]()
@@ -66,15 +66,15 @@ def _axis_of(category: Cell, categories: Places[Cell]) -> list[Cell]:
     return sorted(level, key=lambda cell: cell.box.left)
 
 
-def _category_under(
+def _category_of(
     value: Cell, categories: Places[Cell], axes: dict[Cell, list[Cell]]
 ) -> Cell | None:
-    """On the first axis below it. A value that stands between two categories has none."""
+    """On the first axis below it, or else above. A value between two categories has none."""
     box, cap = value.box, value.spans[0].box.height
     near = categories.touching(box.grown(_TALLEST_PLOT * cap / 6, _TALLEST_PLOT * cap))
-    if not (below := [cell for cell in near if cell.box.top > box.centre_y]):
+    if not (facing := [cell for cell in near if cell.box.top > box.centre_y] or list(near)):
         return None
-    axis = axes[min(below, key=lambda cell: cell.box.top)]
+    axis = axes[min(facing, key=lambda cell: abs(cell.box.top - box.centre_y))]
     nearest = min(axis, key=lambda cell: abs(cell.box.centre_x - box.centre_x))
     steps = [b.box.centre_x - a.box.centre_x for a, b in pairwise(axis)]
     reach = _OFF_CATEGORY * median(steps) if steps else nearest.box.width
@@ -119,15 +119,8 @@ def lying_charts(rows: list[Row], links: Links) -> tuple[list[Block], list[Row]]
 
 def _category_first(cells: list[Cell], links: Links) -> tuple[Cell, ...]:
     first = next(cell for cell in cells if links.chance(cell.spans, Role.ROW_CATEGORY) > _LIKELY)
-    lines = list[list[Cell]]()  # the bars of a group lie one under the other
-    for cell in sorted((own for own in cells if own is not first), key=lambda c: c.box.centre_y):
-        if (
-            not lines
-            or cell.box.centre_y - lines[-1][0].box.centre_y > _NEXT_LINE * cell.box.height
-        ):
-            lines.append([])
-        lines[-1].append(cell)
-    return first, *(cell for line in lines for cell in sorted(line, key=lambda c: c.box.left))
+    bars = geometry.rows(cell for cell in cells if cell is not first)
+    return first, *(cell for bar in bars for cell in bar)
 
 
 def _block(lines: list[tuple[Cell, ...]]) -> Block:

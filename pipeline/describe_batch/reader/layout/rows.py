@@ -34,7 +34,7 @@ def rows_of(cells: list[Cell], links: Links) -> list[Row]:
 
 
 def _names_something(label: Cell) -> bool:
-    """A diff's sign does not."""
+    """Whether it has a letter or a digit, unlike a diff's sign."""
     return any(character.isalnum() for span in label.spans for character in span.text)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from statistics import median
 
+from describe_batch.reader.geometry import overlap
 from describe_batch.reader.layout.blocks import Block, Cell, Row, Tokens
 from describe_batch.reader.layout.cells import is_control
 from describe_batch.reader.layout.groups import chances_between, likeliest, merged
@@ -22,7 +23,7 @@ Grid = list[list[Cell | None]]
 
 
 def tables_among(rows: list[Row], links: Links) -> tuple[list[Block], list[Row]]:
-    """And the rows that are in none."""
+    """The tables, and the rows that are in none."""
     chances = chances_between(rows, links.downwards, Relation.COLUMN, pool=_upper_mean)
     cells = [cell for row in rows for cell in row.cells]
     columns = chances_between(cells, links.downwards, Relation.COLUMN, pool=max)
@@ -56,7 +57,7 @@ def _rejoined(rows: list[Row]) -> list[Row]:
         if (
             last
             and abs(last.centre_y - row.box.centre_y) < row.spans[0].box.height / 2
-            and _overlap(last, row.box) < 0
+            and overlap(last, row.box) < 0
         ):
             row = Row(tuple(sorted(lines.pop().cells + row.cells, key=lambda cell: cell.box.left)))
         lines.append(row)
@@ -130,26 +131,24 @@ def _grid(rows: list[Row], pairs: list[tuple[Cell, Cell]]) -> Grid:
     for piece in sorted(pieces, key=len, reverse=True):
         box = _typical(piece)
         near = [
-            (_overlap(box, _typical(c)), n) for n, c in enumerate(columns) if share_no_row(c, piece)
+            (overlap(box, _typical(c)), n) for n, c in enumerate(columns) if share_no_row(c, piece)
         ]
         if near and max(near)[0] > 0:
             columns[max(near)[1]] += piece
         else:
             columns.append(piece)
     columns.sort(key=lambda column: _typical(column).centre_x)
+    column_of = {cell: number for number, column in enumerate(columns) for cell in column}
     grid: Grid = [[None] * len(columns) for _ in rows]
-    for number, column in enumerate(columns):
-        for cell in column:
-            grid[row_of[cell]][number] = cell
+    for line, row in zip(grid, rows, strict=True):
+        # A wrong link may put a cell in another column, but must not change its row's order.
+        for number, cell in zip(sorted(column_of[c] for c in row.cells), row.cells, strict=True):
+            line[number] = cell
     return grid
 
 
 def _typical(cells: list[Cell]) -> Box:
     return Box(*map(median, zip(*(cell.box.edges for cell in cells[:16]), strict=True)))
-
-
-def _overlap(a: Box, b: Box) -> float:
-    return min(a.right, b.right) - max(a.left, b.left)
 
 
 def _without_stray_marks(grid: Grid) -> Grid:

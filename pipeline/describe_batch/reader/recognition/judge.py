@@ -5,6 +5,7 @@ weighted sum of these logarithms decides, and its size says how sure the decisio
 """
 
 import math
+import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -24,13 +25,18 @@ class Trust(NamedTuple):
 ON_SCREENS = Trust(0.9, 0.9)
 ON_PHOTOS = Trust(0.25, 1)
 
-_OF_SPACES = 0.4  # of the trust in PP-OCR, which often drops a space
-_OF_UNDERSCORES = 0.04
-_OF_RARE_SIGNS = 0.2  # which it drops
-_RARE_SIGNS = frozenset("₺₹₩₽₱₪₫₴฿⌘⌥⇧")
-# Our recogniser tells the case of these by the detector's cap height, which short texts mislead.
+# Of the trust in PP-OCR:
+_OF_SPACES = 0.4  # which it often drops
+_OF_UNDERSCORES = 0.04  # which it takes for spaces, or for nothing
+_OF_RARE_CHARACTERS = 0.2  # which it drops, or takes for commoner ones
+# Of the trust in our recogniser:
+_OF_SIZES = 0.3  # it tells case by the detector's cap height, which short texts mislead
+
+_RARE = re.compile("[₺₹₩₽₱₪₫₴฿⌘⌥⇧\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u021b\u1ea0-\u1ef9]")
 _SAME_IN_BOTH_CASES = frozenset("cosuvwxz")
-_OF_SIZES = 0.3  # of the trust in it
+_CAMEL_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
+_TERM = re.compile(r"-?\d[\d.,:]*\d|-\d|\w+")
+_BETWEEN_TERMS = 0.7  # the least certainty of a sign or space that changes no word or number
 _MOST_EVIDENCE = 9  # from one recogniser
 _OF_ENGLISH = 4
 _EVEN = 2.8  # evidence with which a decision is as likely wrong as right
@@ -42,20 +48,51 @@ class Difference(NamedTuple):
     theirs: slice
 
 
+class _Versions(NamedTuple):
+    """The two readings of a difference, with the rest of the words that it touches."""
+
+    before: str
+    ours: str
+    theirs: str
+    after: str
+
+    @property
+    def wholes(self) -> tuple[str, str]:
+        return self.before + self.ours + self.after, self.before + self.theirs + self.after
+
+    @property
+    def is_between_terms(self) -> bool:
+        """Whether one has a sign or a space more, and the same words and numbers."""
+        ours, theirs = map(_TERM.findall, self.wholes)
+        return ours == theirs and not (self.ours.strip() and self.theirs.strip())
+
+    @property
+    def stands_apart(self) -> bool:
+        """Whether it is a word of its own, as an icon beside a label is."""
+        shorter, longer = sorted((whole.split() for whole in self.wholes), key=len)
+        return len(shorter) < len(longer) and set(shorter) <= set(longer)
+
+
 def judged(ours: Letters, own: Lattice, other: Lattice, trust: Trust) -> Letters:
     """`ours` is the best of `own`. Each letter's certainty is the chance that it is right."""
     theirs = other.best()
     settled = [letter._replace(certainty=1 - _AGREED * (1 - letter.certainty)) for letter in ours]
     for difference in reversed(list(_differences(ours, theirs))):
         was, becomes = ours[difference.ours], theirs[difference.theirs]
-        evidence = _evidence_for_theirs(difference, (ours, theirs), (own, other), trust)
-        certainty = 1 / (1 + math.exp(_EVEN - abs(evidence)))
-        chosen = becomes if evidence > 0 else was
         start, stop = difference.ours.start, difference.ours.stop
+        before, after = spelt(ours[:start]).rpartition(" ")[2], spelt(ours[stop:]).partition(" ")[0]
+        versions = _Versions(before, spelt(was), spelt(becomes), after)
+        against = _cost_of(versions.theirs, difference.ours, ours, own)
+        in_favour = _cost_of(versions.ours, difference.theirs, theirs, other)
+        evidence = _evidence_for_theirs(versions, against, in_favour, trust)
+        certainty = 1 / (1 + math.exp(_EVEN - abs(evidence)))
+        if versions.is_between_terms:
+            certainty = max(certainty, _BETWEEN_TERMS)
+        chosen = becomes if evidence > 0 else was
         if len(was) == len(becomes):  # our places are the finer
             chosen = [a._replace(text=b.text) for a, b in zip(was, chosen, strict=True)]
         settled[start:stop] = (letter._replace(certainty=certainty) for letter in chosen)
-        if not chosen:
+        if not chosen and not versions.stands_apart:
             for n in range(max(start - 1, 0), min(start + 1, len(settled))):
                 if settled[n].text != " ":
                     settled[n] = settled[n]._replace(certainty=min(settled[n].certainty, certainty))
@@ -74,28 +111,19 @@ def _differences(ours: Letters, theirs: Letters) -> Iterator[Difference]:
 
 
 def _evidence_for_theirs(
-    difference: Difference,
-    letters: tuple[Letters, Letters],
-    lattices: tuple[Lattice, Lattice],
-    trust: Trust,
+    versions: _Versions, against: float, in_favour: float, trust: Trust
 ) -> float:
-    ours, theirs = letters
-    was, becomes = spelt(ours[difference.ours]), spelt(theirs[difference.theirs])
-    against = _cost_of(becomes, difference.ours, ours, lattices[0])
-    in_favour = _cost_of(was, difference.theirs, theirs, lattices[1])
-    before = spelt(ours[: difference.ours.start]).rpartition(" ")[2]
-    after = spelt(ours[difference.ours.stop :]).partition(" ")[0]
-    if was.strip(" _") == becomes.strip(" _"):
-        # PP-OCR takes an underscore for a space, or for nothing.
-        in_favour *= _OF_UNDERSCORES if "_" in before[-1:] + was + after[:1] else _OF_SPACES
-    if not becomes and _RARE_SIGNS.issuperset(was):
-        in_favour *= _OF_RARE_SIGNS
-    if was.lower() == becomes.lower() and was.lower() in _SAME_IN_BOTH_CASES:
+    """From what our recogniser has `against` their version, and PP-OCR `in_favour` of it."""
+    before, ours, theirs, after = versions
+    if ours.strip(" _") == theirs.strip(" _"):
+        in_favour *= _OF_UNDERSCORES if "_" in before[-1:] + ours + after[:1] else _OF_SPACES
+    if _RARE.search(ours):
+        in_favour *= _OF_RARE_CHARACTERS
+    if ours.strip() == theirs.strip().swapcase() and ours.strip().lower() in _SAME_IN_BOTH_CASES:
         against *= _OF_SIZES
-    english = lexicon.plausibility(before + becomes + after) - lexicon.plausibility(
-        before + was + after
-    )
-    return trust.other * in_favour - trust.own * against + _OF_ENGLISH * english
+    near = _CAMEL_HUMP.split(before)[-1]  # an identifier's earlier parts would dilute the evidence
+    as_ours, as_theirs = (lexicon.plausibility(near + own + after) for own in (ours, theirs))
+    return trust.other * in_favour - trust.own * against + _OF_ENGLISH * (as_theirs - as_ours)
 
 
 def _cost_of(text: str, place: slice, letters: Letters, lattice: Lattice) -> float:

@@ -7,7 +7,7 @@ from string import ascii_lowercase
 
 from describe_batch.reader.networks import OWN_WEIGHTS
 
-_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|(?<=[a-z])\d(?=[a-z])")
 _SHORT = "a i am an as at be by do go he id if in ip is it me my no of ok on or so to up us we"
 
 
@@ -18,7 +18,10 @@ def _words() -> frozenset[str]:
 
 
 def plausibility(text: str) -> float:
-    """The share of its letters that are in known words. Identifiers are taken apart."""
+    """The share of its letters that are in known words. Identifiers are taken apart.
+
+    A digit between small letters counts as one of them.
+    """
     parts = _PART.findall(text)
     known = sum(
         len(part) for part in parts if part.lower() in _words() and (part[1:] or part == text)

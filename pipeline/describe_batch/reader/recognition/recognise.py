@@ -1,7 +1,6 @@
 """Read one text: with our own recogniser, and with a second opinion where that is in doubt."""
 
 import hashlib
-import re
 import threading
 from collections.abc import Iterator
 from itertools import groupby
@@ -26,7 +25,6 @@ from describe_batch.reader.shapes import TextBox
 # How sure our recogniser must be to settle a word alone:
 _OF_ENGLISH = 0.7
 _OF_A_NUMBER = 0.96
-_OF_AN_IDENTIFIER = 0.99
 _OF_ANY_OTHER = 0.995
 # In cap heights:
 _WIDEST_ICON = 3
@@ -41,7 +39,6 @@ _SURE_OF_A_LETTER = 0.9
 _DOWNWARDS = 90  # degrees
 _PLAINLY_CJK = 0.85
 _TELLS_ITS_CASE = 3  # letters; a shorter word is shown with its neighbours
-_IDENTIFIER = re.compile(r"[^\W\d].*\d|\d.*[^\W\d]|\w_\w")
 
 
 class Line(NamedTuple):
@@ -106,7 +103,7 @@ class Recogniser:
         return Line(words, is_overturned, certainty)
 
     def _read_its_way(self, page: MatLike, box: TextBox) -> tuple[OwnReading, bool]:
-        """And whether that is upside down."""
+        """Its reading, and whether it had to be turned over for that."""
         own = self._own.read(page, box)
         overturned = own.chance_of(UPSIDE_DOWN)
         if max(overturned, own.chance_of(FOREIGN)) < _MAYBE_OVERTURNED:
@@ -183,9 +180,7 @@ def _is_settled(letters: Letters) -> bool:
         return certainty > _OF_A_NUMBER
     if len(word) >= _TELLS_ITS_CASE and lexicon.is_known(word):
         return certainty > _OF_ENGLISH
-    if lexicon.is_a_slip(word):
-        return False
-    return certainty > (_OF_AN_IDENTIFIER if _IDENTIFIER.search(word) else _OF_ANY_OTHER)
+    return certainty > _OF_ANY_OTHER and not lexicon.is_a_slip(word)
 
 
 def _middle_of_space(letters: Letters, n: int) -> float:

@@ -9,6 +9,7 @@ ALIKE = str.maketrans(
 COMMAS_BELOW = str.maketrans("şţŞŢ", "șțȘȚ")
 
 _WIDE_PUNCTUATION = str.maketrans("，：；（）！？［］｛｝｜", ",:;()!?[]{}|")
+_STRAIGHT_QUOTES = str.maketrans("“”", '""')
 _CJK = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
 
@@ -18,7 +19,9 @@ def has_cjk(text: str) -> bool:
 
 
 def consistent(line: str) -> str:
-    """Wide punctuation is for Chinese and Japanese, and Romanian has no cedillas."""
+    """Wide punctuation is for Chinese and Japanese, Romanian has no cedillas, and quotes match."""
+    if '"' in line and not {"“", "”"} <= set(line):
+        line = line.translate(_STRAIGHT_QUOTES)
     line = line if has_cjk(line) else line.translate(_WIDE_PUNCTUATION)
     return line.translate(COMMAS_BELOW) if {"ș", "ț"} & set(line) else line
 

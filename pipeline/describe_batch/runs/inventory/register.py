@@ -18,7 +18,7 @@ from describe_batch.runs.inventory.removal import Removal
 from describe_batch.runs.inventory.sampling import Sample
 from describe_batch.settings import TASKS
 from describe_batch.sources.discover import Discovery
-from describe_batch.sources.names import ONLY_WITH_DOCUMENTS, is_document
+from describe_batch.sources.names import hint_for_skipped, is_document
 from describe_batch.sources.source import Source, as_one_of_several
 from describe_batch.standing import standing_of
 from describe_batch.store.containers import Containers
@@ -29,7 +29,6 @@ from describe_batch.text import digest
 from describe_batch.urls import is_url, without_signatures
 
 _BATCH = 500
-_DOCUMENTS_HINT = " With --documents, videos and the pictures inside documents are read."
 _KINDS: tuple[AnswerKind, ...] = ("ocr", "describe")
 _Columns = tuple[str | None, str, str | None, str | None, bool]
 
@@ -73,8 +72,7 @@ class Register:
         if not first and not (may_be_emptied and self._inputs.count_in(source.name)):
             counts = source.skipped.most_common(5)
             skipped = ", ".join(f"{count} {kind}" for kind, count in counts)
-            has_documents = any(kind in ONLY_WITH_DOCUMENTS for kind, _ in counts)
-            hint = _DOCUMENTS_HINT if has_documents else ""
+            hint = hint_for_skipped(source.skipped)
             raise SetupError(
                 f"There are no images in {source.name}{f' (skipped: {skipped})' if skipped else ''}"
                 f". Check the path, the mount, and --include and --exclude.{hint}"
