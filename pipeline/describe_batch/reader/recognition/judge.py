@@ -35,7 +35,7 @@ _OF_SIZES = 0.3  # it tells case by the detector's cap height, which short texts
 _RARE = re.compile("[₺₹₩₽₱₪₫₴฿⌘⌥⇧\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u021b\u1ea0-\u1ef9]")
 _SAME_IN_BOTH_CASES = frozenset("cosuvwxz")
 _CAMEL_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
-_TERM = re.compile(r"-?\d[\d.,:]*\d|-\d|\w+")
+_TERM = re.compile(r"[-+.<>~$¢-¥₠-₿]?\d(?:[\d.,:]*\d)?%?|\w+")  # a number has its signs
 _BETWEEN_TERMS = 0.7  # the least certainty of a sign or space that changes no word or number
 _MOST_EVIDENCE = 9  # from one recogniser
 _OF_ENGLISH = 4
