@@ -78,22 +78,20 @@ def diagram_on(network: InferenceSession, page: MatLike, spans: list[Span]) -> D
     for arrow in (arrow for look in looks for arrow in look.arrows):
         ballots[arrow.identity].append(arrow)
     labels = {arrow: label for look in reversed(looks) for arrow, label in look.arrows.items()}
+    seen = [_identities(look.arrows) for look in looks]
     agreed = {
         arrow: labels[arrow]
         for own in ballots.values()
         if _is_legible(arrow := mode(own))
-        and len(own) >= max(_VOTES[arrow.sign], _votes_against(arrow, looks) + 1)
+        and len(own) >= max(_VOTES[arrow.sign], _votes_against(arrow, seen) + 1)
     }
     block, used = _written(agreed)
-    return Diagram(
-        block, used, first.is_partial or bool(_identities(first.arrows) - _identities(agreed))
-    )
+    return Diagram(block, used, first.is_partial or bool(seen[0] - _identities(agreed)))
 
 
-def _votes_against(arrow: _Arrow, looks: list[_Look]) -> int:
-    """How many looks have only the opposite arrow."""
+def _votes_against(arrow: _Arrow, seen: list[set[object]]) -> int:
+    """How many looks have only the opposite arrow. `seen` has the identities of each look."""
     opposite = arrow._replace(start=arrow.end, end=arrow.start).identity
-    seen = (_identities(look.arrows) for look in looks)
     return sum(opposite in own and arrow.identity not in own for own in seen)
 
 

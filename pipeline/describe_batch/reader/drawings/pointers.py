@@ -64,7 +64,7 @@ def pointers_on(page: MatLike, spans: list[Span], controls: list[Box]) -> Marked
 
 
 def _without(rings: list[Ring], page: MatLike) -> MatLike:
-    page = page.copy()
+    page = page.copy() if rings else page
     for ring in rings:
         paper = np.median(page[ring.box.pixels], axis=(0, 1)).tolist()
         width = 2 * (round(ring.wall) + _FRINGE)

@@ -72,7 +72,7 @@ def _category_of(
     """On the first axis below it, or else above. A value between two categories has none."""
     box, cap = value.box, value.spans[0].box.height
     near = categories.touching(box.grown(_TALLEST_PLOT * cap / 6, _TALLEST_PLOT * cap))
-    if not (facing := [cell for cell in near if cell.box.top > box.centre_y] or list(near)):
+    if not (facing := [cell for cell in near if cell.box.top > box.centre_y] or near):
         return None
     axis = axes[min(facing, key=lambda cell: abs(cell.box.top - box.centre_y))]
     nearest = min(axis, key=lambda cell: abs(cell.box.centre_x - box.centre_x))
