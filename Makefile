@@ -7,7 +7,7 @@ export ORT_DISABLE_TELEMETRY := 1
 
 .DEFAULT_GOAL := help
 .PHONY: help install demo nightly index test check check-report test-chaos test-histories test-languages test-office test-examples \
-	test-cluster test-vendors test-live material weights refine ship score real gate stages \
+	test-cluster test-real test-vendors test-live material weights refine ship score real gate stages \
 	bench bench-growth bench-scale bench-retrieval bench-ray \
 	bench-night bench-cost bench-replay bench-secrets bench-search bench-report bench-documents
 
@@ -64,6 +64,9 @@ test-examples: .venv/.has-test .venv/.has-examples ## Test the indexer, and the 
 test-cluster: .venv/.has-test .venv/.has-ray .venv/.has-s3-server ## Test on two Ray nodes and an S3 server
 	PATH="$(CURDIR)/.tools/s3/bin:$$PATH" $(BIN)/pytest tests/cluster
 
+test-real: .venv/.has-test real ## Hold the reader's accuracy on real screenshots; needs GitHub
+	$(BIN)/pytest tests/real
+
 test-vendors: .tools/vendors/bin/ogx ## Test batches with OGX, and requests with the vendors' SDKs
 	.tools/vendors/bin/pytest tests/vendors
 
@@ -76,6 +79,7 @@ material: training/material/index.json ## Render the training material; run agai
 	$(TRAIN).render
 	$(TRAIN).dataset
 	$(TRAIN).real.manuals
+	$(TRAIN).real.titles
 	$(TRAIN).mine
 	$(TRAIN).diagrams
 
@@ -85,6 +89,7 @@ weights: material ## Train the reader's own models into training/checkpoint; run
 	$(TRAIN).models.recogniser
 	$(TRAIN).models.links
 	$(TRAIN).models.tracer
+	$(TRAIN).models.titles
 
 MODELS ?= controls
 STEPS ?= 9000
@@ -95,11 +100,11 @@ ship: material ## Ship the trained models that are better
 	$(TRAIN).ship
 	$(TRAIN).words
 
-score: material ## Score the reader's stages alone (STAGES='detection recognition layout tracing')
+score: material ## Score the reader's stages alone (STAGES='detection recognition layout tracing titling')
 	$(TRAIN).evaluate $(STAGES)
 
-real: .venv-train/.installed ## Fetch the labelled real screenshots into training/material/real
-	$(TRAIN).real
+real: .venv/.installed ## Fetch the labelled real screenshots into training/material/real
+	$(BIN)/python -m training.real
 
 gate: material ## Copy a few rendered screens of the test split into tests/data/rendered
 	$(TRAIN).gate

@@ -18,13 +18,22 @@ ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
 SAMPLES = ROOT / "sample_data"
 CORPUS = ROOT / "tests" / "benchmarks" / "corpus" / "tune" / "images"
+BOLD = "fira-sans-700"
+FACES = None, "fira-sans-400", BOLD, "noto-serif-400", "jetbrains-mono-400"
 COMMAND = str(Path(sys.executable).with_name("describe-batch"))
 
 
-def drawn(*texts, size=(640, 160), mode="RGB", paper="white", ink="black", font_size=22):
+def font_of(size, face=None):
+    """`face` is one of `FACES`. Without one it is Pillow's own."""
+    if face:
+        return ImageFont.truetype(DATA / "fonts" / f"{face}.woff", size)
+    return ImageFont.load_default(size)
+
+
+def drawn(*texts, size=(640, 160), mode="RGB", paper="white", ink="black", font_size=22, face=None):
     """Each of `texts` is a line, or an (x, y, text)."""
     image = Image.new(mode, size, paper)
-    pen, font = ImageDraw.Draw(image), ImageFont.load_default(font_size)
+    pen, font = ImageDraw.Draw(image), font_of(font_size, face)
     for number, text in enumerate(texts):
         x, y, text = text if isinstance(text, tuple) else (20, 20 + number * 2 * font_size, text)
         pen.text((x, y), text, ink, font)

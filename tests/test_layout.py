@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from describe_batch.document.description import description_of
 from describe_batch.document.model import text_of
@@ -14,6 +14,7 @@ from describe_batch.reader.lines import PageText
 from describe_batch.reader.networks import Networks
 from describe_batch.reader.shapes import Box, Mark, Span, Token
 from describe_batch.reader.transcript import transcribe
+from helpers import BOLD, font_of
 
 SIZE = 640, 360
 networks = cache(Networks)
@@ -24,9 +25,9 @@ class Page:
         self.image, self.spans, self.marks = Image.new("RGB", SIZE, "white"), [], []
         self.pen = ImageDraw.Draw(self.image)
 
-    def text(self, x, y, text, size=14, **doubts):
+    def text(self, x, y, text, size=14, face=None, **doubts):
         """`y` is its baseline."""
-        font = ImageFont.load_default(size)
+        font = font_of(size, face)
         self.pen.text((x, y), text, "black", font, "ls")
         box = Box(x, y - 0.7 * size, x + font.getlength(text), y)
         edges = {
@@ -67,6 +68,15 @@ def test_a_ruled_grid_is_a_table_under_its_heads():
         "| --- | --- | --- |",
         "| GET | 445 | 19.2 |",
     ]
+
+
+def test_bold_print_makes_a_heading_of_a_line_and_a_label_of_a_word():
+    page = Page().text(20, 30, "Delivery details", 16, BOLD)
+    for line, (label, value) in enumerate([("Carrier", "Northwind Freight"), ("Route", "By sea")]):
+        page.text(20, 80 + 60 * line, label, face=BOLD).text(20, 100 + 60 * line, value)
+    heading, *rest = page.reading().pages[0].blocks
+    assert (heading.kind, heading.text) == ("heading", "Delivery details")
+    assert [block.text for block in rest] == ["Carrier: Northwind Freight", "Route: By sea"]
 
 
 def test_tabs_are_no_pair():

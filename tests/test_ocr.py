@@ -2,14 +2,31 @@
 
 import json
 import re
+from collections import Counter
 from itertools import product
 
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from describe_batch.runs.runners import local, readers
-from helpers import CORPUS, DATA, SAMPLES, cli, drawn, kill_first_child, only_row, read, run, table
+from helpers import (
+    BOLD,
+    CORPUS,
+    DATA,
+    FACES,
+    SAMPLES,
+    cli,
+    drawn,
+    font_of,
+    kill_first_child,
+    only_row,
+    read,
+    run,
+    table,
+)
 from scoring import score
+
+in_every_face = pytest.mark.parametrize("face", FACES)
 
 
 def test_the_corpus_is_read_faithfully():
@@ -44,8 +61,9 @@ def test_a_reader_that_dies_costs_one_image_until_the_next_run(children, monkeyp
     assert run(images, mode="ocr").ok == 2
 
 
-def test_a_number_that_fills_a_short_bar_is_no_icon():
-    chart, font = drawn(size=(420, 200)), ImageFont.load_default(15)
+@in_every_face
+def test_a_number_that_fills_a_short_bar_is_no_icon(face):
+    chart, font = drawn(size=(420, 200)), font_of(15, face)
     pen, shares = ImageDraw.Draw(chart), {"Email": 64, "Phone": 31, "Letter": 8, "Other": 7}
     for row, (name, share) in enumerate(shares.items()):
         top, right = 30 + 36 * row, 100 + max(4 * share - 12, 15)
@@ -57,17 +75,34 @@ def test_a_number_that_fills_a_short_bar_is_no_icon():
     ]
 
 
-@pytest.mark.parametrize("size", [14, 18, 26])
-def test_an_underline_that_skips_tails_leaves_no_stops_or_underscores(size):
-    links = ["Getting ready by going away", "Security policy", "Edit my_config today.", "Blog"]
-    page, font = drawn(size=(640, 260)), ImageFont.load_default(size)
+LINKS = "Getting ready by going away", "Security policy", "Edit my_config today.", "Blog"
+
+
+def underlined(size, face=None):
+    page, font = drawn(size=(640, 260)), font_of(size, face)
     pen, thickness = ImageDraw.Draw(page), size // 13
-    for row, link in enumerate(links):
+    for row, link in enumerate(LINKS):
         y = 50 + 55 * row
         pen.rectangle((20, y + thickness, 20 + font.getlength(link), y + 2 * thickness - 1), "navy")
         outline = {"stroke_width": thickness, "stroke_fill": "white"}
         pen.text((20, y), link, "navy", font, anchor="ls", **outline)
-    assert read(page)["ocr_text"].split() == " ".join(links).split()
+    return page
+
+
+@pytest.mark.parametrize("size", [14, 18, 26])
+def test_an_underline_that_skips_tails_leaves_no_stops_or_underscores(size):
+    assert read(underlined(size))["ocr_text"].split() == " ".join(LINKS).split()
+
+
+@in_every_face
+def test_nine_in_ten_hard_words_are_right_in_every_face(face):
+    odd = "Set the userID on macOS", "Use iOS or getURL", "yes | no I think"
+    cases = [(underlined(size, face), LINKS) for size in (14, 18, 26)]
+    wanted, found = Counter(), Counter()
+    for page, lines in [*cases, (drawn(*odd, face=face), odd)]:
+        wanted.update(" ".join(lines).split())
+        found.update(read(page)["ocr_text"].split())
+    assert (wanted - found).total() <= wanted.total() / 10
 
 
 def test_a_bracket_that_closes_another_kind_is_doubted():
@@ -227,19 +262,21 @@ def test_red_on_an_equally_bright_green_is_read():
     )
 
 
-def test_buttons_that_touch_are_not_one_word():
-    image = drawn((35, 60, "Cancel"), (135, 60, "OK"))
+@in_every_face
+def test_buttons_that_touch_are_not_one_word(face):
+    image = drawn((32, 60, "Cancel"), (135, 60, "OK"), face=face)
     for left, right in (25, 115), (117, 185):
         ImageDraw.Draw(image).rectangle((left, 50, right, 96), outline="grey")
     assert read(image)["ocr_text"].split() == ["Cancel", "OK"]
 
 
+@pytest.mark.parametrize("face", FACES[:4])
 @pytest.mark.parametrize("scale", [0.9, 1, 1.25])
 @pytest.mark.parametrize(("paper", "ink"), [("white", "black"), ("#20242c", "#d8dee9")])
-def test_a_table_is_the_same_at_any_size_and_in_either_theme(scale, paper, ink):
+def test_a_table_is_the_same_in_any_size_theme_and_face(scale, paper, ink, face):
     rows = ("Host", "Region", "Load"), ("db-2", "Frankfurt", "71%"), ("web-14", "Ohio", "8%")
     cells = [(30 + 190 * x, 24 + 36 * y, rows[y][x]) for y in range(3) for x in range(3)]
-    page = drawn(*cells, paper=paper, ink=ink, font_size=16)
+    page = drawn(*cells, paper=paper, ink=ink, font_size=16, face=face)
     page = page.resize([round(side * scale) for side in page.size], Image.Resampling.LANCZOS)
     lines = read(page)["ocr_text"].splitlines()
     assert [line for line in lines if "---" not in line] == [f"| {' | '.join(r)} |" for r in rows]
@@ -263,8 +300,9 @@ def test_a_sideways_tab_is_not_the_title():
 
 
 @pytest.mark.parametrize("line", ["a Filter is applied", "Size M or W", "Press Q to quit"])
-def test_a_lone_letter_that_is_text_is_not_taken_for_an_icon(line):
-    assert read(drawn(line, font_size=16))["ocr_text"] == line
+@in_every_face
+def test_a_lone_letter_that_is_text_is_not_taken_for_an_icon(line, face):
+    assert read(drawn(line, font_size=16, face=face))["ocr_text"] == line
 
 
 def test_a_line_of_lone_signs_is_kept_even_if_its_narrow_spaces_are_not():
@@ -285,6 +323,19 @@ def test_the_title_may_stand_in_the_middle_of_a_bar_of_buttons():
     bar = (20, 10, "Back"), (left, 10, "Edit alarm type"), (560, 10, "Done")
     page = drawn(*bar, (20, 120, "Name of the alarm"), (20, 190, "Sound"), size=(640, 420))
     assert read(page)["title"] == "Edit alarm type"
+
+
+def test_a_dialog_in_front_of_a_dimmed_page_gives_the_title():
+    rows = [(30, 110 + 40 * n, f"Invoice 204{n} is due on Friday") for n in range(9)]
+    page = drawn(*rows, size=(900, 520), font_size=15)
+    page.paste(drawn((30, 20, "Invoices"), size=(300, 70), font_size=26, face=BOLD))
+    dialog = drawn(
+        (24, 70, "This cannot be undone."), (330, 140, "Cancel"), size=(420, 190), font_size=15
+    )
+    dialog.paste(drawn((24, 18, "Delete invoice"), size=(300, 56), font_size=20, face=BOLD))
+    page = page.point(lambda shade: shade // 2)
+    page.paste(dialog, (270, 150))
+    assert read(page)["title"] == "Delete invoice"
 
 
 def test_the_bars_of_a_group_are_written_from_the_top_down():

@@ -1,4 +1,4 @@
-"""Score each stage of the reader alone, on rendered sources that training never saw.
+"""Score each stage of the reader alone, on sources that training never saw.
 
 A stage is given the truth in place of what the stages before it would find.
 """
@@ -8,6 +8,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 from random import Random
 from statistics import fmean
@@ -19,9 +20,10 @@ import numpy as np
 from describe_batch.document.model import text_of
 from describe_batch.reader.detection import controls, screens
 from describe_batch.reader.detection.sheet import Sheet
-from describe_batch.reader.drawings.diagrams import maps_of, nodes_of
+from describe_batch.reader.drawings.diagrams import maps_of
 from describe_batch.reader.drawings.maps import CAP, STEP
 from describe_batch.reader.drawings.routes import traced
+from describe_batch.reader.drawings.things import things_of
 from describe_batch.reader.layout.cells import spans_of_marks
 from describe_batch.reader.layout.links import Relation
 from describe_batch.reader.layout.neighbours import neighbours_of
@@ -31,7 +33,9 @@ from describe_batch.reader.places import Places
 from describe_batch.reader.recognition.recognise import Recogniser
 from describe_batch.reader.shapes import Mark, Span, TextBox, Token
 from describe_batch.reader.transcript import transcribe
+from training.dataset import examples
 from training.diagrams.truth import DIAGRAMS, HELD_OUT, Diagram
+from training.real.titles import Titled
 from training.relations import Item, Tree, items_of
 from training.render.catalogue import Split
 from training.truth import Screen, load, paths_of, worn
@@ -127,9 +131,8 @@ def _tracing(networks: Networks, diagram: Diagram) -> Outcomes:
     page = cv2.imdecode(np.frombuffer(diagram.png, np.uint8), cv2.IMREAD_COLOR_RGB)
     scale = CAP / diagram.cap
     maps = maps_of(networks.tracer, page, scale)
-    written = [
-        route.points[[0, -1]] * STEP / scale for route in traced(maps, nodes_of(maps)[0]).routes
-    ]
+    routes = traced(maps, things_of(maps, [], scale / STEP, diagram.cap)).routes
+    written = [route.points[[0, -1]] * STEP / scale for route in routes]
     true = [np.array([points[0], points[-1]]) for points, *_ in diagram.connectors]
 
     def are_alike(a: np.ndarray, b: np.ndarray) -> bool:
@@ -137,6 +140,16 @@ def _tracing(networks: Networks, diagram: Diagram) -> Outcomes:
 
     yield from (("connectors found", any(are_alike(a, b) for b in written)) for a in true)
     yield from (("routes that are right", any(are_alike(a, b) for b in true)) for a in written)
+
+
+def _titling(networks: Networks, page: Titled) -> Outcomes:
+    chances = networks.titles.run(None, {"features": page.features[None]})[0][0]
+    yield "titles that would do", bool(page.worth[chances.argmax()] > 0)
+
+
+def _titled(split: Split, count: int) -> Iterator[Titled]:
+    """Three real manuals are left out of training, and serve for both splits."""
+    return (Titled(*own) for own in islice(examples("titles", "validation"), count))
 
 
 def _screens(split: Split, count: int) -> Iterator[Screen]:
@@ -155,6 +168,7 @@ STAGES: dict[str, tuple[Callable[..., Outcomes], Callable[[Split, int], Iterator
     "recognition": (_recognition, _screens),
     "layout": (_layout, _screens),
     "tracing": (_tracing, _diagrams),
+    "titling": (_titling, _titled),
 }
 
 

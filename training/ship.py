@@ -20,6 +20,7 @@ _STAGE_OF = {
     "recogniser": "recognition",
     "links": "layout",
     "tracer": "tracing",
+    "titles": "titling",
 }
 _PICTURES = 300
 

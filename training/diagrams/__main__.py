@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from training.diagrams import composed, graphviz, mermaid
+from training.diagrams import composed, drawio, graphviz, mermaid
 from training.diagrams.truth import COUNTS, DIAGRAMS, Diagram
 from training.render.browser import camera
 from training.render.wording import Dice
@@ -19,6 +19,8 @@ def main() -> None:
     _render("composed", composed.diagram, share)
     _render("graphviz", graphviz.diagram, share)
     with camera(Dice(0)) as own:
+        drawio.load_into(own)
+        _render("drawio", partial(drawio.diagram, camera=own), share)
         mermaid.load_into(own)
         _render("mermaid", partial(mermaid.flowchart, camera=own), share)
         _render("mermaid-states", partial(mermaid.state_diagram, camera=own), share)

@@ -5,6 +5,7 @@ import math
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from training.diagrams.truth import (
     Connector,
@@ -12,8 +13,10 @@ from training.diagrams.truth import (
     Points,
     bezier,
     colour,
+    hull,
     label_lines,
     pairs_among,
+    rectangle,
 )
 from training.render.wording import Dice
 
@@ -39,10 +42,14 @@ def diagram(dice: Dice) -> Diagram:
     def placed(points: Points) -> Points:
         return [((x - left + _PAD) * scale, (top - y + _PAD) * scale) for x, y in points]
 
-    nodes = [placed(_outline(node)) for node in graph["objects"] if "pos" in node]
+    drawn = [own for own in graph["objects"] if "pos" in own or "bb" in own]
+    things = [(own, placed(hull(_outline(own)))) for own in drawn]
+    nodes = [outline for own, outline in things if "pos" in own]
+    frames = [outline for own, outline in things if own.get("shape") != "plaintext"]
+    titles = [placed(_title(own, size)) for own in drawn if "lp" in own]
     connectors = [_connector(edge["pos"]) for edge in graph["edges"] if "pos" in edge]
     connectors = [own._replace(points=placed(own.points)) for own in connectors]
-    return Diagram(pixels, 0.72 * size * scale, nodes, connectors)
+    return Diagram(pixels, 0.72 * size * scale, nodes, connectors, frames, titles)
 
 
 def markup(dice: Dice) -> str:
@@ -78,7 +85,8 @@ def _source(dice: Dice, size: int) -> str:
                 f' fillcolor="{colour(dice, (0.85, 0.97))}" {members}}}'
             )
     labelled, usual = dice.one(0, 0.3, 1), dice.weighted({"forward": 8, "none": 1})
-    for start, end in pairs_among(dice, count) + [(1, 1)] * dice.chance(0.1):
+    loops = [(1, 1)] if dice.chance(0.1) else []
+    for start, end in pairs_among(dice, count) + loops:
         label = "\\n".join(label_lines(dice, True)) if dice.chance(labelled) else ""
         style = dice.weighted({"solid": 8, "dashed": 2, "dotted": 0.5})
         way = dice.weighted({usual: 10, "both": 1, "back": 1})
@@ -86,7 +94,7 @@ def _source(dice: Dice, size: int) -> str:
     return "digraph {\n" + "\n".join(lines) + "\n}"
 
 
-def _outline(node: dict) -> Points:
+def _outline(node: dict[str, Any]) -> Points:
     points = []
     for step in node.get("_draw_", []):
         if step["op"] in "eE":
@@ -95,9 +103,18 @@ def _outline(node: dict) -> Points:
             points += [(x + across * math.cos(t), y + down * math.sin(t)) for t in turns]
         elif step["op"] in "pPbB":
             points += bezier(step["points"]) if step["op"] in "bB" else step["points"]
-    x, y = map(float, node["pos"].split(","))
-    across, down = 36 * float(node["width"]), 36 * float(node["height"])
-    return points or [(x + a * across, y + b * down) for a in (-1, 1) for b in (-1, 1)]
+    if "bb" in node:  # a cluster
+        return points or rectangle(*map(float, node["bb"].split(",")))
+    return points or _around(node["pos"], 72 * float(node["width"]), 72 * float(node["height"]))
+
+
+def _title(cluster: dict[str, Any], size: float) -> Points:
+    return _around(cluster["lp"], 72 * float(cluster["lwidth"]), size)
+
+
+def _around(middle: str, width: float, height: float) -> Points:
+    x, y = map(float, middle.split(","))
+    return rectangle(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
 
 
 def _connector(position: str) -> Connector:

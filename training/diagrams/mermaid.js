@@ -1,4 +1,5 @@
-// Draws a Mermaid diagram, and returns its size, its nodes' outlines and its connectors.
+// Draws a Mermaid diagram, and returns its size, the outlines of its nodes, clusters and
+// clusters' names, and its connectors.
 async ([source, config, paper]) => {
   document.body.style.cssText = `margin: 12px; background: ${paper}`;
   mermaid.initialize({ startOnLoad: false, ...config });
@@ -25,6 +26,8 @@ async ([source, config, paper]) => {
   return [
     [right + 12, bottom + 12],
     [...svg.querySelectorAll("g.node, g.rough-node")].map(outline),
+    [...svg.querySelectorAll("g.cluster > rect")].map(outline),
+    [...svg.querySelectorAll("g.cluster-label")].map(outline),
     [...svg.querySelectorAll("path.flowchart-link, path.transition, path.relation")].map((path) => [
       along(path, 8),
       has(path, "start"),

@@ -3,7 +3,7 @@
 import math
 from pathlib import Path
 
-from training.diagrams.truth import Connector, Diagram, colour, label_lines, pairs_among
+from training.diagrams.truth import Connector, Diagram, colour, hull, label_lines, pairs_among
 from training.render.browser import Camera
 from training.render.catalogue import Source
 from training.render.packages import unpacked
@@ -13,7 +13,7 @@ PACKAGE = Source("mermaid", "template", 0, "MIT", "mermaid@11.4.1")
 _CAP = 11.5  # pixels
 _HEAD_BEYOND_PATH = 4  # pixels
 _BRACKETS = ["[]", "[]", "[]", "()", "([])", "[()]", "(())", "{}", "{{}}", "[//]", "[[]]"]
-_SCRIPT = Path(__file__).with_suffix(".js").read_text().partition("\n")[2].rstrip(";\n")
+_SCRIPT = Path(__file__).with_suffix(".js").read_text()
 
 
 def load_into(camera: Camera) -> None:
@@ -56,9 +56,11 @@ def _drawn(dice: Dice, camera: Camera, lines: list[str]) -> Diagram:
     theme = dice.one("default", "default", "neutral", "forest", "base", "dark")
     config = {"theme": theme, "flowchart": {"curve": dice.one("basis", "basis", "linear", "step")}}
     paper = "#1e1e24" if theme == "dark" else "white"
-    size, nodes, paths = camera.page.evaluate(_SCRIPT, ["\n".join(lines), config, paper])
+    drawn = camera.page.evaluate(_SCRIPT, ["\n".join(lines), config, paper])
+    size, outlines, clusters, titles, paths = drawn
     camera.set_screen(*map(math.ceil, size), 1)
-    return Diagram(camera.page.screenshot(), _CAP, nodes, [_to_the_tips(*path) for path in paths])
+    nodes, connectors = list(map(hull, outlines)), [_to_the_tips(*path) for path in paths]
+    return Diagram(camera.page.screenshot(), _CAP, nodes, connectors, nodes + clusters, titles)
 
 
 def _to_the_tips(points: list, has_first_head: bool, has_last_head: bool) -> Connector:

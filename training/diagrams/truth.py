@@ -6,11 +6,14 @@ import textwrap
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
+import numpy as np
+
 from training.gather import MATERIAL
 from training.render.wording import Dice, Wording
 
 DIAGRAMS = MATERIAL / "diagrams"
-COUNTS = {"composed": 3000, "graphviz": 800, "mermaid": 400, "mermaid-states": 40}
+COUNTS = {"composed": 3000, "drawio": 700, "graphviz": 500, "mermaid": 250, "mermaid-states": 40}
 HELD_OUT = "mermaid-states"
 Points = list[tuple[float, float]]
 
@@ -27,8 +30,12 @@ class Diagram(NamedTuple):
     cap: float
     """The height of its capitals."""
     nodes: list[Points]
-    """The outline of each thing that a connector can end at, with its label."""
+    """The outline of each thing that holds no other, with its label."""
     connectors: list[Connector]
+    frames: list[Points]
+    """The outlines that are drawn, of nodes and of the containers around them."""
+    titles: list[Points]
+    """The outline of each container's name."""
 
     def save(self, path: Path) -> None:
         path.with_suffix(".png").write_bytes(self.png)
@@ -37,9 +44,9 @@ class Diagram(NamedTuple):
 
     @classmethod
     def load(cls, path: Path) -> "Diagram":
-        cap, nodes, connectors = json.loads(path.with_suffix(".json").read_text())
+        cap, nodes, connectors, frames, titles = json.loads(path.with_suffix(".json").read_text())
         png = path.with_suffix(".png").read_bytes()
-        return cls(png, cap, nodes, [Connector(*own) for own in connectors])
+        return cls(png, cap, nodes, [Connector(*own) for own in connectors], frames, titles)
 
 
 def pairs_among(dice: Dice, count: int) -> list[tuple[int, int]]:
@@ -73,3 +80,11 @@ def bezier(points: Points) -> Points:
             weighted = list(zip(weights, points[start : start + 4], strict=True))
             along.append(tuple(sum(w * point[axis] for w, point in weighted) for axis in (0, 1)))
     return along
+
+
+def rectangle(left: float, top: float, right: float, bottom: float) -> Points:
+    return [(left, top), (right, top), (right, bottom), (left, bottom)]
+
+
+def hull(points: Points) -> Points:
+    return [(x, y) for x, y in cv2.convexHull(np.array(points, np.float32))[:, 0].tolist()]

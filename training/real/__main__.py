@@ -4,11 +4,10 @@ import csv
 from itertools import groupby
 from pathlib import Path
 
-from training.gather import MATERIAL
 from training.real.git import fetched
 
-CORPUS = MATERIAL / "real"
 _HERE = Path(__file__).parent
+CORPUS = _HERE.with_name("material") / "real"
 
 
 def main() -> None:

@@ -38,8 +38,8 @@ from training.samples import Sample, spelt
 from training.scenes import Scene, scene_of_screenshot
 
 MANUALS = MATERIAL / "manuals"
-_HASH = 10  # characters of a picture's name that marks.tsv gives
-_PICTURES = {"all": 110, "lines": 330}  # of a manual, by its use
+HASH = 10  # characters of a picture's name that its labels give
+_PICTURES = {"all": 110, "lines": 330, "titles": 45}  # of a manual, by its use
 _BYTES = range(15_000, 1_200_001)
 _LONGEST = 60  # cap heights
 
@@ -149,7 +149,7 @@ def _marks() -> dict[str, Texts]:
 
 def _surroundings(folder: Path) -> Iterator[Surroundings]:
     for path in sorted(folder.iterdir()):
-        if known := [mark for mark in _marks()[path.name[:_HASH]] if mark[1] != "unknown"]:
+        if known := [mark for mark in _marks()[path.name[:HASH]] if mark[1] != "unknown"]:
             page = cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)
             yield from (surroundings_of(page, box.box, kind) for box, kind in known)
 
@@ -158,7 +158,7 @@ def _scenes(folder: Path, texts: dict[str, Texts]) -> Iterator[Scene | None]:
     for name, own in texts.items():
         page, things = (
             cv2.imread(str(folder / name), cv2.IMREAD_COLOR_RGB),
-            own + _marks()[name[:_HASH]],
+            own + _marks()[name[:HASH]],
         )
         yield from (
             scene_of_screenshot(page, things, Random(f"{name} {n}")) for n in range(_WEARINGS)
@@ -177,6 +177,8 @@ def main() -> None:
     labeller = Labeller(Networks(weights=parser.parse_args().weights))
     for row in _rows("manuals.tsv"):
         folder = _pictures_of(row["repo"], row["commit"], _PICTURES[row["use"]])
+        if row["use"] == "titles":
+            continue
         lines, found, scenes, controls = (
             SHARDS / "train" / f"real-{folder.name}.{kind}"
             for kind in ("recogniser", "texts", "detector", "real-controls")

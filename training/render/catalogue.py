@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 Split = Literal["train", "validation", "test"]
-Maker = Literal["template", "kit", "genre", "django", "qt", "gtk"]
+Maker = Literal["template", "kit", "genre", "django", "qt", "gtk", "drawio"]
 
 
 class Source(NamedTuple):

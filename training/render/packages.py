@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import tarfile
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from training.gather import MATERIAL
@@ -18,7 +19,11 @@ def unpacked(source: Source) -> Path:
     if source.package and not folder.exists():
         PACKAGES.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=PACKAGES) as name:
-            fetch = {"qt": _forms_on_github, "gtk": _debian_binary}.get(source.maker, _npm)
+            fetch = {
+                "qt": partial(_files_on_github, ["*.ui"]),
+                "drawio": partial(_files_on_github, ["*.xml", "*.drawio"]),
+                "gtk": _debian_binary,
+            }.get(source.maker, _npm)
             fetch(source.package, Path(name)).rename(folder)
     return folder
 
@@ -36,13 +41,13 @@ def _debian_binary(package: str, scratch: Path) -> Path:
     return scratch / "package"
 
 
-def _forms_on_github(package: str, scratch: Path) -> Path:
+def _files_on_github(patterns: list[str], package: str, scratch: Path) -> Path:
     repository, _, commit = package.partition("@")
     (folder := scratch / "package").mkdir()
     for arguments in (
         ["init"],
         ["fetch", "--depth=1", f"https://github.com/{repository}", commit],
-        ["checkout", commit, "--", "*.ui"],
+        ["checkout", commit, "--", *patterns],
     ):
         subprocess.run(["git", *arguments], cwd=folder, check=True, capture_output=True)
     shutil.rmtree(folder / ".git")

@@ -52,6 +52,8 @@ class Word(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """How many stand before it. Only code keeps those that start a line."""
     control: Control | None = None
     """The state of a check box, radio button or switch, if it is one and not a word."""
+    is_in_title: bool = False
+    """Whether it is part of what the page calls itself."""
 
     @property
     def is_doubtful(self) -> bool:

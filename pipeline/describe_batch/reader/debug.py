@@ -78,7 +78,9 @@ def _links(networks: Networks, page: PageText) -> Image.Image:
 
 def _layout(networks: Networks, page: PageText) -> Image.Image:
     image, pen = _faded(page, 0.5)
-    for number, block in enumerate(lay_out(networks.links, page.pixels, page.spans, page.marks), 1):
+    for number, block in enumerate(
+        lay_out(networks, page.pixels, page.spans, page.marks).blocks, 1
+    ):
         pen.rectangle(block.box.grown(2, 2).edges, outline="blue")
         pen.text((block.box.right + 4, block.box.top), f"{number} {block.kind}", "red")
     return image

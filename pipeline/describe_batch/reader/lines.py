@@ -36,7 +36,6 @@ class PageText:
     to_original: MatLike | None = None
     """The homography from the spans' boxes back to the page as it was given."""
     codes: Sequence[Block] = ()
-    hints_at_a_diagram: bool = False
 
 
 class OtherEngine(Protocol):
@@ -70,8 +69,8 @@ class LineReader:
         spans = [span for _, span in lines]
         spans = other.reread(sheet.page, spans) if other else doubting_accents(spans)
         size = page.shape[1], page.shape[0]
-        sights, hints = scenery_of(sheet, spans, bool(sure_controls(marks)))
-        return PageText(spans, marks, sheet.page, size, sights, back, codes_on(sheet, spans), hints)
+        sights = scenery_of(sheet, spans, bool(sure_controls(marks)))
+        return PageText(spans, marks, sheet.page, size, sights, back, codes_on(sheet, spans))
 
     def _lines_on(
         self, sheet: Sheet, checkpoint: Callable[[], None]

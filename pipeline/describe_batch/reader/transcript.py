@@ -13,7 +13,7 @@ from describe_batch.reader.layout.page import lay_out
 from describe_batch.reader.lines import PageText
 from describe_batch.reader.networks import Networks
 from describe_batch.reader.recognition.sifting import sift
-from describe_batch.reader.shapes import Token
+from describe_batch.reader.shapes import Span, Token
 
 _STACKED = 4  # cap heights
 _WORDS_OF_AN_ENTRY = 3
@@ -27,8 +27,8 @@ def transcribe(pages: Iterable[tuple[int, PageText]], networks: Networks) -> Rea
         sifted = sift([s for s in page.spans if not any(c.box.holds(s.box) for c in page.codes)])
         foreign, illegible = foreign + sifted.foreign, illegible + sifted.illegible
         drawn = drawings_on(networks, page, sifted.spans)
-        blocks = lay_out(networks.links, drawn.pixels, drawn.spans, page.marks) + drawn.blocks
-        done.append(Page(number, tuple(_written(blocks, page))))
+        blocks, title = lay_out(networks, drawn.pixels, drawn.spans, page.marks)
+        done.append(Page(number, tuple(_written(blocks + drawn.blocks, title, page))))
         if drawn.has_diagram:
             sights.add("drawing")
         if drawn.is_partial:
@@ -46,12 +46,14 @@ def transcribe(pages: Iterable[tuple[int, PageText]], networks: Networks) -> Rea
     return Reading(tuple(done), tuple(warnings), foreign > 0, tuple(sorted(sights)))
 
 
-def _written(blocks: list[Block], page: PageText) -> Iterator[model.Block]:
+def _written(blocks: list[Block], title: Iterable[Span], page: PageText) -> Iterator[model.Block]:
+    titled = {token.box for span in title for token in span.tokens}
+
+    def words(cell: Iterable[Token]) -> tuple[Word, ...]:
+        return tuple(_word(token, token.box in titled, page) for token in cell)
+
     for previous, block in zip([None, *blocks], blocks, strict=False):
-        lines = [
-            Line(tuple(tuple(_word(token, page) for token in cell) for cell in cells))
-            for cells in block.lines
-        ]
+        lines = [Line(tuple(map(words, cells))) for cells in block.lines]
         is_listed = previous and _read_as_a_list(previous, block)
         yield written(block.kind, lines, block.header_rows, "\n" if is_listed else "\n\n")
 
@@ -66,9 +68,9 @@ def _read_as_a_list(above: Block, below: Block) -> bool:
     return above.kind == below.kind == "fields" or (both_short and is_stacked)
 
 
-def _word(token: Token, page: PageText) -> Word:
+def _word(token: Token, is_in_title: bool, page: PageText) -> Word:
     box = token.box if page.to_original is None else moved(token.box, page.to_original)
     width, height = page.original_size
     edges = box.left / width, box.top / height, box.right / width, box.bottom / height
     shares = model.Box(*(round(min(max(edge, 0), 1), 5) for edge in edges))
-    return Word(token.text, shares, round(token.doubt, 2), token.spaces, token.control)
+    return Word(token.text, shares, round(token.doubt, 2), token.spaces, token.control, is_in_title)

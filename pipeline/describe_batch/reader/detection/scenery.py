@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from itertools import pairwise
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -22,7 +21,6 @@ _THINNEST_SHAPE = 1.2
 _BETWEEN_TICKS = 1.8
 _SWATCH = 0.5, 2.5
 # In glyph heights for each letter of the page:
-_SOME_CURVES = 0.05
 _MANY_CURVES = 0.25
 # In shades:
 _COLOURFUL = 24
@@ -37,18 +35,11 @@ _MANY_SHAPES = 0.15
 _A_SERIES = 0.002, 0.35
 
 _FEW_LETTERS = 200
-_LISTED = 0.55  # of the lines
 _PATCH = 9, 9  # pixels
 _SAMPLED = 4000  # pixels
 
 
-class Scenery(NamedTuple):
-    sights: set[Sight]
-    hints_at_a_diagram: bool
-    """Too weakly to pay a model for, but enough for our tracer to look."""
-
-
-def scenery_of(sheet: Sheet, spans: list[Span], has_controls: bool) -> Scenery:
+def scenery_of(sheet: Sheet, spans: list[Span], has_controls: bool) -> set[Sight]:
     """On a page with controls, curves and patches of colour are those of switches and icons."""
     spans = [span for span in spans if span.text]
     letters = sum(len(span.text) for span in spans)
@@ -63,16 +54,15 @@ def scenery_of(sheet: Sheet, spans: list[Span], has_controls: bool) -> Scenery:
     shapes = float(_coloured_shapes(small, is_text, size / step).mean())
     is_paper = sheet.is_photo and small.mean() > _PAPER
     is_a_scan = is_paper and letters > _FEW_LETTERS and shapes < _SOME_SHAPES
-    is_scattered = letters < _FEW_LETTERS and len(spans) > 3 and _aligned(spans, size) < _LISTED
-    curves, is_flat = _curves(sheet, spans), (change < _TEXTURED) & (is_text == 0)
+    is_flat = (change < _TEXTURED) & (is_text == 0)
     found: dict[Sight, bool] = {
         "picture": texture > _MUCH_TEXTURE and not is_a_scan,
         "plot": _has_axis(spans, size),
         "legend": not has_controls and _has_legend(sheet, spans, small[is_flat]),
-        "drawing": not has_controls and (curves > _MANY_CURVES * letters or shapes > _MANY_SHAPES),
+        "drawing": not has_controls
+        and (shapes > _MANY_SHAPES or _curves(sheet, spans) > _MANY_CURVES * letters),
     }
-    hints = curves > _SOME_CURVES * letters or shapes > _MANY_SHAPES or is_scattered
-    return Scenery({sight for sight, is_seen in found.items() if is_seen}, hints)
+    return {sight for sight, is_seen in found.items() if is_seen}
 
 
 def _texture(change: MatLike, is_text: MatLike) -> float:
@@ -111,13 +101,6 @@ def _coloured_shapes(small: MatLike, is_text: MatLike, size: float) -> MatLike:
     is_bare = np.bincount(labels[is_text > 0], minlength=len(stats)) < 0.25 * area
     is_large = np.minimum(width, height) > _LARGER_THAN_AN_ICON * size
     return np.asarray((is_inner & is_bare & is_large).take(labels))
-
-
-def _aligned(spans: list[Span], size: float) -> float:
-    """The share of lines that start where another does. In a diagram, few do."""
-    lefts = np.sort([span.box.left for span in spans])
-    is_near = np.diff(lefts, prepend=-np.inf, append=np.inf) < size / 4
-    return float(np.mean(is_near[1:] | is_near[:-1]))
 
 
 def _has_axis(spans: list[Span], size: float) -> bool:

@@ -11,8 +11,9 @@ import numpy as np
 from cv2.typing import MatLike
 
 from describe_batch.document.model import Sign
-from describe_batch.reader.drawings.maps import CAP, STEP, Map
+from describe_batch.reader.drawings.maps import CAP, STEP, THUMBNAIL, Map
 from describe_batch.reader.drawings.routes import Route, traced
+from describe_batch.reader.drawings.things import things_of
 from describe_batch.reader.geometry import letter_height, rows
 from describe_batch.reader.layout.blocks import Block, Cell, Tokens, joined
 from describe_batch.reader.runtime import InferenceSession
@@ -23,21 +24,15 @@ _MOST_PIXELS = 2_500_000
 _MOST_ENLARGED = 1.6
 _ZOOMS = 0.72, 0.8, 0.9, 0.95, 1.06, 1.12, 1.25, 1.38
 _VOTES = {"->": 3, "<->": 5, "--": 7}  # a plain line is often one whose head was not seen
-_IN_A_NODE = 0.5
-_SURE_OF_A_LETTER = 0.1  # its doubt
-_SQUARE = np.ones((3, 3), np.uint8)
-_PARTLY_A_NODE = 0.2  # its mean chance
-_SMALLEST_NODE = 30  # cells
-_AROUND_A_TEXT = 4  # cells
 _WORDS_THAT_NAME = 4
 _DOUBTFUL = 0.5
 _LINES_OF_A_NAME = 4
 _FEWEST_PLAIN_LINES = 3  # of a diagram without any arrowhead
-_MOST_LOOSE = 0.8  # the share of a diagram's texts that may stand outside its nodes
+# Mean chances of a diagram:
+_WORTH_A_LOOK = 0.5
+_A_DIAGRAM = 0.7
 # In cap heights:
-_TO_A_CAPTION = 2.4
 _TO_A_LABEL = 1.5
-_BETWEEN_LINES = 1.1
 _CLEARLY_NEARER = 0.4
 
 
@@ -69,6 +64,8 @@ class _Look(NamedTuple):
 
 def diagram_on(network: InferenceSession, page: MatLike, spans: list[Span]) -> Diagram | None:
     """It is looked at in nine sizes, and an arrow counts if the looks agree on it."""
+    if _chance_of_a_diagram(network, page) < _WORTH_A_LOOK:
+        return None
     largest = math.sqrt(_MOST_PIXELS / len(page) / page.shape[1])
     scale = min(CAP / letter_height(spans), _MOST_ENLARGED, largest)
     if not (first := _look(network, page, spans, scale)):
@@ -89,6 +86,16 @@ def diagram_on(network: InferenceSession, page: MatLike, spans: list[Span]) -> D
     return Diagram(block, used, first.is_partial or bool(seen[0] - _identities(agreed)))
 
 
+def _chance_of_a_diagram(network: InferenceSession, page: MatLike) -> float:
+    """From a thumbnail, which spares an ordinary screenshot a look at its full size."""
+    step = max(max(page.shape) // (2 * THUMBNAIL), 1)
+    small = np.ascontiguousarray(page[::step, ::step]) if _FAST else page
+    return float(maps_of(network, small, THUMBNAIL / max(small.shape))[Map.DIAGRAM].mean())
+
+
+_FAST = False
+
+
 def _votes_against(arrow: _Arrow, seen: list[set[object]]) -> int:
     """How many looks have only the opposite arrow. `seen` has the identities of each look."""
     opposite = arrow._replace(start=arrow.end, end=arrow.start).identity
@@ -104,23 +111,17 @@ def _look(
 ) -> _Look | None:
     """None if it is no diagram."""
     maps, to_cells, cap = maps_of(network, page, scale), scale / STEP, letter_height(spans)
-    nodes, stats = nodes_of(_with_whole_texts(maps, _paragraphs(spans, cap), to_cells))
-    names, loose = _names(spans, nodes, to_cells)
-    if len(loose) > _MOST_LOOSE * len(spans):
+    if maps[Map.DIAGRAM].mean() < _A_DIAGRAM:
         return None
-    routes, loose_ends = traced(maps, nodes)
-    linked = {end.node for route in routes for end in route[:2]}
-    free = loose + [span for node in names.keys() - linked for span in names[node]]
-    for node in linked:
-        if not _is_a_name(names.get(node, [])):
-            left, top, width, height = stats[node, :4] / to_cells
-            names[node] = _caption(Box(left, top, left + width, top + height), free, cap)
-    named = [r for r in routes if _is_a_name(names[r.start.node]) and _is_a_name(names[r.end.node])]
+    things = things_of(maps, spans, to_cells, cap)
+    routes, loose_ends = traced(maps, things)
+    names = things.names
+    named = [r for r in routes if names[r.start.node] and names[r.end.node]]
     has_heads = any(route.end.has_head for route in routes)
     if not (has_heads or len(named) >= _FEWEST_PLAIN_LINES):
         return None
-    captions = {span for node in linked for span in names[node]}
-    labels = _labels(routes, [span for span in loose if span not in captions], to_cells, cap)
+    ends = [names[end.node] for route in routes for end in route[:2]]
+    labels = _labels(routes, [own for own in things.loose if own not in ends], to_cells, cap)
     arrows = {_arrow_of(route, names): labels.get(id(route.points), []) for route in named}
     return _Look(arrows, loose_ends > 0 or len(named) < len(routes))
 
@@ -151,73 +152,12 @@ def maps_of(network: InferenceSession, page: MatLike, scale: float) -> MatLike:
     return np.asarray(network.run(None, {"x": pixels[None].astype(np.float32)})[0][0])
 
 
-def nodes_of(maps: MatLike) -> tuple[MatLike, MatLike]:
-    """The number of the node that covers each cell, and each node's left, top, width and height."""
-    is_node = (maps[Map.NODE] > _IN_A_NODE).view(np.uint8)
-    is_node = cv2.morphologyEx(is_node, cv2.MORPH_OPEN, _SQUARE)
-    _, nodes, stats, _ = cv2.connectedComponentsWithStats(is_node, connectivity=4)
-    nodes[stats[nodes, cv2.CC_STAT_AREA] < _SMALLEST_NODE] = 0
-    return nodes, stats
-
-
-def _with_whole_texts(maps: MatLike, paragraphs: list[list[Span]], to_cells: float) -> MatLike:
-    """A text without a shape can be a node, and the tracer then marks only a part of it."""
-    maps = maps.copy()
-    for spans in paragraphs:
-        box = Box(*(edge * to_cells for edge in Box.around(span.box for span in spans).edges))
-        inside = maps[Map.NODE][box.grown(1, 1).pixels]
-        around = maps[Map.NODE][box.grown(_AROUND_A_TEXT, _AROUND_A_TEXT).pixels]
-        rim = (around.sum() - inside.sum()) / max(around.size - inside.size, 1)
-        if inside.size and inside.mean() > _PARTLY_A_NODE and rim < _IN_A_NODE:
-            inside[:] = 1
-    return maps
-
-
-def _names(
-    spans: list[Span], nodes: MatLike, to_cells: float
-) -> tuple[dict[int, list[Span]], list[Span]]:
-    """The texts of each node, and those that are in none."""
-    names, loose = defaultdict[int, list[Span]](list), list[Span]()
-    for span in spans:
-        under = nodes[Box(*(edge * to_cells for edge in span.box.edges)).pixels].ravel()
-        node = int(np.bincount(under).argmax()) if under.size else 0
-        (names[node] if node else loose).append(span)
-    return dict(names), loose
-
-
-def _caption(box: Box, loose: list[Span], cap: float) -> list[Span]:
-    """Of a node with no text in it."""
-    reach = box.grown(0, _TO_A_CAPTION * cap)
-    near = [s for s in loose if reach.touches(s.box) and box.left < s.box.centre_x < box.right]
-    below = [span for span in near if span.box.centre_y > box.centre_y]
-    return next((own for own in _paragraphs(loose, cap) if {*own} & {*(below or near)[:1]}), [])
-
-
-def _is_a_name(spans: list[Span]) -> bool:
-    """An icon is sometimes read as a sign or a letter, but seldom surely."""
-    tokens = [token for span in spans for token in span.tokens if any(map(str.isalnum, token.text))]
-    return any(len(token.text) > 1 or token.doubt < _SURE_OF_A_LETTER for token in tokens)
-
-
-def _paragraphs(spans: list[Span], cap: float) -> list[list[Span]]:
-    """Lines that stand close under each other are one text."""
-    found: list[list[Span]] = []
-    for span in sorted(spans, key=lambda span: span.box.top):
-        reach = span.box.grown(0, _BETWEEN_LINES * cap)
-        above = (own for own in found if own[-1].box.touches(reach))
-        if own := next((own for own in above if not (span.angle or own[-1].angle)), None):
-            own.append(span)
-        else:
-            found.append([span])
-    return found
-
-
 def _labels(
-    routes: list[Route], loose: list[Span], to_cells: float, cap: float
+    routes: list[Route], loose: list[list[Span]], to_cells: float, cap: float
 ) -> dict[int, list[Span]]:
     """By the `id` of each route's points, the text that is clearly nearest to its middle."""
     best: dict[int, tuple[float, list[Span]]] = {}
-    for own in filter(_is_a_name, _paragraphs(loose, cap)):
+    for own in loose:
         box = Box.around(span.box for span in own)
         centre, half = (box.centre_x, box.centre_y), (box.width / 2, box.height / 2)
         gaps = []

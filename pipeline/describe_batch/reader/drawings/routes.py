@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from cv2.typing import MatLike
 from describe_batch.document.model import Sign
 from describe_batch.reader.drawings.maps import Map
 from describe_batch.reader.drawings.skeleton import Branch, branches_of
+from describe_batch.reader.drawings.things import Things
 
 _ON_A_LINE = 0.4
 _SURE_LINE = 0.75  # its mean chance
@@ -23,11 +24,18 @@ _A_TRACE = 0.05
 _NO_HEAD = 0.3
 _SURE_HEAD = 0.85
 _LIKELIER = 0.5
+_A_TAIL = 0.5
+_AN_END = 0.35  # of a head or a tail
 # In cells of the maps:
 _CLEAR_OF_NODES = 2
 _SPUR = 5
 _BEARING = 8  # over which a direction is measured
-_AHEAD = 16  # from an end to its node
+_AHEAD = 10  # from where a line stops to its node
+_FAR_AHEAD = 24  # from a head or a tail
+_TO_OTHERS = 14
+_NEARER = 3
+_CONE = 8
+_ASIDE = 1.6
 _BESIDE = 5
 _TO_A_HEAD = 6
 _APPROACH = 2.5  # by which a line comes nearer to a node, over `_BEARING`
@@ -50,7 +58,8 @@ class End:
     node: int
     """0 if it ends at none."""
     head: float
-    """The chance that it has one."""
+    tail: float
+    """The chances that it has a head, and that the connector ends without one."""
 
     @property
     def has_head(self) -> bool:
@@ -70,7 +79,7 @@ class Route(NamedTuple):
         if min(self.start.head, self.end.head) > _SURE_HEAD:
             return "<->"
         if max(self.start.head, self.end.head) < _NO_HEAD:
-            return "--"
+            return "--" if min(self.start.tail, self.end.tail) > _A_TAIL else None
         return "->" if self.end.has_head and self.end.head - self.start.head > _LIKELIER else None
 
 
@@ -85,16 +94,14 @@ _Tip = tuple[int, int]
 """A branch's number, and 0 for its first point or 1 for its last."""
 
 
-def traced(maps: MatLike, nodes: MatLike) -> Traced:
-    """`nodes` has the number of the node that covers each cell, or 0."""
-    distance = cv2.distanceTransform((nodes == 0).view(np.uint8), cv2.DIST_L2, 3)
+def traced(maps: MatLike, things: Things) -> Traced:
+    distance = cv2.distanceTransform((things.nodes == 0).view(np.uint8), cv2.DIST_L2, 3)
     lines = (maps[Map.LINE] > _ON_A_LINE) & (distance > _CLEAR_OF_NODES)
     branches = branches_of(lines.view(np.uint8))
     if len(branches) > _MOST_BRANCHES:
         return Traced([], 0)
-    web = _Web(
-        [part for b in branches for part in _split_at_nodes(b, distance)], maps, nodes, distance
-    )
+    parts = [part for branch in branches for part in _split_at_nodes(branch, distance)]
+    web = _Web(parts, maps, things, distance)
     chosen: dict[frozenset[End], Route] = {}
     for tip in web.ends:
         if route := _best(list(web.routes_from(tip))):
@@ -107,10 +114,11 @@ def traced(maps: MatLike, nodes: MatLike) -> Traced:
 
 class _Web:
     def __init__(
-        self, branches: list[Branch], maps: MatLike, nodes: MatLike, distance: MatLike
+        self, branches: list[Branch], maps: MatLike, things: Things, distance: MatLike
     ) -> None:
-        self._branches, self._nodes = branches, nodes
-        self._distance, self._heads = distance, _peaks_of(maps[Map.HEAD])
+        self._branches, self._nodes, self._others = branches, things.nodes, things.others
+        self._distance = distance
+        self._heads, self._tails = _peaks_of(maps[Map.HEAD]), _peaks_of(maps[Map.TAIL])
         self._meeting = defaultdict[int, list[_Tip]](list)
         self._junction_of: dict[_Tip, int] = {}
         self.ends: dict[_Tip, End] = {}
@@ -161,7 +169,7 @@ class _Web:
                 self.ends |= ends
             elif len(nodes := np.unique(near[near > 0])) == 1:
                 inward = {
-                    tip: End(int(nodes[0]), end.head)
+                    tip: replace(end, node=int(nodes[0]))
                     for tip, end in ends.items()
                     if end.node == nodes[0] or self._approaches(tip)
                 }
@@ -190,18 +198,32 @@ class _Web:
                     self._join(-number, tip)
 
     def _end(self, tip: _Tip) -> End:
-        points, bearing = self._outward(tip), self._bearing(tip)
-        ahead = points[-1] + bearing * np.arange(_AHEAD)[:, None]
-        turned = np.array([-bearing[1], bearing[0]])
-        slanting = [
-            ahead[:_BESIDE] + side * turned * np.arange(_BESIDE)[:, None] for side in (-1, 1)
-        ]
-        met = _at(self._nodes, np.vstack([ahead[:_BESIDE], *slanting, ahead[_BESIDE:]]))
-        # On a short line, the other end's head is near too.
-        own, other = (np.hypot(*(self._heads[:, :2] - points[n]).T) for n in (-1, 0))
+        head, tail = self._peak_at(tip, self._heads), self._peak_at(tip, self._tails)
+        is_an_end = head + tail > _AN_END
+        node, to_node = self._ahead(tip, self._nodes, _FAR_AHEAD if is_an_end else _AHEAD)
+        other, to_other = self._ahead(tip, self._others, _TO_OTHERS)
+        if is_an_end and other and to_node > max(to_other + _NEARER, _BESIDE):
+            node = other
+        return End(node, head, tail)
+
+    def _peak_at(self, tip: _Tip, peaks: MatLike) -> float:
+        """On a short line, that of the other end is near too."""
+        points = self._outward(tip)
+        own, other = (np.hypot(*(peaks[:, :2] - points[n]).T) for n in (-1, 0))
         is_free = not self._branches[tip[0]].junctions[1 - tip[1]]
-        head = self._heads[(own < _TO_A_HEAD) & ((own <= other) | (not is_free)), 2].max(initial=0)
-        return End(int(met[met > 0][0]) if met.any() else 0, float(head))
+        return float(peaks[(own < _TO_A_HEAD) & ((own <= other) | (not is_free)), 2].max(initial=0))
+
+    def _ahead(self, tip: _Tip, things: MatLike, reach: int) -> tuple[int, float]:
+        """The first thing that it points at, or 0, and how far off that is."""
+        bearing, steps = self._bearing(tip), np.arange(reach)[:, None]
+        aside = np.array([-bearing[1], bearing[0]]) * np.minimum(steps, _BESIDE - 1 + steps / _CONE)
+        rays = (
+            self._outward(tip)[-1] + bearing * steps + np.array([0, -1, 1])[:, None, None] * aside
+        )
+        met = _at(things, rays.reshape(-1, 2))
+        distances = (steps.T * np.array([[1], [_ASIDE], [_ASIDE]])).ravel()
+        nearest = int(np.where(met > 0, distances, math.inf).argmin())
+        return (int(met[nearest]), distances[nearest]) if met.any() else (0, math.inf)
 
     def _outward(self, tip: _Tip) -> MatLike:
         """The branch's points, ending at this tip."""

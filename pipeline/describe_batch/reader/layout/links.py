@@ -60,6 +60,8 @@ class Links(NamedTuple):
     downwards: list[Link]
     roles: dict[Span, list[float]]
     """The chance of each `Role`."""
+    looks: Floats
+    """What the model was told of each span, in the order of `roles`."""
 
     def both_ways(self) -> Iterator[Link]:
         yield from self.sideways
@@ -77,7 +79,7 @@ def links_of(network: InferenceSession, page: MatLike, spans: Sequence[Span]) ->
     first, second, is_below, _ = graph.neighbours
     ends = np.stack([first, second, is_below]).astype(np.int64)
     relations, roles = network.run(None, {"nodes": graph.nodes, "edges": graph.edges, "ends": ends})
-    links = Links([], [], dict(zip(spans, roles.tolist(), strict=True)))
+    links = Links([], [], dict(zip(spans, roles.tolist(), strict=True)), graph.nodes)
     for (a, b, is_downwards), chances in zip(ends.T.tolist(), relations.tolist(), strict=True):
         (links.downwards if is_downwards else links.sideways).append(
             Link(spans[a], spans[b], chances)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 from cv2.typing import MatLike
 
@@ -17,8 +18,9 @@ from describe_batch.reader.layout.order import in_reading_order
 from describe_batch.reader.layout.rows import rows_of
 from describe_batch.reader.layout.tables import tables_among
 from describe_batch.reader.layout.text import blocks_of
+from describe_batch.reader.layout.title import title_on
+from describe_batch.reader.networks import Networks
 from describe_batch.reader.places import Places
-from describe_batch.reader.runtime import InferenceSession
 from describe_batch.reader.shapes import Mark, Span
 
 Piece = Block | Row
@@ -29,16 +31,21 @@ _LIKELY_HEADING = 0.5
 _SAME_PANEL = 0.5
 
 
-def lay_out(
-    network: InferenceSession, page: MatLike, texts: list[Span], marks: list[Mark]
-) -> list[Block]:
+class Layout(NamedTuple):
+    blocks: list[Block]
+    title: tuple[Span, ...] = ()
+
+
+def lay_out(networks: Networks, page: MatLike, texts: list[Span], marks: list[Mark]) -> Layout:
     """Every text but a lone icon is in exactly one block. A mark needs a label or a cell."""
     if not (texts := [span for span in texts if span.tokens]):
-        return []
+        return Layout([])
     spans = _without_doubles(hung(texts), spans_of_marks(marks))
-    links = links_of(network, page, spans)
+    links = links_of(networks.links, page, spans)
     spans = [span for span in spans if not _is_an_icon(span, links)]
-    upright, cells = upright_charts(cells_of(spans, links), links)
+    cells, named = cells_of(spans, links), title_on(networks.titles, page, links)
+    title = next((cell.spans for cell in cells if named in cell.spans and not cell.control), ())
+    upright, cells = upright_charts(cells, links)
     lying, rows = lying_charts(list(map(_as_a_setting, rows_of(cells, links))), links)
     tables, rows = tables_among(rows, links)
     pieces: list[Piece] = [
@@ -48,7 +55,8 @@ def lay_out(
         *filter(None, map(_without_loose_marks, rows)),
     ]
     narrowest = _NARROWEST_GUTTER * letter_height(texts)
-    return blocks_of(list(in_reading_order(pieces, narrowest, _panel_ends(links))), links)
+    in_order = list(in_reading_order(pieces, narrowest, _panel_ends(links)))
+    return Layout(blocks_of(in_order, links), title)
 
 
 def _without_doubles(texts: list[Span], marks: list[Span]) -> list[Span]:

@@ -1,0 +1,89 @@
+"""Ask the title model what a page calls itself. Training uses its input as it is."""
+
+import numpy as np
+from cv2.typing import MatLike
+from numpy.typing import ArrayLike
+
+from describe_batch.reader.layout.links import Links, Relation
+from describe_batch.reader.layout.neighbours import Floats
+from describe_batch.reader.runtime import InferenceSession
+from describe_batch.reader.shapes import Span
+
+_A_TITLE = 0.2  # its chance; a page can have several texts that would do
+_SIDES = 4
+_GREY_STEP = 4  # pixels between those that are sampled
+_AROUND_A_TEXT = 5  # cap heights
+
+
+def title_on(network: InferenceSession, page: MatLike, links: Links) -> Span | None:
+    """A window's or dialog's title or the main heading, if the page has one."""
+    chances = network.run(None, {"features": title_features(page, links)[None]})[0][0]
+    best = int(chances[:-1].argmax())
+    title = list(links.roles)[best]
+    return title if chances[best] > _A_TITLE and not title.mark else None
+
+
+def title_features(page: MatLike, links: Links) -> Floats:
+    """A row for each span, in the order of `links.roles`. Words would not carry over."""
+    spans = list(links.roles)
+    boxes = np.array([span.box.edges for span in spans], np.float32)
+    features: list[ArrayLike] = [
+        _places(boxes, page.shape[1::-1]),
+        _brightness(page, spans),
+        _neighbours(spans, links),
+        [[abs(span.angle) / 45, max(token.doubt for token in span.tokens)] for span in spans],
+        2 * np.array(list(links.roles.values())),
+        links.looks,
+    ]
+    return np.hstack(features).astype(np.float32)
+
+
+def _places(boxes: Floats, size: tuple[int, ...]) -> Floats:
+    """On the page, and among the other texts."""
+    shares, heights = boxes / np.tile(size, 2), np.maximum(boxes[:, 3] - boxes[:, 1], 1)
+    above = np.searchsorted(np.sort(boxes[:, 3]), boxes[:, 1])
+    level = np.searchsorted(np.sort(boxes[:, 1]), boxes[:, 3]) - above
+    larger = len(boxes) - np.searchsorted(np.sort(heights), 1.08 * heights)
+    middles = (shares[:, 0] + shares[:, 2]) / 2
+    return np.column_stack(
+        [
+            2 * shares,
+            np.exp(-40 * np.abs(middles - 0.5)) * 2,
+            np.log1p(np.column_stack([above, level, larger]).clip(0)),
+            np.log1p((boxes[:, :2] - boxes[:, :2].min(axis=0)) / heights[:, None]),
+            2 * np.log(heights / heights.max()),
+            np.full((len(boxes), 2), [np.log(len(boxes)) / 2, np.log(size[0] / size[1])]),
+        ]
+    )
+
+
+def _brightness(page: MatLike, spans: list[Span]) -> Floats:
+    """A dialog in front of a dimmed page is brighter than the rest, and has more contrast."""
+    grey, rows = page[::_GREY_STEP, ::_GREY_STEP, 1], []
+    for box in (span.box for span in spans):
+        reach = _AROUND_A_TEXT * box.height
+        top, left = (max(int(edge) // _GREY_STEP, 0) for edge in (box.bottom, box.left))
+        below = grey[
+            top : top + int(reach) // _GREY_STEP + 1, left : int(box.right) // _GREY_STEP + 1
+        ]
+        own = page[box.pixels][..., 1]
+        rows.append(
+            [below.mean(), own.max(), np.ptp(own)] if below.size and own.size else [0, 0, 0]
+        )
+    measures = np.array(rows, np.float32)
+    beside_the_rest = measures - measures.max(axis=0), measures[:, :1] - grey.mean()
+    return np.asarray(np.hstack(beside_the_rest) / 64)
+
+
+def _neighbours(spans: list[Span], links: Links) -> Floats:
+    """For the nearest on each side: how near it is, how large, and how it is related."""
+    numbers = {span: number for number, span in enumerate(spans)}
+    found = np.zeros((len(spans), _SIDES, 2 + len(Relation)), np.float32)
+    for axis, own in enumerate([links.sideways, links.downwards]):
+        for first, second, chances in own:
+            gap = max(second.box.edges[axis] - first.box.edges[axis + 2], 0)
+            for side, span, other in (axis, first, second), (axis + 2, second, first):
+                cap, row = max(span.box.height, 1), found[numbers[span], side]
+                if (nearness := 4 / (1 + np.log1p(gap / cap))) > row[0]:
+                    row[:] = nearness, 2 * np.log(max(other.box.height, 1) / cap), *chances
+    return found.reshape(len(spans), -1)
