@@ -14,6 +14,7 @@ from describe_batch.reader.recognition import strips
 from describe_batch.reader.recognition.ppocr import ink_of
 from describe_batch.reader.recognition.strips import HEIGHT, PADDING, STEP
 from training.dataset import examples
+from training.render.catalogue import Split
 from training.samples import Sample, recoloured
 
 _COLUMNS = 2048
@@ -52,7 +53,7 @@ class Batch(NamedTuple):
 
 
 def batches(seed: int, rows: int, is_validation: bool) -> Iterator[Batch]:
-    split = "validation" if is_validation else "train"
+    split: Split = "validation" if is_validation else "train"
     held = [
         sample
         for (kind, names), times in _TIMES_SHOWN.items()
@@ -94,7 +95,7 @@ def _stamped(strip: np.ndarray, other: np.ndarray, dice: Random) -> np.ndarray:
     ends = [(round(place + dice.uniform(-40, 40)), y) for y in (0, HEIGHT)]
     cv2.line(mask, *ends, 1, dice.randint(1, 3))
     mask = cv2.GaussianBlur(mask, (0, 0), 0.6)[..., None] * dice.uniform(0.5, 1)
-    return (strip * (1 - mask * (1 - np.array(dice.choice(_INKS))))).astype(np.uint8)
+    return np.asarray(strip * (1 - mask * (1 - np.array(dice.choice(_INKS)))), np.uint8)
 
 
 def _cut_off(strip: np.ndarray, dice: Random) -> np.ndarray:

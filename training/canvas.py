@@ -61,6 +61,12 @@ class Canvas:
         self._taken.append(area)
         return True
 
+    def colour_at(self, x: int, y: int) -> Colour:
+        pixel = self.image.getpixel((x, y))
+        assert isinstance(pixel, tuple)
+        red, green, blue = pixel
+        return red, green, blue
+
     def stamp(self, kind: str, image: Image.Image, x: float, middle: float) -> float:
         """Returns where it ends."""
         left, top = round(x), round(middle - image.height / 2)
@@ -77,7 +83,7 @@ class Canvas:
         end = x + sum(typeset.width_of(piece.text, piece.face) for piece in pieces)
         if end <= x or not self.claim((x, baseline - cap, end, baseline + 0.2 * cap)):
             return end
-        inked, struck = [], (0.0, 0.0)
+        inked, struck = list[int](), (0.0, 0.0)
         for piece in pieces:
             run = typeset.set_run(piece.text, piece.face)
             lift = round(cap * self.dice.uniform(0.4, 0.6)) * (piece.effect == "raised")
@@ -93,9 +99,10 @@ class Canvas:
         if inked:
             start, length = min(inked), max(inked) - min(inked)
             label = " ".join("".join(map(_label, pieces)).split())
-            shares = tuple((edge - start) / length for edge in struck) if any(struck) else struck
+            if any(struck):
+                struck = (struck[0] - start) / length, (struck[1] - start) / length
             middle = start + length / 2, baseline - cap / 2
-            self.lines.append(TrueLine(*middle, length, cap, 0, label, shares))
+            self.lines.append(TrueLine(*middle, length, cap, 0, label, struck))
         return end
 
     def write_turned(
@@ -165,7 +172,7 @@ class Canvas:
     def _decorate(self, piece: Piece, left: float, right: float, baseline: int, cap: float) -> None:
         dice, thickness = self.dice, max(round(cap / self.dice.uniform(8, 16)), 1)
         if piece.effect == "marked":
-            ground = self.image.getpixel((min(round(left), self.image.width - 1), baseline - 1))
+            ground = self.colour_at(min(round(left), self.image.width - 1), baseline - 1)
             ground = mixed(ground, legible_on(dice, piece.colour), dice.uniform(0.3, 1))
             self.box((left - 1, baseline - 1.35 * cap, right, baseline + 0.35 * cap), ground)
         elif piece.effect in ("struck", "underlined", "mnemonic"):

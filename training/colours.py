@@ -15,12 +15,14 @@ class Theme(NamedTuple):
 
 
 def mixed(a: Colour, b: Colour, share: float) -> Colour:
-    return tuple(round(x + (y - x) * share) for x, y in zip(a, b, strict=True))
+    red, green, blue = (round(x + (y - x) * share) for x, y in zip(a, b, strict=True))
+    return red, green, blue
 
 
 def any_colour(dice: Random) -> Colour:
     shade = colorsys.hsv_to_rgb(dice.random(), dice.random() ** 0.6, dice.uniform(0.25, 1))
-    return tuple(round(255 * part) for part in shade)
+    red, green, blue = (round(255 * part) for part in shade)
+    return red, green, blue
 
 
 def legible_on(dice: Random, paper: Colour) -> Colour:

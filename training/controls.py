@@ -36,7 +36,7 @@ def _named(kind: str) -> list[tuple[str, int]]:
 
 def _glyph(file: str, code: int, size: int, colour: Colour) -> Image.Image:
     loaded = font(file, 64)
-    left, top, right, bottom = loaded.getbbox(chr(code))
+    left, top, right, bottom = map(round, loaded.getbbox(chr(code)))
     mask = Image.new("L", (max(right - left, 1), max(bottom - top, 1)))
     ImageDraw.Draw(mask).text((-left, -top), chr(code), 255, loaded)
     mask = mask.crop(mask.getbbox())

@@ -44,8 +44,8 @@ def surroundings_on(screen: Screen, dice: Random, most: int) -> list[Surrounding
 
     Some are framed as the detector frames them, which is less exact than their truth.
     """
-    proposed = Places(screens.detect(_networks().detector, Sheet(screen.pixels)).marks)
-    chosen = []
+    proposed = Places(screens.detect(shipped_networks().detector, Sheet(screen.pixels)).marks)
+    chosen: list[tuple[Box, str]] = []
     for kind in KINDS:
         own = [mark.box for mark in screen.marks if mark.text == kind]
         for box in dice.sample(own, min(len(own), most)):
@@ -76,9 +76,10 @@ def worn_crop(example: Surroundings, dice: Random) -> np.ndarray:
         crop = cv2.convertScaleAbs(
             crop, None, gain := dice.uniform(0.45, 1), dice.uniform(0, 255 - 255 * gain)
         )
-    return crop
+    return np.asarray(crop)
 
 
 @cache
-def _networks() -> Networks:
+def shipped_networks() -> Networks:
+    """Each process loads them once."""
     return Networks()

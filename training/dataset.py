@@ -8,7 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import astuple, replace
 from pathlib import Path
 from random import Random
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 import cv2
 import numpy as np
@@ -50,6 +50,8 @@ _FROM_DRAWN_PAGES = "detector", "recogniser"
 _SMALLEST_CAP = 5.4  # pixels, for the recogniser
 _LOST = 0.015  # of the texts
 
+Example = tuple[object, ...]
+
 
 class LabelledGraph(NamedTuple):
     nodes: np.ndarray
@@ -59,14 +61,14 @@ class LabelledGraph(NamedTuple):
     roles: np.ndarray
 
 
-def examples(model: str, split: Split, names: str = ".*") -> Iterator[tuple]:
+def examples(model: str, split: Split, names: str = ".*") -> Iterator[tuple[Any, ...]]:
     """`names` is a pattern for the shards, which are named after their sources."""
     for path in sorted(SHARDS.glob(f"{split}/*.{model}")):
         if re.fullmatch(names, path.stem):
             yield from pickle.loads(path.read_bytes())
 
 
-def store(shard: Path, found: Iterable[tuple | None]) -> None:
+def store(shard: Path, found: Iterable[Example | None]) -> None:
     shard.parent.mkdir(parents=True, exist_ok=True)
     draft = shard.with_name(f"{shard.name}-draft")
     draft.write_bytes(pickle.dumps([tuple(example) for example in found if example]))
@@ -116,7 +118,7 @@ def _graph_of(screen: Screen, dice: Random) -> LabelledGraph | None:
     return LabelledGraph(nodes.astype(np.float16), edges.astype(np.float16), ends, *labels)
 
 
-def _of_screen(model: str, screen: Screen, name: str) -> Iterator[tuple | None]:
+def _of_screen(model: str, screen: Screen, name: str) -> Iterator[Example | None]:
     source = name.partition(" ")[0]
     for number in range(_WEARINGS):
         dice = Random(f"{name} {number}")
@@ -134,7 +136,7 @@ def _of_screen(model: str, screen: Screen, name: str) -> Iterator[tuple | None]:
             yield from samples_on(worn(screen, dice, _SMALLEST_CAP), dice, most)
 
 
-def _of_drawn(model: str, page: LabelledPage, dice: Random) -> list[tuple | None]:
+def _of_drawn(model: str, page: LabelledPage, dice: Random) -> Iterable[Example | None]:
     return [scene_of_page(page)] if model == "detector" else samples_of(page, dice)
 
 
@@ -142,22 +144,25 @@ def _cut(order: tuple[dict[str, Path], list[Path] | range]) -> None:
     """A range has the seeds of pages to draw."""
     cv2.setNumThreads(1)
     shards, sources = order
-    made = {model: [] for model in shards}
+    made: dict[str, list[Example | None]] = {model: [] for model in shards}
     for source in sources:
-        own = load(source) if isinstance(source, Path) else drawn_page(source)
-        for model, found in made.items():
-            if isinstance(source, Path):
-                found += _of_screen(model, own, f"{source.parent.name} {source.stem}")
-            else:
-                found += _of_drawn(model, own, Random(source))
+        if isinstance(source, Path):
+            screen = load(source)
+            for model, found in made.items():
+                found += _of_screen(model, screen, f"{source.parent.name} {source.stem}")
+        else:
+            page = drawn_page(source)
+            for model, found in made.items():
+                found += _of_drawn(model, page, Random(source))
     for model, shard in shards.items():
         store(shard, made[model])
 
 
 def _sources_by_shard(split: Split) -> dict[str, list[Path] | range]:
-    found = {}
+    screens: dict[str, list[Path]] = {}
     for path in paths_of(split):
-        found.setdefault(f"{path.parent.name}-{int(path.stem) // _TO_A_SHARD}", []).append(path)
+        screens.setdefault(f"{path.parent.name}-{int(path.stem) // _TO_A_SHARD}", []).append(path)
+    found: dict[str, list[Path] | range] = {**screens}
     for start in range(0, _DRAWN_PAGES if split == "train" else 0, _TO_A_SHARD):
         found[f"drawn-{start // _TO_A_SHARD}"] = range(start, start + _TO_A_SHARD)
     return found

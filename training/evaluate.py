@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 from random import Random
 from statistics import fmean
-from typing import get_args
+from typing import TypedDict, get_args
 
 import cv2
 import numpy as np
@@ -46,10 +46,22 @@ Outcomes = Iterator[tuple[str, bool]]
 _CONTROLS = "on", "off"
 
 
+class Tick(TypedDict):
+    label: str
+    on: bool
+
+
+class Expectations(TypedDict):
+    rows: list[list[str]]
+    apart: list[list[str]]
+    ticks: list[Tick]
+    controls: int
+
+
 def _detection(networks: Networks, screen: Screen) -> Outcomes:
-    texts, proposed = screens.detect(networks.detector, Sheet(screen.pixels))
+    chances, proposed = screens.detect(networks.detector, Sheet(screen.pixels))
     marks = controls.classified(networks, screen.pixels, proposed)
-    texts = [box for box, chance in texts.items() if chance > 0.5]
+    texts = [box for box, chance in chances.items() if chance > 0.5]
     found, words, truth = Places(texts), Places(screen.words), Places(screen.marks)
     for word in screen.words:
         yield "words found", any(t.with_tails.box.holds(word.box) for t in found.touching(word.box))
@@ -58,11 +70,11 @@ def _detection(networks: Networks, screen: Screen) -> Outcomes:
     written = Places(span for span in spans_of_marks(marks) if span.tokens[0].control)
     for kind, box, _ in screen.marks:
         if kind in _CONTROLS:
-            states = [span.mark.kind for span in written.touching(box) if box.holds(span.box)]
+            states = [s.mark.kind for s in written.touching(box) if s.mark and box.holds(s.box)]
             yield "controls found", kind in states
     for span in written:
         kinds = {mark.text for mark in truth.touching(span.box)}
-        if "unknown" not in kinds:
+        if span.mark and "unknown" not in kinds:
             yield "controls that are right", span.mark.kind in kinds
 
 
@@ -77,7 +89,7 @@ def _recognition(networks: Networks, screen: Screen) -> Outcomes:
 def _layout(networks: Networks, screen: Screen) -> Outcomes:
     items = items_of(screen, Random(0))
     spans = [Span(b, tuple(Token(w, b) for w in t.split())) for t, b, *_ in items if t]
-    marks = [Mark(kind, box, 1) for kind, box, _ in screen.marks if kind != "unknown"]
+    marks = [Mark(kind, box, 1) for kind, box, _ in screen.marks if kind in controls.KINDS]
     page = PageText(spans, marks, screen.pixels, screen.pixels.shape[1::-1])
     text, expected = text_of(transcribe([(1, page)], networks).pages), expectations(screen)
     for row in expected["rows"]:
@@ -88,11 +100,12 @@ def _layout(networks: Networks, screen: Screen) -> Outcomes:
         yield "ticks", f"[{'x' if tick['on'] else ' '}] {tick['label']}" in text
 
 
-def expectations(screen: Screen) -> dict:
+def expectations(screen: Screen) -> Expectations:
     """As the lists of real screenshots have them. It names only unique, unwrapped texts."""
     items = items_of(screen, Random(0))
     states = {mark.box: mark.text for mark in screen.marks}
-    found = {"rows": [], "apart": [], "ticks": []}
+    count = sum(mark.text in _CONTROLS for mark in screen.marks)
+    found = Expectations(rows=[], apart=[], ticks=[], controls=count)
     if sum(bool(item.text) for item in items) > 1:
         pairs = list(_related(screen, items))
         wrapped = {
@@ -111,7 +124,7 @@ def expectations(screen: Screen) -> dict:
                 found["rows"].append([a.text.rstrip(":"), b.text])
             elif {a, b} <= plain and is_level and relation == Relation.APART:
                 found["apart"].append([a.text, b.text])
-    return found | {"controls": sum(mark.text in _CONTROLS for mark in screen.marks)}
+    return found
 
 
 def _related(screen: Screen, items: list[Item]) -> Iterator[tuple[Item, Item, bool, int]]:
@@ -136,7 +149,7 @@ def _tracing(networks: Networks, diagram: Diagram) -> Outcomes:
     true = [np.array([points[0], points[-1]]) for points, *_ in diagram.connectors]
 
     def are_alike(a: np.ndarray, b: np.ndarray) -> bool:
-        return min(np.abs(a - ends).max() for ends in (b, b[::-1])) < 2 * diagram.cap
+        return any(np.abs(a - ends).max() < 2 * diagram.cap for ends in (b, b[::-1]))
 
     yield from (("connectors found", any(are_alike(a, b) for b in written)) for a in true)
     yield from (("routes that are right", any(are_alike(a, b) for b in true)) for a in written)
@@ -163,7 +176,7 @@ def _diagrams(split: Split, count: int) -> Iterator[Diagram]:
     return map(Diagram.load, sorted((DIAGRAMS / HELD_OUT).glob("*.json"))[:count])
 
 
-STAGES: dict[str, tuple[Callable[..., Outcomes], Callable[[Split, int], Iterator]]] = {
+STAGES: dict[str, tuple[Callable[..., Outcomes], Callable[[Split, int], Iterator[object]]]] = {
     "detection": (_detection, _screens),
     "recognition": (_recognition, _screens),
     "layout": (_layout, _screens),

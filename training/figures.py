@@ -5,7 +5,7 @@ from PIL import Image, ImageFilter
 
 from training import controls, typeset
 from training.canvas import Piece
-from training.colours import any_colour, any_theme, legible_on, mixed
+from training.colours import Colour, any_colour, any_theme, legible_on, mixed
 from training.widgets import Widgets
 
 
@@ -131,7 +131,7 @@ class Figures(Widgets):
         )
 
     def _series(
-        self, points: list[tuple[float, float]], colour: tuple, half_bar: float, floor: float
+        self, points: list[tuple[float, float]], colour: Colour, half_bar: float, floor: float
     ) -> None:
         dice, pen = self.dice, self.canvas.pen
         if half_bar:
@@ -185,10 +185,10 @@ class Figures(Widgets):
             layer = layer.resize(size, dice.choice([0, 2, 3, 3]))
             image = Image.blend(image, layer, dice.uniform(0, 0.6 if grain > 8 else 0.3))
         for _ in range(dice.randrange(14)):
-            shape = controls.icon(dice, dice.randint(12, 130), any_theme(dice)).rotate(
-                dice.choice([0, dice.uniform(0, 360)]), 2, True
+            icon = controls.icon(dice, dice.randint(12, 130), any_theme(dice)).rotate(
+                dice.choice([0, dice.uniform(0, 360)]), Image.Resampling.BILINEAR, True
             )
-            image.paste(shape, (dice.randrange(size[0]) - 30, dice.randrange(size[1]) - 30), shape)
+            image.paste(icon, (dice.randrange(size[0]) - 30, dice.randrange(size[1]) - 30), icon)
         image = image.filter(ImageFilter.BoxBlur(dice.choice([0, 0, 0.5, 1.5])))
         has_text = dice.random() < 0.55
         if has_text:
@@ -228,7 +228,7 @@ class Figures(Widgets):
                 )
             spots.append((x, y))
         for x, y in spots:
-            ground = self.canvas.image.getpixel((int(x), int(y)))
+            ground = self.canvas.colour_at(int(x), int(y))
             text = dice.choice([self.texts.label, self.figure])()
             self.put(
                 text,

@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Iterable
 from itertools import islice
 from pathlib import Path
+from typing import Generic, TypeVar
 
 import numpy as np
 import onnx
@@ -32,19 +33,22 @@ _SAVED_EVERY = 500  # steps
 _VALIDATION_BATCHES = 30
 _BATCHES_FOR_STATISTICS = 10
 
-Batches = Callable[[int, int, bool], Iterable[tuple]]
+_Batch = TypeVar("_Batch")
+Batches = Callable[[int, int, bool], Iterable[_Batch]]
 """Takes a seed, a batch's size, and whether it is for validation."""
+Tensors = tuple[Tensor, ...]
+Inputs = dict[str, tuple[Tensor, dict[int, str]]]
+"""Each by its name, with the names of its axes that have no fixed size."""
 
 
-class Network(nn.Module):
+class Network(nn.Module, Generic[_Batch]):
     name: str
     alphabet = ""
 
-    def example(self) -> dict[str, tuple[Tensor, dict[int, str]]]:
-        """Each input by its name, with the names of its axes that have no fixed size."""
+    def example(self) -> Inputs:
         raise NotImplementedError
 
-    def loss(self, batch: tuple, device: str) -> Tensor:
+    def loss(self, batch: _Batch, device: str) -> Tensor:
         raise NotImplementedError
 
 
@@ -54,7 +58,7 @@ def layer(inputs: int, outputs: int, *shape: object, **more: object) -> nn.Modul
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
-def fit(make: type[Network], batches: Batches, steps: int, size: int) -> None:
+def fit(make: type[Network[_Batch]], batches: Batches[_Batch], steps: int, size: int) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, default=steps)
     parser.add_argument("--size", type=int, default=size, help="of a batch")
@@ -114,24 +118,27 @@ def _has_bfloat16(device: str) -> bool:
 class _Muon(torch.optim.Optimizer):
     """Steps along orthogonalised momentum. PyTorch's own takes no convolutions."""
 
-    @torch.no_grad()
     def step(self) -> None:
         (group,) = self.param_groups
-        for weights in group["params"]:
-            momentum = self.state[weights].setdefault("momentum", torch.zeros_like(weights))
-            momentum.lerp_(weights.grad, 1 - _MOMENTUM)
-            step = weights.grad.lerp(momentum, _MOMENTUM).flatten(1)
-            is_tall = len(step) > step.shape[1]
-            step = (step.T if is_tall else step) / (step.norm() + 1e-7)
-            for _ in range(5):
-                square = step @ step.T
-                step = 3.4445 * step + (2.0315 * square @ square - 4.775 * square) @ step
-            rate = group["lr"] * 0.2 * math.sqrt(step.shape[1])
-            weights.mul_(1 - group["lr"] * _DECAY)
-            weights.sub_((step.T if is_tall else step).reshape(weights.shape), alpha=rate)
+        with torch.no_grad():
+            for weights in group["params"]:
+                self._move(weights, group["lr"])
+
+    def _move(self, weights: Tensor, rate: float) -> None:
+        momentum = self.state[weights].setdefault("momentum", torch.zeros_like(weights))
+        momentum.lerp_(weights.grad, 1 - _MOMENTUM)
+        step = weights.grad.lerp(momentum, _MOMENTUM).flatten(1)
+        is_tall = len(step) > step.shape[1]
+        step = (step.T if is_tall else step) / (step.norm() + 1e-7)
+        for _ in range(5):
+            square = step @ step.T
+            step = 3.4445 * step + (2.0315 * square @ square - 4.775 * square) @ step
+        size = rate * 0.2 * math.sqrt(step.shape[1])
+        weights.mul_(1 - rate * _DECAY)
+        weights.sub_((step.T if is_tall else step).reshape(weights.shape), alpha=size)
 
 
-def _export(network: Network) -> None:
+def _export(network: Network[_Batch]) -> None:
     inputs = network.example()
     torch.onnx.export(
         network,

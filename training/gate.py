@@ -37,7 +37,7 @@ def main() -> None:
                 image.save(_FOLDER / "images" / name, optimize=True)
                 words = sorted({w.text for w in screen.words if len(w.text) >= _SHORTEST_WORD})
                 lines.append(
-                    json.dumps({"file": name, "must": words} | expected, ensure_ascii=False)
+                    json.dumps({"file": name, "must": words, **expected}, ensure_ascii=False)
                 )
     (_FOLDER / "expected.jsonl").write_text("".join(f"{line}\n" for line in lines), "utf-8")
 

@@ -11,6 +11,7 @@ import tempfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TypedDict
 
 MATERIAL = Path(__file__).with_name("material")
 
@@ -65,14 +66,38 @@ LANGUAGES = """
 """.split()
 
 
+class Font(TypedDict):
+    file: str
+    family: str
+    group: str
+    style: str
+    covers: str
+
+
+class IconFont(TypedDict):
+    file: str
+    plain: list[int]
+    marks: dict[str, int]
+    names: dict[str, int]
+
+
+class Index(TypedDict):
+    fonts: list[Font]
+    icons: list[IconFont]
+    pictures: list[str]
+    texts: dict[str, list[str]]
+
+
 def main() -> None:
     (MATERIAL / "fonts").mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        index = {"fonts": [*_web_fonts(scratch), *_debian_fonts(scratch)]}
-        index["icons"] = list(_icons(scratch))
-        index["pictures"] = list(_pictures(scratch))
-        index["texts"] = _texts(scratch)
+        index = Index(
+            fonts=[*_web_fonts(scratch), *_debian_fonts(scratch)],
+            icons=list(_icons(scratch)),
+            pictures=list(_pictures(scratch)),
+            texts=_texts(scratch),
+        )
     (MATERIAL / "index.json").write_text(json.dumps(index, ensure_ascii=False), "utf-8")
 
 
@@ -85,23 +110,24 @@ def _npm(scratch: Path, packages: list[str]) -> Iterator[tarfile.TarFile]:
 
 def _members(archive: tarfile.TarFile, pattern: str) -> Iterator[tuple[re.Match[str], bytes]]:
     for member in archive:
-        if match := re.fullmatch(pattern, Path(member.name).name):
-            yield match, archive.extractfile(member).read()
+        match = re.fullmatch(pattern, Path(member.name).name)
+        if match and (file := archive.extractfile(member)):
+            yield match, file.read()
 
 
 def _kept(name: str, data: bytes) -> dict[int, str]:
     from fontTools.ttLib import TTFont  # the tests import this module, and lack the train extra
 
     (path := MATERIAL / "fonts" / name).write_bytes(data)
-    return TTFont(path).getBestCmap()
+    return dict(TTFont(path).getBestCmap())
 
 
-def _font(name: str, data: bytes, family: str, group: str, style: str) -> dict[str, str]:
+def _font(name: str, data: bytes, family: str, group: str, style: str) -> Font:
     covers = "".join(map(chr, sorted(code for code in _kept(name, data) if code < 0xFFFF)))
     return {"file": name, "family": family, "group": group, "style": style, "covers": covers}
 
 
-def _web_fonts(scratch: Path) -> Iterator[dict[str, str]]:
+def _web_fonts(scratch: Path) -> Iterator[Font]:
     named = [(family, group) for group, names in FAMILIES.items() for family in names.split()]
     archives = _npm(scratch, [f"@fontsource/{family}@5" for family, _ in named])
     styles = {"300-normal": "light", "400-normal": "regular", "700-normal": "bold"}
@@ -123,7 +149,7 @@ def _debian(scratch: Path, package: str) -> Path:
     return scratch / package
 
 
-def _debian_fonts(scratch: Path) -> Iterator[dict[str, str]]:
+def _debian_fonts(scratch: Path) -> Iterator[Font]:
     for package, pattern in DEBIAN_FONTS.items():
         for path in sorted(_debian(scratch, package).rglob("*.?tf")):
             if re.fullmatch(pattern, name := path.name) and not path.is_symlink():
@@ -145,7 +171,7 @@ def _debian_fonts(scratch: Path) -> Iterator[dict[str, str]]:
                 yield _font(name, path.read_bytes(), family, group, style)
 
 
-def _icons(scratch: Path) -> Iterator[dict[str, object]]:
+def _icons(scratch: Path) -> Iterator[IconFont]:
     for archive, pattern in zip(_npm(scratch, list(ICONS)), ICONS.values(), strict=True):
         for match, data in _members(archive, pattern):
             names = {name: code for code, name in _kept(match[0], data).items() if code > 0xE000}

@@ -1,9 +1,11 @@
 """Fill a panel with what readers get wrong: accents, strikes, displays, and ink that is no text."""
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw
 
 from training import typeset
@@ -13,7 +15,7 @@ from training.figures import Figures
 
 _ACCENTED = "vi vi vi vi hu hu ro ro cs pl tr lt hr fr de pt sv".split()
 _FINER = 3  # times the page's resolution, at which shapes are drawn to smooth their edges
-_SEGMENTS = {
+_SEGMENTS: dict[str, tuple[tuple[float, float], ...]] = {
     "a": ((0, 0), (1, 0)),
     "b": ((1, 0), (1, 0.5)),
     "c": ((1, 0.5), (1, 1)),
@@ -29,7 +31,10 @@ _LIT = dict(
         strict=True,
     )
 )
-_DOTS = {".": [1], ":": [0.3, 0.7]}  # their places, from a digit's top to its foot
+_DOTS: dict[str, list[float]] = {
+    ".": [1],
+    ":": [0.3, 0.7],
+}  # their places, from a digit's top to its foot
 _DISPLAYS = [
     ((175, 190, 165), (25, 30, 25)),
     ((200, 205, 200), (40, 40, 45)),
@@ -89,7 +94,7 @@ class Hazards(Figures):
         image = Image.new(
             "RGB", (round(digits * (width + gap) + 3 * margin), size + 2 * margin), paper
         )
-        pen, x, inked = ImageDraw.Draw(image), margin + stroke / 2, []
+        pen, x, inked = ImageDraw.Draw(image), margin + stroke / 2, list[float]()
         chink = stroke * dice.uniform(0.05, 0.35)
 
         def place(across: float, down: float) -> np.ndarray:
@@ -155,16 +160,15 @@ class Hazards(Figures):
                 jitter = noise.random(len(xs)) ** dice.choice([1, 1, 3, 8])
                 values = jitter * self.em * dice.uniform(0.4, 2) + dice.uniform(0, height)
                 points = np.column_stack([xs, top + np.maximum(height - values, 0)])
+                paths: list[ArrayLike] = [points]
                 if dice.random() < 0.2:
                     paths = [[(x, y), (x, top + height)] for x, y in points]
-                else:
-                    paths = [points]
                 colour = any_theme(dice, self.theme.paper).ink
                 colour = dice.choice([colour, any_colour(dice), any_colour(dice)])
                 self._strokes(paths, colour, dice.uniform(0.8, 2))
             top += height + self.em / 2
 
-    def _strokes(self, paths: list, colour: Colour, width: float) -> None:
+    def _strokes(self, paths: Sequence[ArrayLike], colour: Colour, width: float) -> None:
         mask = Image.new("L", [side * _FINER for side in self.canvas.image.size])
         for path in paths:
             points = (np.ravel(path) * _FINER).tolist()
@@ -178,4 +182,5 @@ def _segment(start: np.ndarray, stop: np.ndarray, stroke: float, chink: float) -
     start, stop = start + way * chink, stop - way * chink
     along, aside = way * stroke / 2, way[::-1] * (stroke / 2, -stroke / 2)
     corners = [start, start + along + aside, stop - along + aside]
-    return np.ravel([*corners, stop, stop - along - aside, start + along - aside]).tolist()
+    corners += stop, stop - along - aside, start + along - aside
+    return list(map(float, np.ravel(corners)))

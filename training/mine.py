@@ -6,27 +6,22 @@ Most lines teach it nothing more, so `training.batches` shows it these more ofte
 import pickle
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from describe_batch.cores import usable_cores
-from describe_batch.reader.networks import Networks
 from describe_batch.reader.recognition import strips
+from training.crops import shipped_networks
 from training.dataset import SHARDS, store
 
 _MOST_WRONG = 3  # letters; with more, the truth is likelier wrong than the network
 
 
-@cache
-def _networks() -> Networks:
-    return Networks()
-
-
 def _is_hard(strip: np.ndarray, label: list[int], *_: object) -> bool:
-    scores = _networks().recogniser.run(None, {"x": strips.as_input(strip)[None]})[0][:, :-1]
-    best = scores.argmax(axis=1)
+    (scores,) = shipped_networks().recogniser.run(None, {"x": strips.as_input(strip)[None]})
+    # `Lattice.best` would drop doubled and outer spaces, which are errors to learn from.
+    best = scores[:, :-1].argmax(axis=1)
     read = best[(np.diff(best, prepend=0) != 0) & (best != 0)].tolist()
     missed, invented = Counter(label) - Counter(read), Counter(read) - Counter(label)
     return 0 < max(missed.total(), invented.total()) <= _MOST_WRONG

@@ -23,12 +23,13 @@ FILLINGS = {
     "prose": 20, "code": 14, "table": 15, "form": 15, "menu": 9, "toolbars": 8, "headlines": 5,
     "bars_across": 7, "plot": 7, "picture": 6, "diagram": 2, "columns_of_japanese": 0.6,
 }  # fmt: skip
+Marks = list[tuple[str, Area]]
 
 
 class LabelledPage(NamedTuple):
     pixels: np.ndarray
     lines: list[TrueLine]
-    marks: list[tuple[str, Area]]
+    marks: Marks
     """Controls, ticks, crosses, icons and dashed lines."""
 
 
@@ -70,7 +71,10 @@ def _drawn(dice: Random, fillings: Mapping[str, float]) -> LabelledPage:
         )
         for line in canvas.lines
     ]
-    marks = [(kind, tuple(edge / zoom for edge in area)) for kind, area in canvas.marks]
+    marks = [
+        (kind, (left / zoom, top / zoom, right / zoom, bottom / zoom))
+        for kind, (left, top, right, bottom) in canvas.marks
+    ]
     if dice.random() < 0.07:
         angle = dice.choice([dice.gauss(0, 1), dice.gauss(0, 6), 180, dice.gauss(0, 1)])
         image, lines, marks = _tilted(image, lines, marks, angle)
@@ -112,7 +116,7 @@ def _watermark(canvas: Canvas, colour: tuple[int, int, int]) -> None:
     dice = canvas.dice
     face = Face(dice.choice(typeset.families("sans")), "bold", dice.choice([48, 64, 90]))
     mask = typeset.set_run(typeset.settable(Texts(dice).label().upper()[:14], face), face).mask
-    mask = mask.rotate(dice.choice([1, -1]) * dice.uniform(20, 50), 2, True)
+    mask = mask.rotate(dice.choice([1, -1]) * dice.uniform(20, 50), Image.Resampling.BILINEAR, True)
     canvas.image.paste(colour, (dice.randrange(200), dice.randrange(-100, 100)), mask)
 
 
@@ -122,14 +126,16 @@ def _stamp(canvas: Canvas) -> None:
     face = Face(dice.choice(typeset.families("sans")), "bold", dice.choice([32, 48, 64]))
     mask = typeset.set_run(typeset.settable(Texts(dice).word().upper(), face), face).mask
     ImageDraw.Draw(mask).rectangle((0, 0, mask.width - 1, mask.height - 1), outline=255, width=3)
-    mask = mask.rotate(dice.choice([1, -1]) * dice.uniform(10, 30), 2, True)
+    mask = mask.rotate(dice.choice([1, -1]) * dice.uniform(10, 30), Image.Resampling.BILINEAR, True)
     ink = Image.new("RGB", canvas.image.size, "white")
     colour = dice.choice([(220, 70, 70), (90, 110, 220), (150, 90, 190)])
     ink.paste(colour, (dice.randrange(400), dice.randrange(250)), mask)
     canvas.image.paste(ImageChops.multiply(canvas.image, ink))
 
 
-def _tilted(image: Image.Image, lines: list[TrueLine], marks: list, angle: float) -> tuple:
+def _tilted(
+    image: Image.Image, lines: list[TrueLine], marks: Marks, angle: float
+) -> tuple[Image.Image, list[TrueLine], Marks]:
     """It shrinks as it turns, so that nothing is cut off."""
     cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
     scale = 1 / (abs(cos) + abs(sin) * WIDTH / HEIGHT)

@@ -1,6 +1,7 @@
 """Turn a screen's tree into what the link model has to say: texts, their relations and roles."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cache
 from itertools import groupby
 from random import Random
@@ -104,7 +105,8 @@ def _has_wall(screen: Screen, a: Box, b: Box) -> bool:
     gap = screen.pixels[Box(a.right, a.top, b.left, a.bottom).grown(0, a.height / 4).pixels]
     if min(gap.shape[:2]) < 2:
         return False
-    return np.abs(np.diff(gap.astype(np.int16), axis=1)).max(axis=(1, 2)).min() > _WALL_CONTRAST
+    steps = np.abs(np.diff(gap.astype(np.int16), axis=1))
+    return bool(steps.max(axis=(1, 2)).min() > _WALL_CONTRAST)
 
 
 class Tree:
@@ -115,9 +117,9 @@ class Tree:
         for item in items:
             for node in {*self._lineage(item.first), *self._lineage(item.last)}:
                 self._inside[node].append(item)
-        for number, node in enumerate(self._nodes):
-            if node.kind in ("cell", "head"):
-                self._cells[node.parent].append(number)
+        for number, (parent, kind, _) in enumerate(self._nodes):
+            if kind in ("cell", "head"):
+                self._cells[parent].append(number)
         self._is_one_line = cache(self._has_one_line)
 
     def roles(self) -> list[int]:
@@ -159,7 +161,7 @@ class Tree:
             shared,
         )
 
-    def _kinds(self, nodes) -> set[str]:
+    def _kinds(self, nodes: Iterable[int]) -> set[str]:
         return {self._nodes[node].kind for node in nodes}
 
     def _has_one_line(self, node: int) -> bool:
@@ -222,13 +224,13 @@ class Tree:
         upper, lower, _ = self._branches(a.first, b.first)
         if "panel" in self._kinds(upper + lower):
             return Relation.APART
-        cells = [self._nearest(item.first, "cell", "head") for item in (a, b)]
+        cells = [cell for item in (a, b) if (cell := self._nearest(item.first, "cell", "head"))]
         tables = {self._nearest(item.first, "table") for item in (a, b)}
-        if all(cells) and len(tables) == 1 and cells[0] != cells[1]:
+        if len(cells) == 2 and len(tables) == 1 and cells[0] != cells[1]:
             rows = [self._cells[self._nodes[cell].parent] for cell in cells]
             if rows[0].index(cells[0]) == rows[1].index(cells[1]):
                 return Relation.COLUMN
-        is_a_tile = is_figure(a.text) != is_figure(b.text) and not any(cells)
+        is_a_tile = is_figure(a.text) != is_figure(b.text) and not cells
         is_a_tile &= max(a.box.height, b.box.height) > 1.2 * min(a.box.height, b.box.height)
         return UNKNOWN if is_a_tile and not self._is_exact else Relation.NEXT
 

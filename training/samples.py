@@ -28,7 +28,7 @@ _FILLINGS = pages.FILLINGS | {
     "diagram": 4,
     "columns_of_japanese": 2,
 }
-_FILLINGS_FROM = {
+_FILLINGS_FROM: dict[int, dict[str, float]] = {
     6800: {"revisions": 1},
     6000: {"dashed_frames": 4, "traces": 1},
     3600: {"accents": 5, "displays": 2, "dashed_frames": 2, "traces": 2},
@@ -76,7 +76,9 @@ def samples_on(screen: Screen, dice: Random, most: int) -> list[Sample]:
     return samples_among(screen.pixels, lines, dice, most)
 
 
-def samples_among(pixels: np.ndarray, lines: list[TrueLine], dice: Random, most: int) -> list:
+def samples_among(
+    pixels: np.ndarray, lines: list[TrueLine], dice: Random, most: int
+) -> list[Sample]:
     """Of the lines that differ, up to `most`."""
     legible = {
         line.label: line
@@ -113,5 +115,5 @@ def _sample(pixels: np.ndarray, line: TrueLine, lines: list[TrueLine], dice: Ran
     box = box._replace(x=x, y=y, cap=line.cap * math.exp(dice.gauss(0, 0.05 * error)))
     if len(label) > 3 and dice.random() < (0.3 if abs(line.angle) > 60 else 0.01):
         return Sample(strip_of(pixels, box._replace(angle=box.angle + 180)), spelt(UPSIDE_DOWN))
-    struck = tuple((before + share * line.length) / box.length for share in line.struck)
-    return Sample(strip_of(pixels, box), spelt(label), struck)
+    start, stop = ((before + share * line.length) / box.length for share in line.struck)
+    return Sample(strip_of(pixels, box), spelt(label), (start, stop))

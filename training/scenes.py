@@ -69,7 +69,7 @@ def scene_of_screenshot(
     )
 
 
-def _thing(box: Box, kind: str) -> tuple:
+def _thing(box: Box, kind: str) -> tuple[float, ...]:
     return box.centre_x, box.centre_y, box.width, box.height, 0, _number(kind)
 
 
@@ -77,7 +77,7 @@ def _number(kind: str) -> int:
     return KINDS.index(kind) if kind in KINDS else _DECOY if kind in ("icon", "dashes") else -1
 
 
-def _scene(pixels: np.ndarray, things: list[tuple]) -> Scene | None:
+def _scene(pixels: np.ndarray, things: list[tuple[float, ...]]) -> Scene | None:
     if not things:
         return None
     return Scene(cv2.imencode(".png", pixels)[1].tobytes(), np.array(things, np.float32))

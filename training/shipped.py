@@ -1,7 +1,7 @@
 """Put a shipped network's weights back into the PyTorch network that they were exported from."""
 
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import zip_longest
 
 import numpy as np
 import onnx
@@ -15,13 +15,19 @@ _PRODUCTS = "Conv", "Gemm", "MatMul"
 _USUAL_WEIGHT = 0.08  # the root mean square that training leaves, which the step size suits
 
 
-@torch.no_grad()
 def load_shipped(network: nn.Module, name: str, run: Callable[[], object]) -> None:
     """`run` passes a few batches through the network.
 
     The export folded each batch norm into the convolution before it. They are parted again with
     the statistics of those batches, so the network computes what the shipped one does.
     """
+    with torch.no_grad():
+        _copy_weights(network, name, run)
+        _part_norms(network, run)
+    network.train()
+
+
+def _copy_weights(network: nn.Module, name: str, run: Callable[[], object]) -> None:
     graph = onnx.load(OWN_WEIGHTS / f"{name}.onnx").graph
     stored = {
         tensor.name.removesuffix(".16"): torch.from_numpy(
@@ -31,7 +37,8 @@ def load_shipped(network: nn.Module, name: str, run: Callable[[], object]) -> No
     }
     network.eval().load_state_dict(stored, strict=False)  # those that kept their names
     nodes = (node for node in graph.node if node.op_type in _PRODUCTS)
-    for module, after in pairwise([*_inputs_of_layers(network, run), None]):
+    layers = list(_inputs_of_layers(network, run))
+    for module, after in zip_longest(layers, layers[1:]):
         if isinstance(module, nn.BatchNorm2d):
             continue
         node = next(nodes)
@@ -42,6 +49,9 @@ def load_shipped(network: nn.Module, name: str, run: Callable[[], object]) -> No
             module.weight /= scale[:, None, None, None]
             after.weight.copy_(scale)
             after.bias.copy_(stored[node.input[2]])
+
+
+def _part_norms(network: nn.Module, run: Callable[[], object]) -> None:
     for module, seen in _inputs_of_layers(network, run).items():
         if isinstance(module, nn.BatchNorm2d):
             mean, square = torch.stack(seen).mean(0)
@@ -49,7 +59,6 @@ def load_shipped(network: nn.Module, name: str, run: Callable[[], object]) -> No
             module.running_var.copy_((square - mean**2).clamp(min=0))
             module.bias += module.weight * mean
             module.weight *= (module.running_var + module.eps).sqrt()
-    network.train()
 
 
 def _inputs_of_layers(

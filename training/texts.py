@@ -2,12 +2,12 @@
 
 import json
 import string
+from collections.abc import Callable
 from functools import cache
 from random import Random
-from typing import Any
 
 from training.alphabet import ALPHABET, CURRENCIES, GREEK, LETTERS, SIGNS
-from training.gather import LANGUAGES, MATERIAL
+from training.gather import LANGUAGES, MATERIAL, Index
 
 _MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "June", "July", "Aug", "Sept", "Oct", "Nov", "Dec"]
 _UNITS = """
@@ -25,8 +25,9 @@ _KNOWN = set(ALPHABET)
 
 
 @cache
-def material() -> dict[str, Any]:
-    return json.loads((MATERIAL / "index.json").read_text("utf-8"))
+def material() -> Index:
+    index: Index = json.loads((MATERIAL / "index.json").read_text("utf-8"))
+    return index
 
 
 class Texts:
@@ -52,7 +53,7 @@ class Texts:
         return text + dice.choice([*[""] * 24, ":", ":", "...", "?", " *", f" ({self.number()})"])
 
     def prose(self) -> str:
-        dice, words = self._dice, []
+        dice, words = self._dice, list[str]()
         while len(words) < 16:
             words += self._sentence().split()[dice.randrange(3) :]
         for place in range(len(words)):
@@ -76,7 +77,12 @@ class Texts:
         dice, roll = self._dice, self._dice.random()
         if roll < 0.55:
             return dice.choice(self._corpus["code"])
-        makers = [self.identifier, self.word, self.value, lambda: dice.choice(_OPERATORS)]
+        makers: list[Callable[[], str]] = [
+            self.identifier,
+            self.word,
+            self.value,
+            lambda: dice.choice(_OPERATORS),
+        ]
         joints = [" ", " ", " ", "", ".", "(", ") ", "=", ", ", ": ", '"', "; ", " |", "| ", "  "]
         return "".join(
             dice.choice(makers)() + dice.choice(joints) for _ in range(dice.randint(1, 9))

@@ -40,6 +40,13 @@ class Run(NamedTuple):
     advance: float
 
 
+class _Glyph(NamedTuple):
+    mask: Image.Image
+    left: int
+    top: int
+    advance: float
+
+
 ASCENT, DESCENT, PAD = 1.2, 0.45, 0.3
 
 
@@ -94,17 +101,17 @@ def settable(text: str, face: Face) -> str:
 
 
 @lru_cache(60_000)
-def _glyph(file: str, size: float, character: str, is_aliased: bool) -> tuple:
-    """Its mask, offset and advance. Pillow would load each glyph anew, several times a call."""
+def _glyph(file: str, size: float, character: str, is_aliased: bool) -> _Glyph:
+    """Pillow would load each glyph anew, several times a call."""
     loaded, mode = font(file, size), "1" if is_aliased else "L"
-    left, top, right, bottom = loaded.getbbox(character, mode, anchor="ls")
+    left, top, right, bottom = map(round, loaded.getbbox(character, mode, anchor="ls"))
     pen = ImageDraw.Draw(mask := Image.new("L", (right - left + 1, bottom - top + 1)))
     pen.fontmode = mode
     pen.text((-left, -top), character, 255, loaded, anchor="ls")
-    return mask, left, top, loaded.getlength(character, mode)
+    return _Glyph(mask, left, top, loaded.getlength(character, mode))
 
 
-def _glyphs(text: str, face: Face) -> list[tuple]:
+def _glyphs(text: str, face: Face) -> list[_Glyph]:
     return [_glyph(_file_for(*face[:2], c), face.size, c, face.is_aliased) for c in text]
 
 
@@ -115,20 +122,23 @@ def _step(character: str, advance: float, face: Face) -> float:
 def fitted(text: str, face: Face, room: float) -> str:
     """As many whole words as fit, or else as many characters."""
     for count, character in enumerate(text):
-        room -= _step(character, _glyphs(character, face)[0][3], face)
+        room -= _step(character, _glyphs(character, face)[0].advance, face)
         if room < 0:
             return text[:count].rpartition(" ")[0].rstrip() or text[:count].rstrip()
     return text
 
 
 def width_of(text: str, face: Face) -> float:
-    return sum(_step(c, glyph[3], face) for c, glyph in zip(text, _glyphs(text, face), strict=True))
+    return sum(
+        _step(c, glyph.advance, face) for c, glyph in zip(text, _glyphs(text, face), strict=True)
+    )
 
 
 def set_run(text: str, face: Face) -> Run:
-    advance, x = width_of(text, face), round(PAD * face.size)
-    size = max(round(advance), 0) + 2 * x + 2, round((ASCENT + DESCENT) * face.size) + 1
+    advance, pad = width_of(text, face), round(PAD * face.size)
+    size = max(round(advance), 0) + 2 * pad + 2, round((ASCENT + DESCENT) * face.size) + 1
     mask, baseline = Image.new("L", size), round(ASCENT * face.size)
+    x: float = pad
     for character, (glyph, left, top, step) in zip(text, _glyphs(text, face), strict=True):
         mask.paste(255, (round(x) + left, baseline + top), glyph)
         x += _step(character, step, face)

@@ -1,7 +1,7 @@
 """Fill a panel with the things that screens are made of."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from training import controls, typeset
 from training.canvas import Canvas, Panel, Piece
@@ -12,6 +12,8 @@ from training.typeset import Face
 
 _COMMON_SCRIPTS = ["noto-sans-sc", "noto-sans-jp", "noto-sans-kr"] * 3
 _WITH_CYRILLIC = [*sorted(WIDELY_COVERING), *["DejaVuSans", "LiberationSans", "tahoma"] * 2]
+_Content = Callable[[], str] | str
+"""Of a table's column: what makes its texts, or the name of what is drawn in it."""
 
 
 class Widgets:
@@ -43,7 +45,7 @@ class Widgets:
         )
         words, roll = whole.text.split(), dice.random()
         if self.script and words and dice.random() < 0.8:
-            return self._foreign(whole, room)
+            return self._foreign(whole, room, self.script)
         if roll > 0.24 or not words:
             return [whole]
         start = dice.randrange(len(words))
@@ -80,8 +82,8 @@ class Widgets:
             if piece.text
         ]
 
-    def _foreign(self, whole: Piece, room: float) -> list[Piece]:
-        face, found = Face(self.script, whole.face.style, whole.face.size), []
+    def _foreign(self, whole: Piece, room: float, script: str) -> list[Piece]:
+        face, found = Face(script, whole.face.style, whole.face.size), []
         for word in whole.text.split():
             text, label = typeset.foreign_word(self.dice, face)
             piece = (
@@ -91,7 +93,7 @@ class Widgets:
             )
             if (room := room - typeset.width_of(piece.text, piece.face) - 0.3 * face.size) < 0:
                 break
-            is_unspaced = self.script.endswith(("-sc", "-jp")) and self.dice.random() < 0.9
+            is_unspaced = script.endswith(("-sc", "-jp")) and self.dice.random() < 0.9
             found += [piece] if is_unspaced else [piece, whole._replace(text=" ")]
         return found or [whole._replace(text="")]
 
@@ -102,10 +104,11 @@ class Widgets:
         y: float,
         room: float | None = None,
         align: float = 0,
-        **style: object,
+        face: Face | None = None,
+        colour: Colour | None = None,
     ) -> float:
         room = self.right - x if room is None else room
-        pieces = self.pieces(text, room, **style)
+        pieces = self.pieces(text, room, face, colour)
         spare = room - sum(typeset.width_of(piece.text, piece.face) for piece in pieces)
         return self.canvas.write(pieces, x + align * spare, y)
 
@@ -226,7 +229,7 @@ class Widgets:
         )
         while edges[-1] < self.right - 3 * self.em:
             edges.append(min(edges[-1] + self.em * dice.uniform(2.5, 13), self.right))
-        kinds = [
+        kinds: list[_Content] = [
             texts.label,
             texts.value,
             texts.value,
@@ -272,7 +275,7 @@ class Widgets:
 
     def _cell(
         self,
-        kind: object,
+        kind: _Content,
         style: int,
         x: float,
         y: float,
@@ -356,8 +359,10 @@ class Widgets:
             x, kind, gap = self.left, dice.random(), self.em * dice.uniform(0.8, 2)
             while x < self.right - 2 * self.em:
                 if kind > 0.3 and x > self.left and dice.random() < 0.15:
-                    ends = [(x - gap / 4, y - self.cap / 2 + side * self.em) for side in (-1, 1)]
-                    self.canvas.dashed(*ends, self.theme.faint, 0)
+                    top, foot = (
+                        (x - gap / 4, y - self.cap / 2 + side * self.em) for side in (-1, 1)
+                    )
+                    self.canvas.dashed(top, foot, self.theme.faint, 0)
                 if kind < 0.3:
                     x = self.boxed(
                         dice.choice([self.texts.label, self.texts.number])(),

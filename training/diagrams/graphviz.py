@@ -32,7 +32,16 @@ def diagram(dice: Dice) -> Diagram:
     engine = dice.weighted({"dot": 8, "neato": 1, "circo": 1})
     with tempfile.TemporaryDirectory() as folder:
         png, layout = Path(folder, "a.png"), Path(folder, "a.json")
-        command = [engine, f"-Gdpi={72 * scale}", "-Tpng", "-o", png, "-Tjson", "-o", layout]
+        command = [
+            engine,
+            f"-Gdpi={72 * scale}",
+            "-Tpng",
+            "-o",
+            str(png),
+            "-Tjson",
+            "-o",
+            str(layout),
+        ]
         subprocess.run(
             command, input=_source(dice, size), text=True, check=True, capture_output=True
         )

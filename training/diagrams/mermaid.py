@@ -3,7 +3,15 @@
 import math
 from pathlib import Path
 
-from training.diagrams.truth import Connector, Diagram, colour, hull, label_lines, pairs_among
+from training.diagrams.truth import (
+    Connector,
+    Diagram,
+    Points,
+    colour,
+    hull,
+    label_lines,
+    pairs_among,
+)
 from training.render.browser import Camera
 from training.render.catalogue import Source
 from training.render.packages import unpacked
@@ -58,15 +66,16 @@ def _drawn(dice: Dice, camera: Camera, lines: list[str]) -> Diagram:
     paper = "#1e1e24" if theme == "dark" else "white"
     drawn = camera.page.evaluate(_SCRIPT, ["\n".join(lines), config, paper])
     size, outlines, clusters, titles, paths = drawn
-    camera.set_screen(*map(math.ceil, size), 1)
+    camera.set_screen(math.ceil(size[0]), math.ceil(size[1]), 1)
     nodes, connectors = list(map(hull, outlines)), [_to_the_tips(*path) for path in paths]
     return Diagram(camera.page.screenshot(), _CAP, nodes, connectors, nodes + clusters, titles)
 
 
-def _to_the_tips(points: list, has_first_head: bool, has_last_head: bool) -> Connector:
-    def beyond(end: list, inner: list) -> list:
+def _to_the_tips(points: Points, has_first_head: bool, has_last_head: bool) -> Connector:
+    def beyond(end: tuple[float, float], inner: tuple[float, float]) -> Points:
         step = _HEAD_BEYOND_PATH / (math.dist(end, inner) or 1)
-        return [[a + (a - b) * step for a, b in zip(end, inner, strict=True)]]
+        x, y = (a + (a - b) * step for a, b in zip(end, inner, strict=True))
+        return [(x, y)]
 
     first = beyond(points[0], points[1]) if has_first_head else []
     last = beyond(points[-1], points[-2]) if has_last_head else []

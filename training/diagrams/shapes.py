@@ -85,11 +85,12 @@ class Node:
         else:
             across, down = 1 - 4 * self._depth / self.width, 1 - 4 * self._depth / self.height
             deep = [(-1, -down), (-across, -1), (1, -1), (1, down), (across, 1), (-1, 1)]
-            unit = {
+            polygons: dict[str, Points] = {
                 "diamond": [(0.0, -1.0), (1, 0), (0, 1), (-1, 0)],
                 "hexagon": [(-0.7, -1), (0.7, -1), (1, 0), (0.7, 1), (-0.7, 1), (-1, 0)],
                 "slanted": [(-0.8, -1), (1, -1), (0.8, 1), (-1, 1)],
-            }.get(self.shape, deep)
+            }
+            unit = polygons.get(self.shape, deep)
         return [(self.x + a * self.width / 2, self.y + b * self.height / 2) for a, b in unit]
 
     def _icon_with_caption(self) -> Points:

@@ -52,8 +52,8 @@ class Diagram(NamedTuple):
 def pairs_among(dice: Dice, count: int) -> list[tuple[int, int]]:
     """A tree, and a few more."""
     pairs = [(dice.randrange(max(n - 3, 0), n), n) for n in range(1, count)]
-    more = (tuple(dice.sample(range(count), 2)) for _ in range(dice.randint(0, count // 2)))
-    return list(dict.fromkeys([*pairs, *more]))
+    more = (dice.sample(range(count), 2) for _ in range(dice.randint(0, count // 2)))
+    return list(dict.fromkeys([*pairs, *((a, b) for a, b in more)]))
 
 
 def label_lines(dice: Dice, is_short: bool = False) -> list[str]:
@@ -78,7 +78,8 @@ def bezier(points: Points) -> Points:
         for t in (step / 12 for step in range(1, 13)):
             weights = (1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t * t * (1 - t), t**3
             weighted = list(zip(weights, points[start : start + 4], strict=True))
-            along.append(tuple(sum(w * point[axis] for w, point in weighted) for axis in (0, 1)))
+            x, y = (sum(w * point[axis] for w, point in weighted) for axis in (0, 1))
+            along.append((x, y))
     return along
 
 

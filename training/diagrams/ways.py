@@ -107,10 +107,10 @@ def _box(thing: Thing) -> Vectors:
 
 def _is_near(points: Vectors, thing: Thing, gap: float) -> NDArray[np.bool_]:
     box, outline = _box(thing), np.array(thing.outline(), np.float32)
-    is_near = ((points > box[:2] - gap) & (points < box[2:] + gap)).all(axis=1)
+    is_near = np.asarray(((points > box[:2] - gap) & (points < box[2:] + gap)).all(axis=1))
     depths = [cv2.pointPolygonTest(outline, point, True) for point in points[is_near].tolist()]
     is_near[is_near] = np.array(depths) > -gap
-    return np.asarray(is_near)
+    return is_near
 
 
 def _crosses(points: Vectors, boxes: Vectors) -> bool:

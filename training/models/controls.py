@@ -14,7 +14,8 @@ from describe_batch.reader.detection.controls import CROP_HEIGHT, CROP_WIDTH
 from describe_batch.reader.detection.maps import as_input
 from training.crops import NO_MARK, Surroundings, worn_crop
 from training.dataset import examples
-from training.fit import Network, fit, layer
+from training.fit import Inputs, Network, Tensors, fit, layer
+from training.render.catalogue import Split
 
 STEPS = 8_000
 CROPS = 64
@@ -23,7 +24,7 @@ _SHARES = 3, 3, 0.5, 0.5, 5  # of each class
 _SMOOTHING = 0.01
 
 
-class Controls(Network):
+class Controls(Network[Tensors]):
     """The chance of each kind of mark, and of none."""
 
     name = "controls"
@@ -43,30 +44,30 @@ class Controls(Network):
             nn.Linear(96, NO_MARK + 1),
         )
 
-    def example(self) -> dict:
+    def example(self) -> Inputs:
         return {"x": (torch.zeros(2, CROP_HEIGHT, CROP_WIDTH, 3), {0: "crops"})}
 
     def forward(self, x: Tensor) -> Tensor:
         return self.body(x.permute(0, 3, 1, 2)).softmax(1)
 
-    def loss(self, batch: tuple, device: str) -> Tensor:
+    def loss(self, batch: Tensors, device: str) -> Tensor:
         crops, kinds = (part.to(device) for part in batch)
         scores = self.body(crops.permute(0, 3, 1, 2)).float()
         return functional.cross_entropy(scores, kinds, label_smoothing=_SMOOTHING)
 
 
-def _by_kind(found: Iterator[tuple]) -> dict[int, list[Surroundings]]:
+def _by_kind(model: str, split: Split) -> dict[int, list[Surroundings]]:
     groups = defaultdict(list)
-    for example in map(Surroundings._make, found):
+    for example in map(Surroundings._make, examples(model, split)):
         groups[example.kind].append(example)
     return groups
 
 
-def batches(seed: int, size: int, is_validation: bool) -> Iterator[tuple]:
+def batches(seed: int, size: int, is_validation: bool) -> Iterator[Tensors]:
     cv2.setNumThreads(1)
     dice = Random(seed)
-    rendered = _by_kind(examples("controls", "validation" if is_validation else "train"))
-    real = {} if is_validation else _by_kind(examples("real-controls", "train"))
+    rendered = _by_kind("controls", "validation" if is_validation else "train")
+    real = {} if is_validation else _by_kind("real-controls", "train")
     while True:
         kinds = dice.choices(range(NO_MARK + 1), _SHARES, k=size)
         chosen = [

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from describe_batch.reader.detection.maps import COARSE_STEP, FINE_STEP, Trait
 from training.dataset import examples
-from training.fit import Network, fit, layer
+from training.fit import Inputs, Network, Tensors, fit, layer
 from training.scenes import KINDS, Scene, cut_of
 
 STEPS = 18_000
@@ -26,7 +26,7 @@ _WEIGHTS_OF_CORES = 20, 40  # of texts, and of marks
 _WEIGHTS_OF_TRAITS = 3, 1, 1
 
 
-class Detector(Network):
+class Detector(Network[Tensors]):
     """The chances of a text's core and of a mark's, and the maps of `Trait`."""
 
     name = "detector"
@@ -46,7 +46,7 @@ class Detector(Network):
         self.head = nn.Sequential(layer(32, 32, 3, 1, 1), nn.Conv2d(32, 16, 1))
         nn.init.constant_(self.head[-1].bias[:_CORES], -4)
 
-    def example(self) -> dict:
+    def example(self) -> Inputs:
         return {"x": (torch.zeros(1, 64, 64, 3), {1: "height", 2: "width"})}
 
     def scores(self, x: Tensor) -> tuple[Tensor, Tensor]:
@@ -66,7 +66,7 @@ class Detector(Network):
         cores, traits = self.scores(x)
         return cores.sigmoid().permute(0, 2, 3, 1), traits
 
-    def loss(self, batch: tuple, device: str) -> Tensor:
+    def loss(self, batch: Tensors, device: str) -> Tensor:
         pixels, true_cores, weights, truth = (part.to(device) for part in batch)
         cores, traits = self.scores(pixels)
         weights = weights * weights.new_tensor(_WEIGHTS_OF_CORES)[:, None, None]
@@ -83,10 +83,10 @@ class Detector(Network):
         return found + 10 * (errors * truth[:, 0]).sum() / is_inside.numel()
 
 
-def batches(seed: int, size: int, is_validation: bool) -> Iterator[tuple]:
+def batches(seed: int, size: int, is_validation: bool) -> Iterator[Tensors]:
     cv2.setNumThreads(1)
     scenes = [Scene(*e) for e in examples("detector", "validation" if is_validation else "train")]
-    dice, held = Random(seed), deque[tuple](maxlen=_SCENES_HELD)
+    dice, held = Random(seed), deque[tuple[np.ndarray, np.ndarray]](maxlen=_SCENES_HELD)
     while True:
         for png, things in dice.choices(scenes, k=size // _CUTS_TO_A_SCENE if held else 50):
             held.append((cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_COLOR), things))

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from describe_batch.reader.layout.features import graph_of
 from describe_batch.reader.layout.links import Relation, Role
 from training.dataset import LabelledGraph, examples
-from training.fit import Network, fit
+from training.fit import Inputs, Network, Tensors, fit
 
 STEPS = 5000
 GRAPHS = 16
@@ -37,7 +37,7 @@ class Round(nn.Module):
             nn.Linear((_SIDES + 1) * _WIDTH, _WIDTH), nn.ReLU(), nn.Linear(_WIDTH, _WIDTH)
         )
 
-    def forward(self, nodes: Tensor, edges: Tensor, first: Tensor, second: Tensor) -> tuple:
+    def forward(self, nodes: Tensor, edges: Tensor, first: Tensor, second: Tensor) -> Tensors:
         """`first` and `second` have, for each link, its node's number times four plus its side."""
         seen = self.node_norm(nodes)
         ends = self.ends(seen).reshape(-1, _WIDTH)
@@ -55,7 +55,7 @@ class Round(nn.Module):
         return nodes + self.node(torch.cat([seen, means], 1)), edges + self.edge(hidden)
 
 
-class Links(Network):
+class Links(Network[Tensors]):
     name = "links"
 
     def __init__(self) -> None:
@@ -71,7 +71,7 @@ class Links(Network):
         self.relations = nn.Sequential(nn.LayerNorm(_WIDTH), nn.Linear(_WIDTH, len(Relation)))
         self.roles = nn.Sequential(nn.LayerNorm(_WIDTH), nn.Linear(_WIDTH, len(Role)))
 
-    def example(self) -> dict:
+    def example(self) -> Inputs:
         boxes = np.array(
             [[0, 0, 20, 9], [40, 0, 60, 9], [0, 20, 20, 29], [40, 20, 60, 29]], np.float32
         )
@@ -97,7 +97,7 @@ class Links(Network):
         relations, roles = self.scores(nodes, edges, ends)
         return relations.softmax(1), roles.softmax(1)
 
-    def loss(self, batch: tuple, device: str) -> Tensor:
+    def loss(self, batch: Tensors, device: str) -> Tensor:
         *inputs, relations, roles = (part.to(device) for part in batch)
         if self.training:
             inputs[:2] = (own + _NOISE * torch.randn_like(own) for own in inputs[:2])
@@ -107,7 +107,7 @@ class Links(Network):
         ) + _ROLE_WEIGHT * entropy(scores[1].float(), roles)
 
 
-def batches(seed: int, size: int, is_validation: bool) -> Iterator[tuple]:
+def batches(seed: int, size: int, is_validation: bool) -> Iterator[Tensors]:
     """Several graphs as one."""
     own = [LabelledGraph(*e) for e in examples("links", "validation" if is_validation else "train")]
     dice = np.random.default_rng(seed)

@@ -7,7 +7,7 @@ from torch.nn import functional
 from describe_batch.reader.recognition.strips import HEIGHT, STEP
 from training.alphabet import ALPHABET
 from training.batches import Batch, batches
-from training.fit import Network, fit, layer
+from training.fit import Inputs, Network, fit, layer
 
 STEPS = 15_000
 ROWS = 4
@@ -16,13 +16,13 @@ _DILATIONS = 1, 1, 2, 1, 2, 1
 _USUAL_LOSS = 12  # of a line; far above it, the truth is likelier wrong than the network
 
 
-class Recogniser(Network):
+class Recogniser(Network[Batch]):
     """For each step: scores of the blank and the alphabet, then of being struck."""
 
     name = "recogniser"
     alphabet = ALPHABET
 
-    def example(self) -> dict:
+    def example(self) -> Inputs:
         return {"x": (torch.zeros(1, HEIGHT, 64, 3), {2: "width"})}
 
     def __init__(self) -> None:

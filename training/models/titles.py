@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from training.dataset import examples
-from training.fit import Network, fit
+from training.fit import Inputs, Network, Tensors, fit
 from training.real.titles import Titled
 
 STEPS = 1500
@@ -43,7 +43,7 @@ class Member(nn.Module):
         return torch.cat([scores, self.none(best)], 1)[..., 0].softmax(1)
 
 
-class Titles(Network):
+class Titles(Network[Tensors]):
     """The chance of each text, and last that of none. It is the mean of several small networks."""
 
     name = "titles"
@@ -55,7 +55,7 @@ class Titles(Network):
             Member(self._sample.features.shape[1]) for _ in range(_MEMBERS)
         )
 
-    def example(self) -> dict[str, tuple[Tensor, dict[int, str]]]:
+    def example(self) -> Inputs:
         return {"features": (torch.from_numpy(self._sample.features)[None], {1: "texts"})}
 
     def chances(self, features: Tensor) -> Tensor:
@@ -65,13 +65,13 @@ class Titles(Network):
     def forward(self, features: Tensor) -> Tensor:
         return self.chances(features).mean(0)
 
-    def loss(self, batch: tuple[Tensor, ...], device: str) -> Tensor:
+    def loss(self, batch: Tensors, device: str) -> Tensor:
         features, worth = (part.to(device) for part in batch)
         weights = torch.where(worth[:, -1] == 1, _UNTITLED_WEIGHT, 1)
         return -(((self.chances(features) * worth).sum(2) + 1e-3).log() * weights).mean()
 
 
-def batches(seed: int, size: int, is_validation: bool) -> Iterator[tuple[Tensor, ...]]:
+def batches(seed: int, size: int, is_validation: bool) -> Iterator[Tensors]:
     own = [Titled(*e) for e in examples("titles", "validation" if is_validation else "train")]
     dice = np.random.default_rng(seed)
 

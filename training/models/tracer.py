@@ -16,7 +16,8 @@ from torch.nn import functional
 
 from describe_batch.reader.drawings.maps import CAP, STEP, THUMBNAIL, Map
 from training.diagrams.truth import COUNTS, DIAGRAMS, HELD_OUT, Diagram
-from training.fit import Network, fit, layer
+from training.fit import Inputs, Network, Tensors, fit, layer
+from training.render.catalogue import Split
 from training.truth import paths_of
 
 STEPS = 15_000
@@ -48,7 +49,7 @@ class _Picture(NamedTuple):
     """Of its connectors, in pixels."""
 
 
-class Tracer(Network):
+class Tracer(Network[Tensors]):
     """The chances of each `Map`."""
 
     name = "tracer"
@@ -68,7 +69,7 @@ class Tracer(Network):
         self.head = nn.Sequential(layer(24, 24, 3, 1, 1), nn.Conv2d(24, len(Map) * _FINER**2, 1))
         nn.init.constant_(self.head[-1].bias, -3)
 
-    def example(self) -> dict:
+    def example(self) -> Inputs:
         return {"x": (torch.zeros(1, 64, 64, 3), {1: "height", 2: "width"})}
 
     def scores(self, x: Tensor) -> Tensor:
@@ -85,7 +86,7 @@ class Tracer(Network):
     def forward(self, x: Tensor) -> Tensor:
         return self.scores(x).sigmoid()
 
-    def loss(self, batch: tuple, device: str) -> Tensor:
+    def loss(self, batch: Tensors, device: str) -> Tensor:
         pixels, truth, weights = (part.to(device).float() for part in batch)
         scores, weights = self.scores(pixels), weights[:, :, None, None]
         return 10 * functional.binary_cross_entropy_with_logits(scores, truth / 255, weights)
@@ -101,7 +102,7 @@ def _labelled(diagram: Diagram, dice: Random) -> _Picture:
     places = []
 
     def fixed(points: np.ndarray) -> np.ndarray:
-        return np.round((points / STEP - 0.5) * 2**_FRACTION).astype(np.int32)
+        return np.asarray(np.round((points / STEP - 0.5) * 2**_FRACTION), np.int32)
 
     nodes, frames, titles = (
         [fixed(np.array(outline) * scale) for outline in outlines]
@@ -145,7 +146,7 @@ def _thumbnail(path: Path) -> np.ndarray:
         height, width = (round(side * dice.uniform(0.25, 1)) for side in pixels.shape[:2])
         pixels = pixels[:height, :width]
     scale = THUMBNAIL / max(pixels.shape)
-    return cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    return np.asarray(cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
 
 
 def _cut(picture: _Picture, dice: Random) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -180,11 +181,11 @@ def _cut(picture: _Picture, dice: Random) -> tuple[np.ndarray, np.ndarray, np.nd
     return cut, truth, weights
 
 
-def batches(seed: int, size: int, is_validation: bool) -> Iterator[tuple]:
+def batches(seed: int, size: int, is_validation: bool) -> Iterator[Tensors]:
     cv2.setNumThreads(1)
     sources = [HELD_OUT] if is_validation else [name for name in COUNTS if name != HELD_OUT]
     paths = [path for name in sources for path in sorted((DIAGRAMS / name).glob("*.json"))]
-    split = "validation" if is_validation else "train"
+    split: Split = "validation" if is_validation else "train"
     screens = [path for path in paths_of(split) if path.parent.name != "diagram"]
     screens = Random(0).sample(screens, min(len(screens), _SCREENS))
     dice, held = Random(seed), deque[_Picture](maxlen=_HELD)

@@ -30,7 +30,7 @@ def main() -> None:
         unpacked(source)
     if not STRINGS.exists():
         gather_strings()
-    orders = []
+    orders: list[tuple[Source, list[int]]] = []
     for source in (s for s in SOURCES if s.name in given.names or not given.names):
         (folder := SCREENS / source.name).mkdir(parents=True, exist_ok=True)
         wanted = range(max(round(source.pictures * given.share), 1))
@@ -48,8 +48,9 @@ def _render(order: tuple[Source, list[int]]) -> str:
     folder = SCREENS / source.name
     if source.maker in ("qt", "gtk"):
         command = ["xvfb-run", "-a", "-s", "-screen 0 2400x1800x24", _SYSTEM_PYTHON, "-m"]
-        command += [f"training.render.toolkits.{source.maker}", unpacked(source), MATERIAL, folder]
-        subprocess.run([*command, *map(str, numbers)], check=True, cwd=Path(__file__).parents[2])
+        command += [f"training.render.toolkits.{source.maker}"]
+        arguments = unpacked(source), MATERIAL, folder, *numbers
+        subprocess.run([*command, *map(str, arguments)], check=True, cwd=Path(__file__).parents[2])
     else:
         maker = templates if source.maker in ("template", "django") else screens
         with camera(Random(f"{source.name} {numbers[0] // _AT_A_TIME}")) as own:

@@ -13,7 +13,7 @@ from random import Random
 
 from playwright.sync_api import Page, sync_playwright
 
-from training.gather import MATERIAL
+from training.gather import MATERIAL, Font, IconFont
 from training.texts import material
 
 _HERE = Path(__file__).parent
@@ -97,5 +97,5 @@ def font_faces() -> str:
     return "\n".join(rules)
 
 
-def _url(font: dict) -> str:
+def _url(font: Font | IconFont) -> str:
     return f"url({(MATERIAL / 'fonts' / font['file']).absolute().as_uri()})"

@@ -1,10 +1,12 @@
 """Serve Django's own admin on loopback, with made-up records. It prints its pages' addresses."""
 
 import sys
+from collections.abc import Callable
 from wsgiref.simple_server import WSGIRequestHandler, make_server
 
 import django
 from django.conf import settings
+from django.http import HttpRequest, HttpResponse
 
 from training.render.wording import Dice, Wording
 
@@ -12,14 +14,20 @@ _APPS = "admin auth contenttypes sessions messages staticfiles sites flatpages r
 _PAGES = """/ auth/user/ auth/user/2/change/ auth/user/3/change/ auth/user/?p=2 auth/group/
     flatpages/flatpage/ flatpages/flatpage/1/change/ redirects/redirect/ sites/site/1/change/
     redirects/redirect/1/change/ password_change/""".split()
-urlpatterns = []
+_View = Callable[[HttpRequest], HttpResponse]
+urlpatterns: list[object] = []
 
 
-def signed_in(respond):
+class _QuietHandler(WSGIRequestHandler):
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+
+def signed_in(respond: _View) -> _View:
     """Middleware."""
     from django.contrib.auth.models import User
 
-    def handle(request):
+    def handle(request: HttpRequest) -> HttpResponse:
         request.user = User.objects.get(pk=1)
         return respond(request)
 
@@ -79,8 +87,8 @@ def main() -> None:
     call_command("migrate", verbosity=0, skip_checks=True)
     _fill()
     urlpatterns.append(path("", admin.site.urls))
-    WSGIRequestHandler.log_message = lambda *_: None
-    server = make_server("127.0.0.1", 0, StaticFilesHandler(get_wsgi_application()))
+    application = StaticFilesHandler(get_wsgi_application())
+    server = make_server("127.0.0.1", 0, application, handler_class=_QuietHandler)
     print(*(f"http://127.0.0.1:{server.server_port}/{p.lstrip('/')}" for p in _PAGES), flush=True)
     server.serve_forever()
 

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import tarfile
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -19,12 +20,12 @@ def unpacked(source: Source) -> Path:
     if source.package and not folder.exists():
         PACKAGES.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=PACKAGES) as name:
-            fetch = {
+            fetchers: dict[str, Callable[[str, Path], Path]] = {
                 "qt": partial(_files_on_github, ["*.ui"]),
                 "drawio": partial(_files_on_github, ["*.xml", "*.drawio"]),
                 "gtk": _debian_binary,
-            }.get(source.maker, _npm)
-            fetch(source.package, Path(name)).rename(folder)
+            }
+            fetchers.get(source.maker, _npm)(source.package, Path(name)).rename(folder)
     return folder
 
 

@@ -97,6 +97,7 @@ def _django() -> Iterator[list[str]]:
         command = [sys.executable, "-m", "training.render.django_site", folder]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:
+                assert server.stdout
                 yield server.stdout.readline().split()
             finally:
                 server.kill()

@@ -3,8 +3,10 @@
 import html
 import json
 import re
+from collections.abc import Callable, Mapping
 from functools import cache
 from random import Random
+from typing import TypeVar
 
 from training.gather import MATERIAL
 from training.render.catalogue import SOURCES
@@ -18,16 +20,17 @@ _STATES = """Active Running Enabled Disabled Pending Failed OK Healthy Stopped R
     Default true false Completed Error Warning Online admin N/A -
     Never Unknown Open Closed""".split()
 _UNITS = ["%", "%", " ms", " GiB", " MB", " s", "", "", "", "", " days", "K", " req/s", " °C"]
+_T = TypeVar("_T")
 
 
 class Dice(Random):
     def chance(self, share: float) -> bool:
         return self.random() < share
 
-    def one(self, *options):
+    def one(self, *options: _T) -> _T:
         return self.choice(options)
 
-    def weighted(self, weights: dict):
+    def weighted(self, weights: Mapping[_T, float]) -> _T:
         return self.choices(list(weights), list(weights.values()))[0]
 
 
@@ -50,13 +53,14 @@ def gather_strings() -> None:
     }
     STRINGS.write_text(json.dumps(strings))
     wording = Wording(Dice(0))
-    strings["columns"] = [[make() for _ in range(20)] for make in map(wording.column, range(600))]
-    STRINGS.write_text(json.dumps(strings))
+    columns = [[make() for _ in range(20)] for make in map(wording.column, range(600))]
+    STRINGS.write_text(json.dumps({**strings, "columns": columns}))
 
 
 @cache
 def _strings() -> dict[str, list[str]]:
-    return json.loads(STRINGS.read_text())
+    strings: dict[str, list[str]] = json.loads(STRINGS.read_text())
+    return strings
 
 
 class Wording:
@@ -89,12 +93,12 @@ class Wording:
     def value(self) -> str:
         return self.column()()
 
-    def column(self, _: object = None):
+    def column(self, _: object = None) -> Callable[[], str]:
         """A maker of values that are alike, as those of one column are."""
         dice, unit, seed = self._dice, self._dice.choice(_UNITS), self._dice.random()
         states, n = dice.sample(_STATES, dice.randint(1, 3)), dice.randrange
 
-        def shaped(make_with):
+        def shaped(make_with: Callable[[Texts], str]) -> Callable[[], str]:
             sample = make_with(Texts(Dice(seed)))
             return lambda: re.sub(r"\d", lambda _: str(n(10)), sample)
 

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Callable, Iterator
 from itertools import pairwise
+from typing import Unpack
 
-from training.render.composed.markup import NOWRAP, Html, across, div, down
+from training.render.composed.markup import NOWRAP, Attributes, Child, Html, across, div, down
 from training.render.composed.theme import Theme
 
 _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()
@@ -16,7 +17,12 @@ def chart(t: Theme, width: float) -> Html:
 
 
 def _at(
-    x: float, y: float, *children, shift: str = "-50%,-50%", style: str = NOWRAP, **more
+    x: float,
+    y: float,
+    *children: Child,
+    shift: str = "-50%,-50%",
+    style: str = NOWRAP,
+    **more: Unpack[Attributes],
 ) -> Html:
     return div(
         f"position:absolute;left:{x}em;top:{y}em;transform:translate({shift});{style}",
@@ -109,7 +115,12 @@ def bars_across(t: Theme, width: float) -> Html:
         dice.one("", "", "%"),
         width - indent - dice.one(3, 3, 7, 12),
     )
-    is_inside, side, y, parts = dice.chance(0.5), dice.one("right", "right", "left"), 0.0, []
+    is_inside, side, y, parts = (
+        dice.chance(0.5),
+        dice.one("right", "right", "left"),
+        0.0,
+        list[Child](),
+    )
     repeats_unit = dice.chance(0.5)
     has_total, written = dice.chance(0.35), _number_format(t)
     as_total = dice.one("{}", "{}", "+{}", "+{}*", "-{}", "R+{}").format
@@ -207,7 +218,7 @@ def upright(t: Theme, width: float, has_values: bool = True) -> Html:
     count = max(min(dice.randint(2, 16), int(width / narrowest)), 2)
     written, ends_aside = _number_format(t), dice.chance(0.4)
     pitch, colours = (width - left - 1) / count, [t.colour() for _ in range(series)]
-    unit, share, parts = dice.one("", "", "%"), dice.uniform(0.45, 0.85), []
+    unit, share, parts = dice.one("", "", "%"), dice.uniform(0.45, 0.85), list[Html]()
     is_headed, fill = layout != "lines" and dice.chance(0.15), dice.one(0.92, 0.99)
     names_ends = layout == "lines" and ends_aside and dice.chance(0.4)
     pitch *= 0.75 if names_ends else 1

@@ -1,17 +1,17 @@
 """Terminals, editors and diffs."""
 
-from training.render.composed.markup import Html, across, div, down, grid, h
+from training.render.composed.markup import Child, Html, across, div, down, grid, h
 from training.render.composed.theme import Theme
 
 
-def _listing(t: Theme, *children, style: str = "") -> Html:
+def _listing(t: Theme, *children: Child, style: str = "") -> Html:
     own = (
         f"font-family:'{t.mono}';white-space:pre;line-height:{1.1 + t.room * 0.35};overflow:hidden;"
     )
     return div(own + style, *children, kind="code")
 
 
-def _coloured(t: Theme, text: str) -> list:
+def _coloured(t: Theme, text: str) -> list[str]:
     return [
         h("span", f"color:{t.colour()}", f"{word} ") if t.dice.chance(0.2) else f"{word} "
         for word in text.split(" ")
@@ -66,7 +66,7 @@ def _source(t: Theme, width: float) -> list[Html]:
 
 
 def session(t: Theme, width: float) -> Html:
-    dice, lines = t.dice, []
+    dice, lines = t.dice, list[Child]()
     prompt = dice.one("$", f"{t.say.word().lower()}@host:~$", "PS C:\\>", ">>>", "#")
     for _ in range(dice.randint(1, 4)):
         lines.append(div("", _coloured(t, f"{prompt} {t.say.word().lower()} {t.say.identifier()}")))

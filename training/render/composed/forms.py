@@ -1,6 +1,17 @@
 """Fields, options, details and lists of preferences. `width` is the room that each has, in ems."""
 
-from training.render.composed.markup import NOWRAP, SPRING, Html, across, div, down, grid, h
+from training.render.composed.markup import (
+    NOWRAP,
+    SPRING,
+    Child,
+    Html,
+    Maker,
+    across,
+    div,
+    down,
+    grid,
+    h,
+)
 from training.render.composed.theme import Theme
 
 
@@ -18,7 +29,7 @@ def form(t: Theme, width: float) -> Html:
         label = t.name(f"width:{indent}em;flex:none;text-align:{side}")
         roll = dice.random()
         if roll < 0.13:
-            rest = [t.control(sort, label)]
+            rest: list[Child] = [t.control(sort, label)]
         elif roll < 0.22:
             rest = [
                 option(t, dice.one(sort, "radio"), t.say.name()) for _ in range(dice.randint(1, 3))
@@ -29,9 +40,13 @@ def form(t: Theme, width: float) -> Html:
             second = t.name(NOWRAP)
             rest = [t.field(label), second, t.field(second, "width:6em;")]
         else:
-            extra = dice.weighted(
-                {t.button: 1.5, t.icon: 1, lambda: div("", t.say.word().lower()): 1, str: 9}
-            )
+            extras: dict[Maker, float] = {
+                t.button: 1.5,
+                t.icon: 1,
+                lambda: div("", t.say.word().lower()): 1,
+                str: 9,
+            }
+            extra = dice.weighted(extras)
             rest = [t.field(label, f"flex:1;{size}"), extra()]
         line = across(
             0.8,
@@ -112,7 +127,8 @@ def options(t: Theme, width: float) -> Html:
         if layout == "far":
             state = dice.chance(0.1) and div("", dice.one("On", "Off"))
             return across(1, has_icons and t.icon(), text, SPRING, state, control, style=rule)
-        tail = dice.weighted({str: 12, lambda: t.field(None, "width:7em;"): 1, t.icon: 1})()
+        tails: dict[Maker, float] = {str: 12, lambda: t.field(None, "width:7em;"): 1, t.icon: 1}
+        tail = dice.weighted(tails)()
         style = (
             f"align-items:{'flex-start' if notes else 'center'};"
             f"margin-left:{dice.one(0, 0, 0, 0, 1.5)}em"
@@ -227,7 +243,8 @@ def preferences(t: Theme, width: float) -> Html:
 def entries(t: Theme, width: float) -> Html:
     """A list of messages, files or results."""
     dice, meta = t.dice, t.say.column()
-    lead = dice.one(t.icon, str, lambda: t.swatch("50%"), lambda: t.control("check", None))
+    leads: list[Maker] = [t.icon, str, lambda: t.swatch("50%"), lambda: t.control("check", None)]
+    lead = dice.choice(leads)
     has_second, weight = dice.chance(0.5), dice.one(400, 700)
     frame = f"padding:{t.room * 0.7}em 0;align-items:baseline;" + (
         f"border-bottom:1px solid {t.line}" if dice.chance(0.7) else ""

@@ -1,6 +1,6 @@
 """What stands around a screen's content: windows, bars, tabs, side panels, menus and dialogs."""
 
-from training.render.composed.markup import NOWRAP, SPRING, Html, across, div, down
+from training.render.composed.markup import NOWRAP, SPRING, Child, Html, Maker, across, div, down
 from training.render.composed.theme import Theme
 
 
@@ -64,7 +64,7 @@ def title_bar(t: Theme) -> Html:
 def bar(t: Theme) -> Html:
     """Of menus, tools, links or states."""
     dice = t.dice
-    makers = dice.one(
+    makers: dict[Maker, float] = dice.one(
         {lambda: div(NOWRAP, t.say.word()): 1},
         {t.icon: 6, t.button: 1, lambda: t.field(None, "width:9em;"): 0.6},
         {lambda: across(0.4, t.icon(), div(NOWRAP, t.say.name())): 1},
@@ -131,6 +131,10 @@ def tabs(t: Theme, width: float = 0) -> Html:
     )
 
 
+def _plain(text: str) -> Html:
+    return div("", text)
+
+
 def side_panel(t: Theme, width: float) -> Html:
     dice = t.dice
     is_tree, has_icons, counts = dice.chance(0.3), dice.chance(0.65), dice.one(0, 0, 0, 0.4)
@@ -154,9 +158,7 @@ def side_panel(t: Theme, width: float) -> Html:
             checks and t.control("check", label),
             has_icons and t.icon(),
         ]
-        tail = dice.chance(counts) and dice.one(t.badge, lambda text: div("", text))(
-            str(dice.randint(1, 99))
-        )
+        tail = dice.chance(counts) and dice.one(t.badge, _plain)(str(dice.randint(1, 99)))
         look = (
             dice.one(f"background:{t.accent};color:#fff", "background:#8883")
             if number == chosen
@@ -222,7 +224,7 @@ def menu(t: Theme) -> Html:
     )
 
 
-def dialog(t: Theme, width: float, content: list[Html]) -> Html:
+def dialog(t: Theme, width: float, content: Child) -> Html:
     dice = t.dice
     is_dimmed = dice.chance(0.7)
     top = (

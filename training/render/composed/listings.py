@@ -1,5 +1,7 @@
 """Pages of code that is dense with thin ink: underscores, lone brackets and the signs of a diff."""
 
+from collections.abc import Callable
+
 from training.render.browser import families
 from training.render.composed.markup import Html, div, grid, h
 from training.render.composed.theme import Theme
@@ -47,7 +49,11 @@ def _lone_sign(t: Theme) -> list[str]:
 
 def _statement(t: Theme) -> list[str]:
     dice = t.dice
-    makers = {_underscored: 5, lambda t: dice.choice(_OPERATORS): 3, lambda t: t.say.word(): 2}
+    makers: dict[Callable[[Theme], str], float] = {
+        _underscored: 5,
+        lambda t: dice.choice(_OPERATORS): 3,
+        lambda t: t.say.word(): 2,
+    }
     if dice.chance(0.25):
         return t.say.code().split()
     return [dice.weighted(makers)(t) for _ in range(dice.randint(1, 4))]

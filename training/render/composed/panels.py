@@ -1,7 +1,7 @@
 """Boards of monitoring panels, and grids of cards."""
 
 from training.render.composed import charts, tables
-from training.render.composed.markup import NOWRAP, SPRING, Html, across, div, down, grid
+from training.render.composed.markup import NOWRAP, SPRING, Html, Maker, across, div, down, grid
 from training.render.composed.theme import Theme
 
 
@@ -112,8 +112,10 @@ def cards(t: Theme, width: float) -> Html:
             1, label, SPRING, div(NOWRAP, detail()[:14], kind="value", of=label), kind="row"
         )
 
-    title = lambda: div("font-weight:700", t.say.name())  # noqa: E731
-    tops = [
+    def title() -> Html:
+        return div("font-weight:700", t.say.name())
+
+    tops: list[Maker] = [
         lambda: across(0.6, title(), SPRING, t.badge(state()[:10]), kind="row"),
         lambda: across(
             0.8,
@@ -125,7 +127,7 @@ def cards(t: Theme, width: float) -> Html:
         lambda: across(0.8, t.icon("font-size:1.6em"), title(), SPRING, t.button(), kind="row"),
         title,
     ]
-    others = [
+    others: list[Maker] = [
         t.note, pair, pair,
         lambda: div(f"color:{t.soft}", detail()),
         lambda: div(f"height:1.6em;background:repeating-linear-gradient(90deg,{t.colour()} "

@@ -1,7 +1,8 @@
 """Compose whole screens of each genre, and take their pictures."""
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
 
 from training.diagrams import composed, graphviz
 from training.render.browser import STILL, Camera, families, font_faces
@@ -18,17 +19,18 @@ from training.render.composed import (
     tables,
 )
 from training.render.composed.kits import KITS, Kit
-from training.render.composed.markup import SPRING, Html, across, div, down, grid
+from training.render.composed.markup import SPRING, Child, Html, across, div, down, grid
 from training.render.composed.theme import Theme
 from training.render.packages import PACKAGES, unpacked
 from training.render.wording import Dice
 
 Widget = Callable[[Theme, float], Html]
+_Weights = dict[Widget, float]
 _PICTURES_TO_A_SHEET = 16
 _BASE = f"""{STILL} div,img{{box-sizing:border-box}}
 i[data-glyph]::before{{content:attr(data-glyph)}}
     html,body{{margin:0!important;padding:0!important;overflow:hidden}}"""
-_SETTINGS = {
+_SETTINGS: _Weights = {
     forms.form: 7,
     forms.options: 6,
     forms.details: 3,
@@ -36,18 +38,18 @@ _SETTINGS = {
     forms.buttons: 1.5,
     forms.prose: 1,
 }
-_APPLICATION = _SETTINGS | {
+_APPLICATION: _Weights = _SETTINGS | {
     tables.table: 8, forms.details: 5, forms.entries: 2, forms.preferences: 1, forms.prose: 2.5,
     tables.tiles: 2, charts.time_series: 0.5, code.snippet: 0.8, frames.tabs: 1.5,
 }  # fmt: skip
-_DASHBOARD = {
+_DASHBOARD: _Weights = {
     tables.tiles: 7,
     charts.time_series: 3,
     charts.chart: 2,
     tables.table: 2.5,
     forms.details: 1.5,
 }
-_PHONE = {
+_PHONE: _Weights = {
     forms.preferences: 9,
     forms.form: 2,
     forms.options: 2,
@@ -59,7 +61,7 @@ _DOCUMENT = {forms.prose: 8, tables.table: 3, forms.details: 2, code.snippet: 0.
 
 
 class Genre(NamedTuple):
-    compose: Callable[[Theme, float], list[Html]]
+    compose: Callable[[Theme, float], Child]
     widths: tuple[int, int]
     heights: tuple[int, int]
     """These two are in ems."""
@@ -69,9 +71,9 @@ class Genre(NamedTuple):
     """The share of dark themes."""
 
 
-def _widgets(t: Theme, width: float, widgets: dict[Widget, float], count: int) -> list[Html]:
+def _widgets(t: Theme, width: float, widgets: _Weights, count: int) -> list[Child]:
     """Each alone, under a heading, on a card, or beside others."""
-    dice, parts = t.dice, []
+    dice, parts = t.dice, list[Child]()
     for _ in range(count):
         widget = dice.weighted(widgets)
         columns = dice.one(1, 1, 2, 2, 3) if width > 56 and widget is not tables.tiles else 1
@@ -107,36 +109,36 @@ def _title(t: Theme) -> Html:
 
 
 def _with_sides(
-    t: Theme, width: float, content: Callable[[float], list[Html]], chance: float
+    t: Theme, width: float, content: Callable[[float], list[Child]], chance: float
 ) -> Html:
     dice = t.dice
     left = dice.uniform(10, 18) if width > 42 and dice.chance(chance) else 0
     right = dice.uniform(14, 22) if width - left > 58 and dice.chance(0.2) else 0
     frame = f"flex:1;min-width:0;overflow:hidden;padding:{0.5 + t.room}em"
     middle = down(0.5 + t.room, content(width - left - right - 3), style=frame, kind="panel")
-    inspector = right and t.card(
+    inspector = right > 0 and t.card(
         _title(t),
         dice.one(forms.details, forms.options, forms.form, forms.prose)(t, right - 2),
         style=f"width:{right}em;flex:none",
     )
     return across(
         0,
-        left and frames.side_panel(t, left),
+        left > 0 and frames.side_panel(t, left),
         middle,
         inspector,
         style="flex:1;min-height:0;align-items:stretch",
     )
 
 
-def _overlays(t: Theme, width: float) -> list[Html]:
+def _overlays(t: Theme, width: float) -> list[Child]:
     own = min(t.dice.uniform(24, 46), width * 0.86)
     if t.dice.chance(0.13):
         return [frames.dialog(t, own, [*_widgets(t, own - 2, _SETTINGS, 1), forms.buttons(t, own)])]
     return [frames.menu(t)] if t.dice.chance(0.1) else []
 
 
-def _web(t: Theme, width: float) -> list[Html]:
-    def content(room: float) -> list[Html]:
+def _web(t: Theme, width: float) -> list[Child]:
+    def content(room: float) -> list[Child]:
         top = across(1, t.heading(0), SPRING, t.dice.chance(0.5) and forms.buttons(t, room))
         return [
             t.dice.chance(0.6) and top,
@@ -148,8 +150,8 @@ def _web(t: Theme, width: float) -> list[Html]:
     return [*bars, _with_sides(t, width, content, 0.6), *_overlays(t, width)]
 
 
-def _desktop(t: Theme, width: float) -> list[Html]:
-    def content(room: float) -> list[Html]:
+def _desktop(t: Theme, width: float) -> list[Child]:
+    def content(room: float) -> list[Child]:
         return [dice.chance(0.5) and frames.tabs(t), *_widgets(t, room, _SETTINGS, 4)]
 
     dice = t.dice
@@ -159,7 +161,7 @@ def _desktop(t: Theme, width: float) -> list[Html]:
     return [*bars, _with_sides(t, width, content, 0.5), bottom, *_overlays(t, width)]
 
 
-def _phone(t: Theme, width: float) -> list[Html]:
+def _phone(t: Theme, width: float) -> list[Child]:
     body = down(
         0.8,
         _widgets(t, width - 2, _PHONE, 4),
@@ -173,16 +175,16 @@ def _phone(t: Theme, width: float) -> list[Html]:
     ]
 
 
-def _dashboard(t: Theme, width: float) -> list[Html]:
+def _dashboard(t: Theme, width: float) -> list[Child]:
     body = _with_sides(t, width, lambda room: _widgets(t, room, _DASHBOARD, 5), 0.25)
     return [t.dice.chance(0.6) and frames.bar(t), body]
 
 
-def _terminal(t: Theme, width: float) -> list[Html]:
+def _terminal(t: Theme, width: float) -> list[Child]:
     dice = t.dice
     make = dice.weighted({code.session: 5, code.editor: 3, code.panes: 2.5})
 
-    def content(room: float) -> list[Html]:
+    def content(room: float) -> list[Child]:
         return [
             make is code.editor and dice.chance(0.6) and frames.tabs(t),
             make(t, room),
@@ -193,7 +195,7 @@ def _terminal(t: Theme, width: float) -> list[Html]:
     return [dice.chance(0.5) and frames.title_bar(t), body, dice.chance(0.2) and frames.bar(t)]
 
 
-def _chart(t: Theme, width: float) -> list[Html]:
+def _chart(t: Theme, width: float) -> list[Child]:
     dice = t.dice
     t.backdrop = t.paper
     serif = f"font-family:'{dice.choice(families('serif'))}';font-style:italic;color:{t.soft}"
@@ -220,7 +222,7 @@ def _chart(t: Theme, width: float) -> list[Html]:
     return [down(0.6, parts, style="padding:.6em;flex:none", id="fit")]
 
 
-def _document(t: Theme, width: float) -> list[Html]:
+def _document(t: Theme, width: float) -> list[Child]:
     dice = t.dice
     t.font = dice.choice(families(dice.weighted({"serif": 4, "sans": 5, "mono": 0.5})))
     columns = dice.one(1, 1, 2, 3) if width > 48 else 1
@@ -236,8 +238,8 @@ def _document(t: Theme, width: float) -> list[Html]:
     ]
 
 
-def _settings(t: Theme, width: float) -> list[Html]:
-    widgets = {
+def _settings(t: Theme, width: float) -> list[Child]:
+    widgets: _Weights = {
         settings.tall_fields: 5,
         settings.switch_rows: 6,
         settings.colours: 0.8,
@@ -249,10 +251,10 @@ def _settings(t: Theme, width: float) -> list[Html]:
     return [t.dice.chance(0.4) and frames.bar(t), body, *_overlays(t, width)]
 
 
-def _controls(t: Theme, width: float) -> list[Html]:
+def _controls(t: Theme, width: float) -> list[Child]:
     """Each panel has a look of its own, so that one screen shows many."""
     dice, columns = t.dice, int(width / 26)
-    widgets = {
+    widgets: _Weights = {
         forms.options: 6,
         settings.switch_rows: 5,
         forms.preferences: 2,
@@ -270,8 +272,8 @@ def _controls(t: Theme, width: float) -> list[Html]:
     return [grid(columns, 0, [panel() for _ in range(6 * columns)])]
 
 
-def _board(t: Theme, width: float) -> list[Html]:
-    def content(room: float) -> list[Html]:
+def _board(t: Theme, width: float) -> list[Child]:
+    def content(room: float) -> list[Child]:
         widgets = dice.one(
             {panels.statistics: 7, panels.plots: 2}, {panels.cards: 4, panels.statistics: 2}
         )
@@ -284,14 +286,14 @@ def _board(t: Theme, width: float) -> list[Html]:
     return [dice.chance(0.6) and frames.bar(t), _with_sides(t, width, content, 0.25)]
 
 
-def _monitor(t: Theme, width: float) -> list[Html]:
+def _monitor(t: Theme, width: float) -> list[Child]:
     return [
         t.dice.chance(0.3) and frames.title_bar(t),
         div("padding:.5em", code.dashboard(t, width)),
     ]
 
 
-def _diagram(t: Theme, width: float) -> list[Html]:
+def _diagram(t: Theme, width: float) -> list[Child]:
     dice = t.dice
     svg = (dice.chance(0.2) and graphviz.markup(dice)) or composed.markup(dice, t.font)
     return [Html(f'<div id=fit style="width:max-content;line-height:0">{svg}</div>')]
@@ -322,9 +324,11 @@ _GENRE_OF_KIT = {
 
 
 def pictures(camera: Camera, source: Source, numbers: list[int]) -> Iterator[tuple[bytes, str]]:
-    sheets = sorted(unpacked(source).glob(source.files)) if source.files else [None]
+    sheets: Sequence[Path | None] = (
+        sorted(unpacked(source).glob(source.files)) if source.files else [None]
+    )
     genre = GENRES.get(source.name) or GENRES[_GENRE_OF_KIT.get(source.name, "web")]
-    shown = False
+    shown: Path | Literal[False] | None = False
     for number in numbers:
         if shown != (sheet := sheets[number // _PICTURES_TO_A_SHEET % len(sheets)]):
             link = f'<link rel=stylesheet href="{sheet.absolute().as_uri()}">' if sheet else ""
@@ -363,5 +367,6 @@ def _picture(camera: Camera, genre: Genre, kit: Kit | None, dice: Dice) -> tuple
     camera.page.evaluate("(html) => { document.body.innerHTML = html; }", screen)
     camera.settle()
     if genre.compose in (_chart, _diagram):
-        camera.set_screen(*camera.page.evaluate("[fit.offsetWidth, fit.offsetHeight]"), scale)
+        wide, tall = camera.page.evaluate("[fit.offsetWidth, fit.offsetHeight]")
+        camera.set_screen(wide, tall, scale)
     return camera.take(is_composed=True)

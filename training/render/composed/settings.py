@@ -1,6 +1,6 @@
 """Roomy pages of settings: tall fields, help beside labels, and switches that name their state."""
 
-from training.render.composed.markup import NOWRAP, SPRING, Html, across, div, down, grid
+from training.render.composed.markup import NOWRAP, SPRING, Html, Maker, across, div, down, grid
 from training.render.composed.theme import Theme
 
 
@@ -21,15 +21,12 @@ def tall_fields(t: Theme, width: float) -> Html:
         f"border-bottom:1px solid {t.soft};background:{t.stripe}",
     )
     notes, ink = dice.one(0, 0, 0.5), dice.one(t.ink, t.soft)
+    values: list[Maker] = [t.say.value, t.say.value, t.say.figure, str]
 
     def field() -> Html:
         label = div(t.label, dice.one(t.say.name, t.say.option)() + t.colon, kind="label")
         is_long = dice.chance(0.15)
-        said = (
-            dice.one(t.say.prose, t.say.option)()
-            if is_long
-            else dice.one(t.say.value, t.say.value, t.say.figure, str)()
-        )
+        said = dice.one(t.say.prose, t.say.option)() if is_long else dice.choice(values)()
         frame = f"{look};border-radius:{t.radius}px;padding:{padding}em .8em;color:{ink};"
         frame += (
             f"min-height:{dice.uniform(4, 7)}em"

@@ -1,9 +1,10 @@
 """Pages that are dense with hard text: small, in any font, and full of signs and identifiers."""
 
 import string
+from collections.abc import Callable
 
 from training.render.browser import families
-from training.render.composed.markup import Html, across, div, grid, h
+from training.render.composed.markup import Child, Html, across, div, grid, h
 from training.render.composed.theme import Theme
 from training.texts import Texts
 
@@ -40,7 +41,7 @@ def _lines(t: Theme) -> Html:
             f"background:hsl({dice.randint(190, 250)} 70% 45%);color:#fff;line-height:1;": 0.8,
         }
     )
-    makers = {
+    makers: dict[Callable[[], str], float] = {
         texts.prose: 2,
         texts.code: 3,
         t.say.prose: 1.5,
@@ -52,7 +53,7 @@ def _lines(t: Theme) -> Html:
     return div(f"{look}overflow-wrap:anywhere", lines, kind="code" if group == "mono" else "")
 
 
-def _styled(t: Theme, text: str) -> list:
+def _styled(t: Theme, text: str) -> Child:
     looks = {
         "": 30,
         "text-decoration:underline": 1.5,

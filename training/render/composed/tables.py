@@ -1,6 +1,17 @@
 """Tables, and the tiles of dashboards."""
 
-from training.render.composed.markup import NOWRAP, SPRING, Html, across, div, down, grid, h
+from training.render.composed.markup import (
+    NOWRAP,
+    SPRING,
+    Child,
+    Html,
+    Maker,
+    across,
+    div,
+    down,
+    grid,
+    h,
+)
 from training.render.composed.theme import Theme
 
 _ROOM_IN_A_GAUGE = 11  # ems of its height, for a figure at full size
@@ -12,7 +23,7 @@ def table(t: Theme, width: float) -> Html:
     makers = [_column(t, number) for number in range(count)]
     if dice.chance(0.22):
         makers.insert(0, lambda: t.control("check", None, dice.chance(0.25)))
-    is_styled = t.kit and t.kit.table and dice.chance(0.7)
+    classes = t.kit.table if t.kit and t.kit.table and dice.chance(0.7) else ""
     rules = dice.weighted({"rows": 5, "grid": 3, "none": 2, "head": 2, "columns": 0.6})
     edge, is_striped = f"1px solid {t.line}", dice.chance(0.3)
     padding = f"padding:{dice.uniform(0.05, 0.3 + t.room * 0.8)}em {dice.uniform(0.45, 1.3)}em;"
@@ -21,7 +32,7 @@ def table(t: Theme, width: float) -> Html:
         "grid": f"border:{edge};",
         "columns": f"border-right:{edge};",
     }
-    own = "" if is_styled else padding + borders.get(rules, "")
+    own = "" if classes else padding + borders.get(rules, "")
     own += f"vertical-align:{dice.one('middle', 'middle', 'top')};" + dice.one(NOWRAP, "", "")
     sides = [
         f"text-align:{dice.one('left', 'left', 'left', 'left', 'right', 'center')};" for _ in makers
@@ -40,7 +51,7 @@ def table(t: Theme, width: float) -> Html:
     gaps = [dice.one(0, 0, 0, 0, 0.3, 0.8) if number > 1 else 0 for number in range(len(makers))]
     selected = dice.randrange(20)
 
-    def title(number: int) -> list:
+    def title(number: int) -> Child:
         if number < len(makers) - count:
             return [dice.chance(0.7) and t.control("check", None, False)]
         return [dice.one(t.say.word, t.say.name)(), sorts and [" ", t.glyph("", "font-size:.8em")]]
@@ -63,11 +74,11 @@ def table(t: Theme, width: float) -> Html:
     )
     return div(
         "overflow:hidden;flex:none",
-        h("table", style, top, h("tbody", "", rows), class_=is_styled and t.kit.table),
+        h("table", style, top, h("tbody", "", rows), class_=classes),
     )
 
 
-def _column(t: Theme, number: int):
+def _column(t: Theme, number: int) -> Maker:
     dice, plain, sort = t.dice, t.say.column(), t.dice.one("check", "switch")
     return dice.weighted(
         {
@@ -111,6 +122,7 @@ def tiles(t: Theme, width: float) -> Html:
             f"font-size:.85em;color:{t.soft};{centred}",
             f"{t.say.figure('%')} {t.say.name().lower()}",
         )
+        parts: Child
         if layout == "gauge":
             figure = div(f"{style}font-size:{min(size, 1.8)}em", text, kind="value", of=title)
             parts = [title, gauge(t, figure, max(height, 5))][

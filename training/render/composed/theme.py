@@ -7,7 +7,7 @@ from training.gather import MATERIAL
 from training.render.browser import families
 from training.render.composed import controls
 from training.render.composed.kits import Kit
-from training.render.composed.markup import NOWRAP, Html, across, div, h
+from training.render.composed.markup import NOWRAP, Child, Html, across, div, h
 from training.render.wording import Dice, Wording
 from training.texts import material
 
@@ -55,7 +55,10 @@ class Theme:
             dice.randint(7, 22) if is_dark else dice.one(100, 100, 100, 97, 94),
             dice.one(0, 0, 12),
         )
-        shade = lambda step: f"hsl({hue} {tint}% {light + (step if is_dark else -step)}%)"  # noqa: E731
+
+        def shade(step: int) -> str:
+            return f"hsl({hue} {tint}% {light + (step if is_dark else -step)}%)"
+
         self.paper, self.backdrop, self.stripe = (
             shade(0),
             shade(dice.one(0, 0, 2, 4, 7)),
@@ -141,7 +144,8 @@ class Theme:
         )
 
     def _drawn(self, sort: str, is_on: bool) -> str:
-        own = self.kit and dict(zip(("check", "radio", "switch"), self.kit, strict=False))[sort]
+        kit = self.kit
+        own = kit and {"check": kit.checks, "radio": kit.radios, "switch": kit.switches}[sort]
         if own:
             markup = Dice(self._seed).choice(own).replace("{id}", f"c{self.dice.getrandbits(40)}")
             return re.sub(r"\{on:([^}]*)\}", lambda match: match[1] if is_on else "", markup)
@@ -225,7 +229,7 @@ class Theme:
         star = " *" if self.dice.chance(0.04) else ""
         return div(self.label + style, text + self.colon + star, kind="label")
 
-    def card(self, *children, style: str = "") -> Html:
+    def card(self, *children: Child, style: str = "") -> Html:
         dice = Dice(self._seed)
         look = dice.weighted(
             {

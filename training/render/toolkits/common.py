@@ -6,37 +6,57 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 from random import Random
+from typing import TypedDict
+
+
+class _Strings(TypedDict):
+    names: list[str]
+    options: list[str]
+    sentences: list[str]
+    columns: list[list[str]]
+
 
 _ATTEMPTS = 30
 _FEWEST_WORDS = 12
 _FONTS = ["LiberationSans-", "DejaVuSans.", "tahoma", "roboto-latin-[47]", "open-sans-latin-[47]",
           "noto-sans-latin-[47]", "cantarell", "ubuntu-latin", "inter-latin-[47]"]  # fmt: skip
 PACKAGE, MATERIAL, OUTPUT = map(Path, sys.argv[1:4])
-STRINGS = json.loads((MATERIAL / "strings.json").read_text())
+STRINGS: _Strings = json.loads((MATERIAL / "strings.json").read_text())
 PICTURES = sorted((MATERIAL / "pictures").glob("*.png"))
 FONT_FILES = [
     f for f in sorted((MATERIAL / "fonts").iterdir()) if re.match("|".join(_FONTS), f.name)
 ]
+_Placed = tuple[str, float, float, float, float, int]
 
 
 class Truth:
     """As `training/truth.py` describes it."""
 
     def __init__(self, scale: float) -> None:
-        self.scale, self.nodes, self.words, self.marks = scale, [], [], []
+        self.scale = scale
+        self.nodes: list[tuple[int, str, int]] = []
+        self.words: list[_Placed] = []
+        self.marks: list[_Placed] = []
 
     def node(self, parent: int, kind: str = "", of: int = -1) -> int:
-        self.nodes.append([parent, kind, of])
+        self.nodes.append((parent, kind, of))
         return len(self.nodes) - 1
 
     def line(
-        self, text, left, baseline, cap, width_of: Callable[[str], float], node, shows
+        self,
+        text: str,
+        left: float,
+        baseline: float,
+        cap: float,
+        width_of: Callable[[str], float],
+        node: int,
+        shows: Callable[[float, float], bool],
     ) -> None:
         """`shows` tells whether a point of this text can be seen."""
         for word in re.finditer(r"\S+", text):
             start, stop = (left + width_of(text[:edge]) for edge in word.span())
             if shows((start + stop) / 2, baseline - cap / 2):
-                self.words.append([word[0], start, baseline - cap, stop, baseline, node])
+                self.words.append((word[0], start, baseline - cap, stop, baseline, node))
 
 
 def value(dice: Random) -> str:

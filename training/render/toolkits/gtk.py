@@ -1,5 +1,6 @@
 """Draw GTK Builder forms in several themes. The truth is in their labels' and entries' layouts."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 from xml.etree import ElementTree
@@ -24,6 +25,7 @@ _KINDS = {
     Gtk.Button: "button",
     _PANELS: "panel",
 }
+_Edges = tuple[int, int, int, int]
 GLib.log_set_writer_func(lambda *_: GLib.LogWriterOutput.HANDLED)
 
 
@@ -54,13 +56,13 @@ def _content(path: Path) -> Gtk.Widget:
 
 
 def _children(widget: Gtk.Widget) -> list[Gtk.Widget]:
-    found = []
+    found: list[Gtk.Widget] = []
     if isinstance(widget, Gtk.Container):
         widget.forall(found.append)
     return found
 
 
-def _all_in(widget: Gtk.Widget):
+def _all_in(widget: Gtk.Widget) -> Iterator[Gtk.Widget]:
     yield widget
     for child in _children(widget):
         yield from _all_in(child)
@@ -100,18 +102,20 @@ class _Structure:
     def __init__(self, window: Gtk.Window, size: int) -> None:
         self.truth, self._window, self._cap = Truth(1), window, _CAP * size
 
-    def _box(self, widget: Gtk.Widget) -> tuple[int, int, int, int]:
+    def _box(self, widget: Gtk.Widget) -> _Edges:
         x, y = widget.translate_coordinates(self._window, 0, 0)
         return x, y, x + widget.get_allocated_width(), y + widget.get_allocated_height()
 
-    def add(self, widget: Gtk.Widget, parent: int, clip: tuple) -> None:
+    def add(self, widget: Gtk.Widget, parent: int, clip: _Edges) -> None:
         if not widget.get_mapped():
             return
         box = self._box(widget)
-        clip = (*map(max, clip[:2], box[:2]), *map(min, clip[2:], box[2:]))
+        left, top = map(max, clip[:2], box[:2])
+        right, bottom = map(min, clip[2:], box[2:])
+        clip = left, top, right, bottom
         kind = next((kind for types, kind in _KINDS.items() if isinstance(widget, types)), "")
         is_a_label = isinstance(widget, Gtk.Label) and not widget.get_ancestor(Gtk.Button)
-        node, rows = self.truth.node(parent, "label" if is_a_label else kind), {}
+        node, rows = self.truth.node(parent, "label" if is_a_label else kind), dict[int, int]()
         self._add_text(widget, box, node, clip)
         for child in _children(widget):
             holder = node
@@ -125,7 +129,7 @@ class _Structure:
         ):
             self._add_control(widget, box, node)
 
-    def _add_control(self, widget: Gtk.Widget, box: tuple, node: int) -> None:
+    def _add_control(self, widget: Gtk.Widget, box: _Edges, node: int) -> None:
         label = None if isinstance(widget, Gtk.Switch) else widget.get_child()
         if isinstance(widget, Gtk.Switch) or widget.get_mode():
             right = (
@@ -135,10 +139,10 @@ class _Structure:
             )
             own = self.truth.node(node, "", node + 1 if label else -1)
             self.truth.marks.append(
-                ["on" if widget.get_active() else "off", *box[:2], right, box[3], own]
+                ("on" if widget.get_active() else "off", *box[:2], right, box[3], own)
             )
 
-    def _add_text(self, widget: Gtk.Widget, box: tuple, node: int, clip: tuple) -> None:
+    def _add_text(self, widget: Gtk.Widget, box: _Edges, node: int, clip: _Edges) -> None:
         if isinstance(widget, Gtk.Label | Gtk.Entry):
             layout, (x, y), own = (
                 widget.get_layout(),
@@ -160,8 +164,8 @@ class _Structure:
         for line in layout.get_lines_readonly():
             start = line.start_index
 
-            def width_of(text: str, line=line, start=start) -> float:
-                return line.index_to_x(start + len(text.encode()), False) / Pango.SCALE
+            def width_of(text: str, line: Pango.LayoutLine = line, start: int = start) -> float:
+                return float(line.index_to_x(start + len(text.encode()), False) / Pango.SCALE)
 
             if start and data[start - 1 : start] == b"\n":
                 run = self.truth.node(node, "text")

@@ -2,13 +2,14 @@
 
 import io
 import re
+from collections.abc import Hashable
 from pathlib import Path
 from random import Random
 from xml.etree import ElementTree
 
 from PyQt5 import QtWidgets as w
 from PyQt5 import uic
-from PyQt5.QtCore import QEvent, QPoint, QRect, Qt
+from PyQt5.QtCore import QEvent, QModelIndex, QPoint, QPointF, QRect, Qt
 from PyQt5.QtGui import (
     QColor,
     QFont,
@@ -22,6 +23,7 @@ from PyQt5.QtGui import (
     QPalette,
     QStandardItem,
     QStandardItemModel,
+    QTextItem,
 )
 
 from training.render.toolkits.common import FONT_FILES, PICTURES, STRINGS, Truth, render_all, value
@@ -48,18 +50,18 @@ FAMILIES = sorted({name for id in _loaded for name in QFontDatabase.applicationF
 class _TextEngine(QPaintEngine):
     def __init__(self) -> None:
         super().__init__(QPaintEngine.AllFeatures)
-        self.texts = []
+        self.texts: list[tuple[QPointF, str, QFont]] = []
 
-    def drawTextItem(self, point, item) -> None:
+    def drawTextItem(self, point: QPointF, item: QTextItem) -> None:
         self.texts.append((self.painter().deviceTransform().map(point), item.text(), item.font()))
 
-    def _ignore(self, *_) -> bool:
+    def _ignore(self, *_: object) -> bool:
         return True
 
-    def _draw_nothing(self, *_) -> None:
+    def _draw_nothing(self, *_: object) -> None:
         pass
 
-    def type(self):
+    def type(self) -> QPaintEngine.Type:
         return QPaintEngine.User
 
     begin = end = _ignore
@@ -72,12 +74,16 @@ class _TextRecorder(QPaintDevice):
         super().__init__()
         self.engine, self._like = _TextEngine(), like
 
-    def paintEngine(self):
+    def paintEngine(self) -> QPaintEngine:
         return self.engine
 
-    def metric(self, which):
+    def metric(self, which: QPaintDevice.PaintDeviceMetric) -> int:
         like = self._like
-        sizes = {self.PdmWidth: like.width(), self.PdmHeight: like.height(), self.PdmDepth: 32}
+        sizes: dict[int, int] = {
+            self.PdmWidth: like.width(),
+            self.PdmHeight: like.height(),
+            self.PdmDepth: 32,
+        }
         return (sizes | {self.PdmDevicePixelRatio: 1, self.PdmDevicePixelRatioScaled: 65536}).get(
             which, 96
         )
@@ -88,8 +94,8 @@ def _loaded_form(path: Path) -> w.QWidget:
     root = ElementTree.fromstring(re.sub(r"(\w+)::\w+::", r"\1::", path.read_text("utf-8")))
     bases = {c.findtext("class"): c.findtext("extends") or "" for c in root.iter("customwidget")}
     for element in root.iter("widget"):
-        if not hasattr(w, name := element.get("class")) and name != "Line":
-            element.set("class", bases.get(name) if hasattr(w, bases.get(name, "")) else "QWidget")
+        if not hasattr(w, name := element.attrib["class"]) and name != "Line":
+            element.set("class", bases[name] if hasattr(w, bases.get(name, "")) else "QWidget")
         for part in list(element):
             if part.get("stdset") == "0" or part.get("name") in ("icon", "pixmap", "styleSheet"):
                 element.remove(part)
@@ -167,9 +173,9 @@ def _window(form: w.QWidget, dice: Random) -> w.QWidget:
 
 class _Structure:
     def __init__(self, window: w.QWidget, truth: Truth) -> None:
-        self._window, self._truth, self._nodes = window, truth, {}
+        self._window, self._truth, self._nodes = window, truth, dict[Hashable, int]()
 
-    def _node(self, key, parent: int, kind: str = "") -> int:
+    def _node(self, key: Hashable, parent: int, kind: str = "") -> int:
         if key not in self._nodes:
             self._nodes[key] = self._truth.node(parent, kind)
         return self._nodes[key]
@@ -186,7 +192,9 @@ class _Structure:
         return self._node(widget, self._in_layout(parent.layout(), widget, above) or above, kind)
 
     def _in_layout(self, layout: w.QLayout | None, widget: w.QWidget, above: int) -> int | None:
-        for index in range(layout.count() if layout else 0):
+        if not layout:
+            return None
+        for index in range(layout.count()):
             item, own = layout.itemAt(index), self._node(layout, above)
             if isinstance(layout, w.QGridLayout | w.QFormLayout):
                 row, *rest = layout.getItemPosition(index)
@@ -197,7 +205,7 @@ class _Structure:
                 return found
         return None
 
-    def _cell(self, view: w.QAbstractItemView, row, column: int, kind: str) -> int:
+    def _cell(self, view: w.QAbstractItemView, row: Hashable, column: int, kind: str) -> int:
         table = self._node((view, "table"), self.of_widget(view), "table")
         line = self._node((view, row), table, "row")
         cells = [self._node((view, row, n), line, kind) for n in range(column + 1)]
@@ -229,7 +237,7 @@ class _Structure:
             label = self._node((holder, "text"), holder, "text") if has_text else -1
             edges = corner.x(), corner.y(), corner.x() + box.width(), corner.y() + box.height()
             self._truth.marks.append(
-                ["on" if is_on else "off", *edges, self._truth.node(holder, "", label)]
+                ("on" if is_on else "off", *edges, self._truth.node(holder, "", label))
             )
 
     def add_controls(self, widget: w.QWidget) -> None:
@@ -255,10 +263,10 @@ class _Structure:
             for y in range(4, widget.viewport().height(), 12):
                 self._add_item_control(widget, widget.indexAt(QPoint(90, y)).siblingAtColumn(0))
 
-    def _add_item_control(self, view: w.QAbstractItemView, index) -> None:
+    def _add_item_control(self, view: w.QAbstractItemView, index: QModelIndex) -> None:
         state = index.data(Qt.CheckStateRole)
         if state is not None and (view, index, "control") not in self._nodes:
-            self._nodes[view, index, "control"] = None
+            self._nodes[view, index, "control"] = -1
             (option := w.QStyleOptionViewItem()).initFrom(view)
             option.rect, option.features = view.visualRect(index), option.HasCheckIndicator
             box = view.style().subElementRect(w.QStyle.SE_ItemViewItemCheckIndicator, option, view)
