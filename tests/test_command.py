@@ -18,7 +18,7 @@ from describe_batch.cli import options
 from describe_batch.errors import NOTES
 from describe_batch.outputs.tables import COLUMNS
 from describe_batch.settings import flag
-from helpers import COMMAND, ROOT, SAMPLES, cli, many, table
+from helpers import COMMAND, ROOT, SAMPLES, cli, many, save, table
 
 
 def test_the_demo_runs_and_the_readme_shows_its_real_output():
@@ -148,3 +148,11 @@ def test_the_blocking_functions_work_inside_a_running_event_loop():
         return describe_batch.run(many(2), "out").ok, describe_batch.inspect("in/00000.png")["ok"]
 
     assert asyncio.run(notebook_cell()) == (2, True)
+
+
+def test_the_summary_counts_warnings_and_says_how_to_use_a_manifest_that_it_skipped():
+    save("in/sizes.png", "sizes = [120, 745, 702)")
+    Path("in/tickets.csv").write_text("image\nsizes.png\n")
+    for done in cli("in"), cli("in"):
+        assert "Warnings, in rows: 1 doubtful_text." in done.stdout
+        assert "Skipped: 1 .csv. To use a manifest, name it" in done.stdout

@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from describe_batch.answering.route import TEXT_IS_ENOUGH
 from describe_batch.errors import NOTES
+from describe_batch.privacy.pages import SECRET_FOUND
 from describe_batch.runs.summary import Progress, Summary
 from describe_batch.sources.names import hint_for_skipped
 from describe_batch.text import amount
@@ -72,6 +73,9 @@ def summary_lines(summary: Summary, output: str, has_pages: bool) -> Iterator[st
         yield from cause_lines(s.failures_by_cause)
     yield from _routing_lines(s)
     yield from _sample_lines(s)
+    warned = {code: count for code, count in s.warned.items() if code != SECRET_FOUND}
+    if warned and not s.dry_run:
+        yield f"  Warnings, in rows: {counted(warned)}. `describe-batch report` shows them."
     if s.masked:
         yield f"  Masked, in rows: {counted(s.masked)}"
     if s.skipped:
@@ -79,7 +83,7 @@ def summary_lines(summary: Summary, output: str, has_pages: bool) -> Iterator[st
     if s.removed:
         yield f"  Removed {amount(s.removed, 'row')} of images that have gone or are excluded."
     if s.other_rows and s.sample_of is None:
-        yield f"  Left {amount(s.other_rows, 'row')} of other inputs alone; --prune drops them."
+        yield f"  Kept {amount(s.other_rows, 'row')} outside this run; --prune drops them."
     yield from (f"  {note}" for note in s.notes)
     if not s.dry_run:
         pages = ", pages/" if has_pages else ""

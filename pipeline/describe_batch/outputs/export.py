@@ -10,8 +10,8 @@ from describe_batch.outputs.correcting import Corrector
 from describe_batch.outputs.drafts import RUN_FILE, Drafts
 from describe_batch.outputs.places import shared_set
 from describe_batch.outputs.rows import SCHEMA_VERSION, Composed, compose
-from describe_batch.outputs.secret_count import SecretCount
 from describe_batch.outputs.tables import COLUMNS, TABLE_FILES, table_writer
+from describe_batch.outputs.warning_count import WarningCount
 from describe_batch.records import LOCAL
 from describe_batch.settings import TASKS
 from describe_batch.standing import READER_REVISION, prompts_revision
@@ -36,7 +36,7 @@ def export(database: Database, drafts: Drafts, run: int, chunk_size: int, all_ha
         return
     index = Index(database, run)
     chunker, corrector = Chunker(database, index, chunk_size), Corrector(database)
-    secrets = SecretCount(masking_of(database))
+    counts = WarningCount(masking_of(database))
     with (
         table_writer(drafts, "results") as add_result,
         table_writer(drafts, "failures") as add_failure,
@@ -52,11 +52,11 @@ def export(database: Database, drafts: Drafts, run: int, chunk_size: int, all_ha
             if stored.exported_as != (row["status"], row["error_code"]):
                 set_status(database, stored.id, row["status"], row["error_code"])
             chunker.update(stored, composed)
-            secrets.add(stored, composed)
+            counts.add(stored, composed)
             if stored.is_corrected and not row["text"]:
                 index.withdraw(shared_set(stored))
     note_matches(database, corrector.matched)
-    secrets.store(database)
+    counts.store(database)
     if all_hashed:
         index.drop_the_rest()
     else:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from describe_batch.errors import Stopped
+from describe_batch.privacy.pages import SECRET_FOUND
 from describe_batch.records import Usage
 from describe_batch.runs.signals import EXIT_CODES
 from describe_batch.runs.summary import Summary
@@ -53,7 +54,8 @@ def summary_of(run: Run, stop: Stopped | None) -> Summary:
         route_reasons=routes.reasons,
         route_saved_usd=routes.saved_usd,
         requests_out=sum(batch.requests for batch in Batches(database).out()),
-        secrets_found=LastExport(database).rows_with_secrets,
+        warned=LastExport(database).rows_warned,
+        secrets_found=LastExport(database).rows_warned.get(SECRET_FOUND, 0),
         masked=LastExport(database).rows_masked,
         remembers=kept_back_by(database),
         seconds=round(time.monotonic() - run.started, 2),
@@ -93,7 +95,9 @@ def _notes(run: Run, stop: Stopped | None) -> Iterator[str]:
             f"Unresolved: {amount(unresolved, 'link')} to a picture that is not in the input's "
             "folder, or that could be any of several. Did you name the whole site?"
         )
-    if not run.plan.masking.secrets and (warned := LastExport(database).rows_with_secrets):
+    if not run.plan.masking.secrets and (
+        warned := LastExport(database).rows_warned.get(SECRET_FOUND)
+    ):
         advice = "To keep keys and passwords out of the text, pass --secrets mask."
         yield f"{warned:,} secret_found: {advice}"
     yield from run.register.removal.notes

@@ -53,6 +53,8 @@ class Summary:
     projected_tokens: int | None = None
     requests_out: int = 0
     """In batches."""
+    warned: dict[str, int] = field(default_factory=dict)
+    """How many rows of the whole folder have each code of warning."""
     secrets_found: int = 0
     """Rows of the whole folder that have the warning `secret_found`."""
     masked: dict[str, int] = field(default_factory=dict)

@@ -22,13 +22,18 @@ from describe_batch.sources.attachments import words_of
 from describe_batch.sources.cells import as_text, storable
 from describe_batch.sources.folders import Walk, bucket_children, local_children, local_fingerprint
 from describe_batch.sources.manifests import (
-    MANIFEST_SUFFIXES,
     OWN_COLUMNS,
     WORKBOOK_SUFFIXES,
     Manifest,
     Row,
 )
-from describe_batch.sources.names import ONLY_WITH_DOCUMENTS, is_document, path_source, suffix_of
+from describe_batch.sources.names import (
+    MANIFEST_SUFFIXES,
+    ONLY_WITH_DOCUMENTS,
+    is_document,
+    path_source,
+    suffix_of,
+)
 from describe_batch.sources.patterns import Filters, Glob
 from describe_batch.sources.source import Source, as_one_of_several, order_of
 from describe_batch.storage import objects

@@ -30,17 +30,6 @@ Row = dict[str, Any]
 Of a row that lists or nests its images, the path is a list of `Attachment`s.
 """
 
-MANIFEST_SUFFIXES = {
-    ".csv",
-    ".tsv",
-    ".json",
-    ".jsonl",
-    ".ndjson",
-    ".parquet",
-    ".txt",
-    ".list",
-    ".lst",
-}
 WORKBOOK_SUFFIXES = {".xlsx", ".xlsm"}
 OWN_COLUMNS = ("path", "id", "context", "task", "prompt")
 _PATH_COLUMNS = [

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from pathlib import PurePath
 
 from describe_batch.text import printable
@@ -13,6 +13,18 @@ IMAGE_SUFFIXES = {
     ".jp2", ".j2k", ".jpf", ".jpx",
 }  # fmt: skip
 VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".webm"}
+MANIFEST_SUFFIXES = {
+    ".csv",
+    ".tsv",
+    ".json",
+    ".jsonl",
+    ".ndjson",
+    ".parquet",
+    ".txt",
+    ".list",
+    ".lst",
+}
+_SELDOM_MANIFESTS = {".json", ".txt"}
 _DOCUMENTS = {
     "pdf": "pdf",
     "package": "docx docm dotx pptx pptm ppsx potx xlsx xlsm xltx odt odp ods odg epub zip",
@@ -70,8 +82,11 @@ def suffix_of(name: str) -> str:
     return f".{suffix.lower()}" if dot and stem and "/" not in suffix else ""
 
 
-def hint_for_skipped(kinds: Iterable[str]) -> str:
-    """A sentence after a space, if a flag would have had some of these read."""
-    if ONLY_WITH_DOCUMENTS.isdisjoint(kinds):
-        return ""
-    return " With --documents, videos and the pictures inside documents are read."
+def hint_for_skipped(kinds: Collection[str]) -> str:
+    """How to have some of these read, in sentences that each follow a space."""
+    hint = ""
+    if not ONLY_WITH_DOCUMENTS.isdisjoint(kinds):
+        hint += " With --documents, videos and the pictures inside documents are read."
+    if not (MANIFEST_SUFFIXES - _SELDOM_MANIFESTS).isdisjoint(kinds):
+        hint += " To use a manifest, name it in place of its folder."
+    return hint

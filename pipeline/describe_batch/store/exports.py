@@ -24,13 +24,14 @@ class LastExport:
         """Have the next export write every table: those that are there may be another state's."""
         self._db.set("exported", None)
 
-    def record_secrets(self, warned: int, masked: Mapping[str, int]) -> None:
-        self._db.set("rows_with_secrets", warned)
+    def record_counts(self, warned: Mapping[str, int], masked: Mapping[str, int]) -> None:
+        self._db.set("rows_warned", json.dumps(dict(sorted(warned.items()))))
         self._db.set("rows_masked", json.dumps(dict(sorted(masked.items()))))
 
     @property
-    def rows_with_secrets(self) -> int:
-        return int(self._db.get("rows_with_secrets") or 0)
+    def rows_warned(self) -> dict[str, int]:
+        """For each code of a warning."""
+        return dict(json.loads(self._db.get("rows_warned") or "{}"))
 
     @property
     def rows_masked(self) -> dict[str, int]:

@@ -1,4 +1,4 @@
-"""Count the rows of the whole folder that have secrets, or had them, as the tables are written."""
+"""Count the whole folder's rows that have warnings or had secrets, as the tables are written."""
 
 from collections import Counter
 
@@ -11,20 +11,19 @@ from describe_batch.store.exports import LastExport
 from describe_batch.store.rows import StoredInput
 
 
-class SecretCount:
+class WarningCount:
     def __init__(self, masking: Masking) -> None:
-        self._masking, self._warned, self._masked = masking, 0, Counter[str]()
+        self._masking, self._warned, self._masked = masking, Counter[str](), Counter[str]()
 
     def add(self, stored: StoredInput, composed: Composed) -> None:
-        kinds = kinds_in(warnings_of(stored, (shown.answer for shown in composed.shown.values())))
-        if kinds:
-            self._warned += 1
+        warnings = list(warnings_of(stored, (shown.answer for shown in composed.shown.values())))
+        self._warned.update({warning.code for warning in warnings})
         # Only the marks tell of those beside a picture, and only the warning of those on it alone.
         texts = filter(
             None, map(composed.result.get, ("text", "fields", "nearby_text", "metadata"))
         )
         marked = set(MARK.findall("\n".join(texts)))
-        self._masked.update(marked | set(filter(self._masking.masks, kinds)))
+        self._masked.update(marked | set(filter(self._masking.masks, kinds_in(warnings))))
 
     def store(self, database: Database) -> None:
-        LastExport(database).record_secrets(self._warned, self._masked)
+        LastExport(database).record_counts(self._warned, self._masked)
