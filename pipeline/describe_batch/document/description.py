@@ -23,6 +23,7 @@ _MOST_ERRORS = 2
 _LONGEST_QUOTE = 160  # characters
 _LONGEST_TITLE = 100
 _FEWEST_ROWS = 3
+_SAME_SIZE = 1.15  # times as tall, at most
 _BESIDE_A_CHART = 12  # blocks, of a picture that is one chart
 
 
@@ -72,7 +73,10 @@ def _title_by_content(blocks: Sequence[Block]) -> str | None:
         columns := _columns(max(tables, key=lambda b: len(b.text)))
     ):
         return f"Table of {', '.join(columns[: _NAMED_IN_A_TITLE + 1])}"
-    if len(options := [label for _, label in _controls(blocks)]) > 1:
+    if (
+        len(options := [label for _, label in _controls([b for b in blocks if b.kind != "table"])])
+        > 1
+    ):
         return f"Options: {', '.join(options[: _NAMED_IN_A_TITLE - 1])}"
     return None
 
@@ -82,12 +86,12 @@ def _messages(blocks: Sequence[Block], title: str | None) -> Iterator[str]:
         piece.strip()
         for block in blocks
         if block.kind in ("text", "heading", "code", "fields") and _is_sure(block.words)
-        if not any(word.control for word in block.words)
+        if not any(word.control for word in block.words) and all(map(_is_one_print, block.lines))
         for line in block.text.splitlines()
         for piece in (_BETWEEN_SENTENCES.split(line) if len(line) > _LONGEST_QUOTE else [line])
-        if piece != title and len(piece) <= _LONGEST_QUOTE
+        if piece != title and len(piece) <= _LONGEST_QUOTE and not piece.endswith(":")
     ]
-    if errors := list(filter(ERROR_LINE.search, lines)):
+    if errors := list(dict.fromkeys(filter(ERROR_LINE.search, lines))):
         yield from (f'One line reads "{line}".' for line in errors[-_MOST_ERRORS:])
     elif sentence := next(_sentences(blocks), None):
         yield f'One sentence reads "{sentence}"'
@@ -95,10 +99,16 @@ def _messages(blocks: Sequence[Block], title: str | None) -> Iterator[str]:
 
 def _sentences(blocks: Sequence[Block]) -> Iterator[str]:
     """Of running text: no row of fields or buttons, and no control's label."""
-    for words in (line.words for line in _lines(blocks, "text")):
+    for words in (line.words for line in _lines(blocks, "text") if _is_one_print(line)):
         if _is_sure(words) and not any(word.control or word.spaces > 1 for word in words):
             pieces = _BETWEEN_SENTENCES.split(cell_text(words))
             yield from (p for p in pieces if _SENTENCE.fullmatch(p) and len(p) <= _LONGEST_QUOTE)
+
+
+def _is_one_print(line: Line) -> bool:
+    """A heading or a timestamp that was joined to a paragraph has letters of another size."""
+    heights = [word.box.bottom - word.box.top for word in line.words if word.box]
+    return not heights or max(heights) <= _SAME_SIZE * min(heights)
 
 
 def _is_sure(words: Iterable[Word]) -> bool:
@@ -165,9 +175,15 @@ def _columns(table: Block) -> list[str]:
     is_large = len(table.lines) >= _FEWEST_ROWS and len(names) >= _FEWEST_ROWS
     if not (is_large and are_names and all(map(_is_sure, cells))) or below & {*names}:
         return []
+    if not any(map(_has_figures, zip(*(line.cells for line in body), strict=True))):
+        return []  # a grid of buttons or folders has words in every row
     # A row of tabs over a table passes for its header, but has no column under each of them.
     filled = {n for line in body for n, cell in enumerate(line.cells) if cell}
     return names if all(n in filled for n, cell in enumerate(header) if cell) else []
+
+
+def _has_figures(column: Sequence[Sequence[Word]]) -> bool:
+    return sum(any(map(str.isdigit, cell_text(cell))) for cell in column) > len(column) / 2
 
 
 def _controls(blocks: Sequence[Block]) -> Iterator[tuple[Control, str]]:
@@ -176,7 +192,7 @@ def _controls(blocks: Sequence[Block]) -> Iterator[tuple[Control, str]]:
         for place, word in enumerate(cell):
             rest = cell[place + 1 :]
             label = list(takewhile(lambda w: w.spaces < 2 and not w.control, rest))
-            if word.control and label and _is_sure(label):
+            if word.control and label and _is_sure(label) and not label[-1].text.endswith(":"):
                 yield word.control, cell_text(label)
 
 

@@ -18,7 +18,7 @@ from describe_batch.reader.layout.order import in_reading_order
 from describe_batch.reader.layout.rows import rows_of
 from describe_batch.reader.layout.tables import tables_among
 from describe_batch.reader.layout.text import blocks_of
-from describe_batch.reader.layout.title import title_on
+from describe_batch.reader.layout.title import title_among
 from describe_batch.reader.networks import Networks
 from describe_batch.reader.places import Places
 from describe_batch.reader.shapes import Mark, Span
@@ -43,8 +43,8 @@ def lay_out(networks: Networks, page: MatLike, texts: list[Span], marks: list[Ma
     spans = _without_doubles(hung(texts), spans_of_marks(marks))
     links = links_of(networks.links, page, spans)
     spans = [span for span in spans if not _is_an_icon(span, links)]
-    cells, named = cells_of(spans, links), title_on(networks.titles, page, links)
-    title = next((cell.spans for cell in cells if named in cell.spans and not cell.control), ())
+    cells = cells_of(spans, links)
+    title = title_among(cells, networks.titles, page, links)
     upright, cells = upright_charts(cells, links)
     lying, rows = lying_charts(list(map(_as_a_setting, rows_of(cells, links))), links)
     tables, rows = tables_among(rows, links)

@@ -1,26 +1,36 @@
 """Ask the title model what a page calls itself. Training uses its input as it is."""
 
+from itertools import takewhile
+
 import numpy as np
 from cv2.typing import MatLike
 from numpy.typing import ArrayLike
 
+from describe_batch.reader.layout.blocks import Cell
 from describe_batch.reader.layout.links import Links, Relation
 from describe_batch.reader.layout.neighbours import Floats
 from describe_batch.reader.runtime import InferenceSession
 from describe_batch.reader.shapes import Span
 
 _A_TITLE = 0.2  # its chance; a page can have several texts that would do
+_SAME_SIZE = 0.12  # of a cap height
 _SIDES = 4
 _GREY_STEP = 4  # pixels between those that are sampled
 _AROUND_A_TEXT = 5  # cap heights
 
 
-def title_on(network: InferenceSession, page: MatLike, links: Links) -> Span | None:
-    """A window's or dialog's title or the main heading, if the page has one."""
-    chances = network.run(None, {"features": title_features(page, links)[None]})[0][0]
-    best = int(chances[:-1].argmax())
-    title = list(links.roles)[best]
-    return title if chances[best] > _A_TITLE and not title.mark else None
+def title_among(
+    cells: list[Cell], network: InferenceSession, page: MatLike, links: Links
+) -> tuple[Span, ...]:
+    """The lines of a window's or dialog's title or of the main heading, if the page has one."""
+    chances = network.run(None, {"features": title_features(page, links)[None]})[0][0][:-1]
+    first = list(links.roles)[chances.argmax()]
+    cell = next((cell for cell in cells if first in cell.spans), None)
+    if chances.max() < _A_TITLE or first.mark or not cell or cell.control:
+        return ()
+    slack = _SAME_SIZE * first.box.height
+    rest = cell.spans[cell.spans.index(first) :]
+    return tuple(takewhile(lambda span: abs(span.box.height - first.box.height) <= slack, rest))
 
 
 def title_features(page: MatLike, links: Links) -> Floats:
