@@ -64,6 +64,44 @@ def test_a_connector_that_forks_leads_to_both_of_its_ends():
     assert set(read(image)["ocr_text"].splitlines()) == {"Router -> Orders", "Router -> Billing"}
 
 
+def boxes(places, size=(720, 340)):
+    pen = ImageDraw.Draw(image := Image.new("RGB", size, "white"))
+    for name, (x, y) in places.items():
+        pen.rectangle((x - 60, y - 26, x + 60, y + 26), "aliceblue", "steelblue", 2)
+        pen.text((x, y), name, "black", ImageFont.load_default(16), "mm")
+    return image, pen
+
+
+def arrows_in(image):
+    return {line for line in read(image)["ocr_text"].splitlines() if " -> " in line}
+
+
+def test_an_arrow_that_ends_on_a_container_leads_to_its_name():
+    image, pen = boxes({"Client": (90, 170), "Orders": (520, 130), "Billing": (520, 240)})
+    pen.rounded_rectangle((380, 30, 660, 310), 12, outline="dimgrey", width=2)
+    pen.text((396, 42), "Back office", "black", ImageFont.load_default(16))
+    arrow(pen, (151, 170), (379, 170))
+    arrow(pen, (520, 157), (520, 213))
+    assert arrows_in(image) == {"Client -> Back office", "Orders -> Billing"}
+
+
+def test_arrows_that_leave_from_one_point_have_no_head_there():
+    ends = {"Orders": (600, 60), "Billing": (600, 170), "Search": (600, 280)}
+    image, pen = boxes({"Router": (100, 170)} | ends)
+    for x, y in ends.values():
+        arrow(pen, (161, 170), (x - 61, y))
+    assert arrows_in(image) == {f"Router -> {name}" for name in ends}
+
+
+def test_a_label_that_parts_a_line_is_no_end_of_it():
+    image, pen = boxes({"Scanner": (100, 90), "Archive": (600, 90), "Index": (600, 260)})
+    arrow(pen, (161, 90), (539, 90))
+    arrow(pen, (600, 117), (600, 233))
+    pen.rectangle((290, 70, 410, 110), "white")
+    pen.text((350, 90), "sends pages", "black", ImageFont.load_default(16), "mm")
+    assert arrows_in(image) == {"Scanner -> Archive: sends pages", "Archive -> Index"}
+
+
 def test_a_diagram_that_is_read_in_part_says_so_and_is_sent(provider):
     arrow(ImageDraw.Draw(image := diagram()), (110, 118), (110, 290))
     row = read(image)

@@ -20,7 +20,7 @@ import numpy as np
 from describe_batch.document.model import text_of
 from describe_batch.reader.detection import controls, screens
 from describe_batch.reader.detection.sheet import Sheet
-from describe_batch.reader.drawings.diagrams import maps_of
+from describe_batch.reader.drawings.looks import maps_of
 from describe_batch.reader.drawings.maps import CAP, STEP
 from describe_batch.reader.drawings.routes import traced
 from describe_batch.reader.drawings.things import things_of

@@ -1,6 +1,7 @@
-"""Give a reading its title: what the picture calls itself, or else what most of it is."""
+"""Give a reading its title: what the picture calls itself."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from describe_batch.document.markdown import cell_text
 from describe_batch.document.model import Block, Word
@@ -10,12 +11,14 @@ _FEWEST_LETTERS = 2
 
 
 def own_title(blocks: Sequence[Block]) -> str | None:
-    """The words that the reader took for the title, unless it doubts one."""
-    own = (block for block in blocks if block.kind != "mark")
-    words = _without_icons([word for block in own for word in block.words if word.is_in_title])
-    text = cell_text(words).removesuffix(":")
-    if len(words) > _MOST_WORDS or any(word.is_doubtful for word in words):
+    """The words that the reader took for the title, up to any that it doubts."""
+    words = [word for block in blocks for word in block.words if word.is_in_title]
+    words = [word for word in words if any(map(str.isalnum, word.text)) or not word.is_doubtful]
+    words = _without_icons(words)
+    sure = _without_icons(list(takewhile(lambda word: not word.is_doubtful, words)))
+    if len(words) > _MOST_WORDS or len(sure) <= len(words) / 2:
         return None
+    text = cell_text(sure).removesuffix(":")
     return text if sum(map(str.isalpha, text)) >= _FEWEST_LETTERS else None
 
 

@@ -28,7 +28,9 @@ def transcribe(pages: Iterable[tuple[int, PageText]], networks: Networks) -> Rea
         foreign, illegible = foreign + sifted.foreign, illegible + sifted.illegible
         drawn = drawings_on(networks, page, sifted.spans)
         blocks, title = lay_out(networks, drawn.pixels, drawn.spans, page.marks)
-        done.append(Page(number, tuple(_written(blocks + drawn.blocks, title, page))))
+        done.append(
+            Page(number, (*_written(blocks, title, page), *_written(drawn.blocks, (), page)))
+        )
         if drawn.has_diagram:
             sights.add("drawing")
         if drawn.is_partial:

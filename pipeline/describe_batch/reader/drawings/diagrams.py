@@ -6,31 +6,26 @@ from collections.abc import Iterable
 from statistics import mode
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from cv2.typing import MatLike
 
 from describe_batch.document.model import Sign
-from describe_batch.reader.drawings.maps import CAP, STEP, THUMBNAIL, Map
-from describe_batch.reader.drawings.routes import Route, traced
+from describe_batch.reader.drawings.looks import looks_at, scale_for
+from describe_batch.reader.drawings.maps import STEP
+from describe_batch.reader.drawings.routes import sign_of, traced
 from describe_batch.reader.drawings.things import things_of
+from describe_batch.reader.drawings.web import Route
 from describe_batch.reader.geometry import letter_height, rows
 from describe_batch.reader.layout.blocks import Block, Cell, Tokens, joined
 from describe_batch.reader.runtime import InferenceSession
 from describe_batch.reader.shapes import Box, Span, Token
 
-_STRIDE = 32  # pixels; the tracer's sides are multiples of it
-_MOST_PIXELS = 2_500_000
-_MOST_ENLARGED = 1.6
-_ZOOMS = 0.72, 0.8, 0.9, 0.95, 1.06, 1.12, 1.25, 1.38
-_VOTES = {"->": 3, "<->": 5, "--": 7}  # a plain line is often one whose head was not seen
+_VOTES = {"->": 3, "<->": 4, "--": 6}  # a plain line is often one whose head was not seen
+_PARTIAL = 0.5  # the share of the looks that saw more
 _WORDS_THAT_NAME = 4
 _DOUBTFUL = 0.5
 _LINES_OF_A_NAME = 4
 _FEWEST_PLAIN_LINES = 3  # of a diagram without any arrowhead
-# Mean chances of a diagram:
-_WORTH_A_LOOK = 0.5
-_A_DIAGRAM = 0.7
 # In cap heights:
 _TO_A_LABEL = 1.5
 _CLEARLY_NEARER = 0.4
@@ -60,17 +55,15 @@ class _Look(NamedTuple):
     arrows: dict[_Arrow, list[Span]]
     """With the label of each."""
     is_partial: bool
+    has_connectors: bool
 
 
 def diagram_on(network: InferenceSession, page: MatLike, spans: list[Span]) -> Diagram | None:
-    """It is looked at in nine sizes, and an arrow counts if the looks agree on it."""
-    if _chance_of_a_diagram(network, page) < _WORTH_A_LOOK:
+    """None if it has no connectors. An arrow counts if enough of the looks agree on it."""
+    scale = scale_for(page, letter_height(spans))
+    looks = [_look(maps, spans, scale / STEP) for maps in looks_at(network, page, scale)]
+    if sum(look.has_connectors for look in looks) <= len(looks) / 2:
         return None
-    largest = math.sqrt(_MOST_PIXELS / len(page) / page.shape[1])
-    scale = min(CAP / letter_height(spans), _MOST_ENLARGED, largest)
-    if not (first := _look(network, page, spans, scale)):
-        return None
-    looks = [first, *filter(None, (_look(network, page, spans, scale * z) for z in _ZOOMS))]
     ballots = defaultdict[object, list[_Arrow]](list)
     for arrow in (arrow for look in looks for arrow in look.arrows):
         ballots[arrow.identity].append(arrow)
@@ -83,17 +76,11 @@ def diagram_on(network: InferenceSession, page: MatLike, spans: list[Span]) -> D
         and len(own) >= max(_VOTES[arrow.sign], _votes_against(arrow, seen) + 1)
     }
     block, used = _written(agreed)
-    return Diagram(block, used, first.is_partial or bool(seen[0] - _identities(agreed)))
-
-
-def _chance_of_a_diagram(network: InferenceSession, page: MatLike) -> float:
-    """From a thumbnail, which spares an ordinary screenshot a look at its full size."""
-    step = max(max(page.shape) // (2 * THUMBNAIL), 1)
-    small = np.ascontiguousarray(page[::step, ::step]) if _FAST else page
-    return float(maps_of(network, small, THUMBNAIL / max(small.shape))[Map.DIAGRAM].mean())
-
-
-_FAST = False
+    written = _identities(agreed)
+    has_more = [
+        look.is_partial or not own <= written for look, own in zip(looks, seen, strict=True)
+    ]
+    return Diagram(block, used, sum(has_more) > _PARTIAL * len(looks))
 
 
 def _votes_against(arrow: _Arrow, seen: list[set[object]]) -> int:
@@ -106,24 +93,20 @@ def _identities(arrows: Iterable[_Arrow]) -> set[object]:
     return {arrow.identity for arrow in arrows}
 
 
-def _look(
-    network: InferenceSession, page: MatLike, spans: list[Span], scale: float
-) -> _Look | None:
-    """None if it is no diagram."""
-    maps, to_cells, cap = maps_of(network, page, scale), scale / STEP, letter_height(spans)
-    if maps[Map.DIAGRAM].mean() < _A_DIAGRAM:
-        return None
+def _look(maps: MatLike, spans: list[Span], to_cells: float) -> _Look:
+    cap = letter_height(spans)
     things = things_of(maps, spans, to_cells, cap)
-    routes, loose_ends = traced(maps, things)
-    names = things.names
-    named = [r for r in routes if names[r.start.node] and names[r.end.node]]
-    has_heads = any(route.end.has_head for route in routes)
-    if not (has_heads or len(named) >= _FEWEST_PLAIN_LINES):
-        return None
-    ends = [names[end.node] for route in routes for end in route[:2]]
-    labels = _labels(routes, [own for own in things.loose if own not in ends], to_cells, cap)
-    arrows = {_arrow_of(route, names): labels.get(id(route.points), []) for route in named}
-    return _Look(arrows, loose_ends > 0 or len(named) < len(routes))
+    (routes, loose_ends), names = traced(maps, things), things.names
+    named = [route for route in routes if names[route.start.thing] and names[route.end.thing]]
+    joined_up = [names[end.thing] for route in routes for end in route[:2]]
+    labels = _labels(routes, [own for own in things.loose if own not in joined_up], to_cells, cap)
+    ends = [*(route.end for route in routes), *loose_ends]
+    has_heads = any(end.has_head and names[end.thing] for end in ends)
+    return _Look(
+        {_arrow_of(route, names): labels.get(id(route.points), []) for route in named},
+        is_partial=bool(loose_ends) or len(named) < len(routes),
+        has_connectors=has_heads or len(named) >= _FEWEST_PLAIN_LINES,
+    )
 
 
 def _is_legible(arrow: _Arrow) -> bool:
@@ -133,23 +116,15 @@ def _is_legible(arrow: _Arrow) -> bool:
 
 def _arrow_of(route: Route, names: dict[int, list[Span]]) -> _Arrow:
     """One without a direction is in reading order."""
-    assert route.sign
-    ends = [tuple(names[end.node]) for end in (route.start, route.end)]
-    start, end = ends if route.sign == "->" else sorted(ends, key=_place)
-    return _Arrow(start, route.sign, end)
+    sign = sign_of(route)
+    assert sign
+    ends = [tuple(names[end.thing]) for end in (route.start, route.end)]
+    start, end = ends if sign == "->" else sorted(ends, key=_place)
+    return _Arrow(start, sign, end)
 
 
 def _place(name: tuple[Span, ...]) -> tuple[float, float]:
     return name[0].box.top + name[0].box.left, name[0].box.left
-
-
-def maps_of(network: InferenceSession, page: MatLike, scale: float) -> MatLike:
-    size = [max(round(side * scale), 1) for side in page.shape[1::-1]]
-    how = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
-    pixels = cv2.resize(page, size, interpolation=how)
-    right, bottom = (-side % _STRIDE for side in size)
-    pixels = cv2.copyMakeBorder(pixels, 0, bottom, 0, right, cv2.BORDER_REPLICATE)
-    return np.asarray(network.run(None, {"x": pixels[None].astype(np.float32)})[0][0])
 
 
 def _labels(
@@ -157,7 +132,7 @@ def _labels(
 ) -> dict[int, list[Span]]:
     """By the `id` of each route's points, the text that is clearly nearest to its middle."""
     best: dict[int, tuple[float, list[Span]]] = {}
-    for own in loose:
+    for own in loose if routes else []:
         box = Box.around(span.box for span in own)
         centre, half = (box.centre_x, box.centre_y), (box.width / 2, box.height / 2)
         gaps = []

@@ -12,7 +12,7 @@ from describe_batch.reader.layout.neighbours import Floats
 from describe_batch.reader.runtime import InferenceSession
 from describe_batch.reader.shapes import Span
 
-_A_TITLE = 0.2  # its chance; a page can have several texts that would do
+_A_TITLE = 0.1  # its chance; a page can have several texts that would do
 _SAME_SIZE = 0.12  # of a cap height
 _SIDES = 4
 _GREY_STEP = 4  # pixels between those that are sampled
