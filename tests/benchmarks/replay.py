@@ -84,7 +84,8 @@ def score(images, folder, expected):
             tokens += run(image, dry_run=True, **options)[1].input_tokens
             reply = json.loads(text)
             reply["text"] = reply.get("transcription") or local[image.name]["ocr_text"]
-            known = [*listed["must"], *(cell for row in listed.get("rows", []) for cell in row)]
+            cells = (cell for row in listed.get("rows", []) for cell in row)
+            known = [*listed.get("must", []), *cells]
             if slip := slipped(reply, kind, known, Random(image.name)):
                 said = json.dumps({key: slip[0][key] for key in slip[0] if key != "text"})
                 row = run(image, lambda _, said=said: Say(said), **options)[0]

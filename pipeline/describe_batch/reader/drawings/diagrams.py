@@ -98,8 +98,8 @@ def _look(maps: MatLike, spans: list[Span], to_cells: float) -> _Look:
     things = things_of(maps, spans, to_cells, cap)
     (routes, loose_ends), names = traced(maps, things), things.names
     named = [route for route in routes if names[route.start.thing] and names[route.end.thing]]
-    joined_up = [names[end.thing] for route in routes for end in route[:2]]
-    labels = _labels(routes, [own for own in things.loose if own not in joined_up], to_cells, cap)
+    loose = sorted(things.bare - {end.thing for route in routes for end in route[:2]})
+    labels = _labels(routes, [names[own] for own in loose if names[own]], to_cells, cap)
     ends = [*(route.end for route in routes), *loose_ends]
     has_heads = any(end.has_head and names[end.thing] for end in ends)
     return _Look(

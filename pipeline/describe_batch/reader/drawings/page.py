@@ -13,6 +13,7 @@ from describe_batch.reader.networks import Networks
 from describe_batch.reader.shapes import Span
 
 _MOST_LABELS = 250
+_FEWEST_ARROWS = 2  # of a diagram, for none of them to be a drawn mark
 
 
 class Drawings(NamedTuple):
@@ -32,10 +33,11 @@ def drawings_on(networks: Networks, page: PageText, spans: list[Span]) -> Drawin
         return Drawings(list(page.codes), spans, page.pixels)
     may_be_a_diagram = "plot" not in page.sights and 1 < len(spans) <= _MOST_LABELS
     diagram = diagram_on(networks.tracer, page.pixels, spans) if may_be_a_diagram else None
-    if diagram:
-        blocks = [*filter(None, [diagram.block]), *page.codes]
-        rest = [span for span in spans if span not in diagram.used]
-        return Drawings(blocks, rest, page.pixels, True, diagram.is_partial)
-    marks, notes, pixels = pointers_on(page.pixels, spans, sure_controls(page.marks))
-    rest = [span for span in spans if span not in notes]
-    return Drawings([*filter(None, [marks]), *page.codes], rest, pixels)
+    if not (diagram and diagram.block and len(diagram.block.lines) >= _FEWEST_ARROWS):
+        marks, notes, pixels = pointers_on(page.pixels, spans, sure_controls(page.marks))
+        if marks or not diagram:
+            rest = [span for span in spans if span not in notes]
+            return Drawings([*filter(None, [marks]), *page.codes], rest, pixels)
+    blocks = [*filter(None, [diagram.block]), *page.codes]
+    rest = [span for span in spans if span not in diagram.used]
+    return Drawings(blocks, rest, page.pixels, True, diagram.is_partial)

@@ -42,8 +42,6 @@ class Things(NamedTuple):
     others: MatLike
     """The container whose frame covers each cell, or the loose text there, or 0."""
     names: defaultdict[int, Paragraph]
-    loose: list[Paragraph]
-    """The texts that are in no node, and name nothing else either."""
     bare: set[int]
     """The things that are only a text or a number, and so may be a connector's label."""
 
@@ -72,6 +70,7 @@ class _Finder:
             cv2.polylines(others, [frame.outline], True, number, _RIM)
             names[number] = self._title(frame, [*loose, *(names[n] for n in sorted(bare))])
             loose = [own for own in loose if own is not names[number]]
+            bare = {own for own in bare if names[own] is not names[number]}
         for number, box in boxes.items():
             if len(_text_of(names[number])) <= _LETTERS_OF_AN_ICON:
                 names[number] = names[number] + (caption := self._caption(box, loose))
@@ -84,7 +83,7 @@ class _Finder:
         if len(steps) < sum(map(bool, names.values())) / 2:
             names.update((number, []) for number in steps)
             bare |= steps
-        return Things(nodes, others, names, loose, bare)
+        return Things(nodes, others, names, bare)
 
     def _box(self, spans: Paragraph) -> Box:
         """In cells."""
