@@ -53,6 +53,13 @@ def test_each_arrow_is_a_line_and_a_wrapped_label_is_one_name(scale):
     assert row["description"].startswith("A diagram") and not row["warnings"]
 
 
+def test_a_small_note_is_not_a_diagrams_title():
+    ImageDraw.Draw(image := diagram()).text(
+        (20, 8), "optional", "black", ImageFont.load_default(13)
+    )
+    assert read(image)["title"].startswith("Diagram with Browser")
+
+
 def test_a_connector_that_forks_leads_to_both_of_its_ends():
     pen = ImageDraw.Draw(image := Image.new("RGB", (620, 330), "white"))
     for name, (x, y) in {"Router": (110, 165), "Orders": (490, 70), "Billing": (490, 260)}.items():

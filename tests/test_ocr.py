@@ -338,6 +338,44 @@ def test_a_dialog_in_front_of_a_dimmed_page_gives_the_title():
     assert read(page)["title"] == "Delete invoice"
 
 
+def headed(*heading, width=640):
+    rows = [(20, 150 + 30 * n, f"Backups of volume {n + 1} run every night") for n in range(5)]
+    page = drawn(*rows, size=(width, 320), font_size=14)
+    lines = [(20, 14 + 30 * n, line) for n, line in enumerate(heading)]
+    page.paste(drawn(*lines, size=(width, 120), font_size=24, face=BOLD))
+    return page
+
+
+def test_a_wrapped_title_keeps_every_line():
+    lines = "Do you want to remove", "all of the selected users", "from this workspace?"
+    assert read(headed(*lines))["title"] == " ".join(lines)
+
+
+@pytest.mark.parametrize(
+    ("heading", "part"),
+    [
+        (["Payment failed for card 4111 1111 1111", "1111 on Monday"], "4111 1111"),
+        ([f"{'Administrators ' * 5}ghp_R8x2KmQ7vT4nB9wZ3cD6fH5jL2pS8aU4eY7t"], "R8x2KmQ7"),
+    ],
+)
+def test_no_part_of_a_secret_stays_in_a_title_that_is_masked_later(heading, part):
+    headed(*heading, width=1600).save("shot.png")
+    run("shot.png", secrets="warn")
+    assert part in only_row()["ocr_text"]
+    run("shot.png", secrets="mask")
+    assert part not in json.dumps([only_row(), table("chunks")])
+
+
+def test_an_error_is_quoted_from_a_skewed_page():
+    page = headed("Nightly backups")
+    page.paste(
+        drawn((20, 4, "The upload of the archive failed at noon."), size=(640, 30), font_size=14),
+        (0, 110),
+    )
+    row = read(page.rotate(5, Image.Resampling.BICUBIC, True, fillcolor="white"))
+    assert '"The upload of the archive failed at noon."' in row["description"]
+
+
 def test_the_bars_of_a_group_are_written_from_the_top_down():
     groups = {"Sports": (70, 55), "Business": (55, 42), "Science": (51, 37), "Weather": (44, 62)}
     page = drawn(size=(520, 300))

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from describe_batch.document.doubts import PARTIAL_DIAGRAM
-from describe_batch.document.markdown import cell_text
+from describe_batch.document.markdown import cell_text, lines_with_text
 from describe_batch.document.model import Block, Control, Kind, Line, Reading, Word
-from describe_batch.document.title import own_title
+from describe_batch.document.title import LONGEST_TITLE, own_title
 
 ERROR_LINE = re.compile(
     r"\b(?:ERR|E)_[A-Z\d_]+|\w(?:Error|Exception)\b:|\b(?:ERROR|FATAL|PANIC)\b"
@@ -15,13 +15,13 @@ ERROR_LINE = re.compile(
 )
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.?!]) (?=[A-Z])")
 _SENTENCE = re.compile(r"[A-Z]\S*(?: \S+){4,}(?<![.…])[.?!]")
+_LABEL = re.compile(r"\S+(?: \S+){0,2}:")
 _PROMPT = re.compile(r"(?:\S+@\S+ ?[$#%]|PS \S+>|[A-Z]:\\\S*>|\$|>>>) ?(\w.*)", re.A)
 _VALUE = re.compile(r"[^\w-]?(-?\d[\d,]*(?:\.\d+)?)%?")
 _MOST_NAMED = 6
 _NAMED_IN_A_TITLE = 3
 _MOST_ERRORS = 2
 _LONGEST_QUOTE = 160  # characters
-_LONGEST_TITLE = 100
 _FEWEST_ROWS = 3
 _SAME_SIZE = 1.15  # times as tall, at most
 _BESIDE_A_CHART = 12  # blocks, of a picture that is one chart
@@ -30,7 +30,7 @@ _BESIDE_A_CHART = 12  # blocks, of a picture that is one chart
 def title_of(reading: Reading) -> str | None:
     """The picture's own, or else what most of it is."""
     blocks = _first_blocks(reading)
-    return (own_title(blocks) or _title_by_content(blocks) or "")[:_LONGEST_TITLE] or None
+    return own_title(blocks) or _title_by_content(blocks)
 
 
 def description_of(reading: Reading) -> str:
@@ -65,20 +65,26 @@ def _subject(reading: Reading, blocks: Sequence[Block]) -> str:
 
 def _title_by_content(blocks: Sequence[Block]) -> str | None:
     if names := _nodes(blocks):
-        return f"Diagram with {', '.join(names[:_NAMED_IN_A_TITLE])}"
+        return _fitted("Diagram with ", names[:_NAMED_IN_A_TITLE])
     if command := _command(blocks):
-        return f"Terminal: {command}"
+        return _fitted("Terminal: ", [command]) or _fitted("Terminal: ", command.split()[:1])
     tables = (block for block in blocks if block.kind == "table")
     if _is_mostly(blocks, "table") and (
         columns := _columns(max(tables, key=lambda b: len(b.text)))
     ):
-        return f"Table of {', '.join(columns[: _NAMED_IN_A_TITLE + 1])}"
+        return _fitted("Table of ", columns[: _NAMED_IN_A_TITLE + 1])
     if (
         len(options := [label for _, label in _controls([b for b in blocks if b.kind != "table"])])
         > 1
     ):
-        return f"Options: {', '.join(options[: _NAMED_IN_A_TITLE - 1])}"
+        return _fitted("Options: ", options[: _NAMED_IN_A_TITLE - 1])
     return None
+
+
+def _fitted(start: str, names: list[str]) -> str | None:
+    """With as many whole names as a title has room for."""
+    titles = (start + ", ".join(names[:count]) for count in range(len(names), 0, -1))
+    return next((title for title in titles if len(title) <= LONGEST_TITLE), None)
 
 
 def _messages(blocks: Sequence[Block], title: str | None) -> Iterator[str]:
@@ -86,29 +92,33 @@ def _messages(blocks: Sequence[Block], title: str | None) -> Iterator[str]:
         piece.strip()
         for block in blocks
         if block.kind in ("text", "heading", "code", "fields") and _is_sure(block.words)
-        if not any(word.control for word in block.words) and all(map(_is_one_print, block.lines))
-        for line in block.text.splitlines()
-        for piece in (_BETWEEN_SENTENCES.split(line) if len(line) > _LONGEST_QUOTE else [line])
-        if piece != title and len(piece) <= _LONGEST_QUOTE and not piece.endswith(":")
+        if not any(word.control for word in block.words)
+        for text, line in lines_with_text(block)
+        if not line or _is_one_text(line)
+        for piece in (_BETWEEN_SENTENCES.split(text) if len(text) > _LONGEST_QUOTE else [text])
+        if piece != title and len(piece) <= _LONGEST_QUOTE and not _LABEL.fullmatch(piece)
     ]
     if errors := list(dict.fromkeys(filter(ERROR_LINE.search, lines))):
         yield from (f'One line reads "{line}".' for line in errors[-_MOST_ERRORS:])
-    elif sentence := next(_sentences(blocks), None):
+    elif sentence := next((own for own in _sentences(blocks) if own != title), None):
         yield f'One sentence reads "{sentence}"'
 
 
 def _sentences(blocks: Sequence[Block]) -> Iterator[str]:
     """Of running text: no row of fields or buttons, and no control's label."""
-    for words in (line.words for line in _lines(blocks, "text") if _is_one_print(line)):
+    for words in (line.words for line in _lines(blocks, "text") if _is_one_text(line)):
         if _is_sure(words) and not any(word.control or word.spaces > 1 for word in words):
             pieces = _BETWEEN_SENTENCES.split(cell_text(words))
             yield from (p for p in pieces if _SENTENCE.fullmatch(p) and len(p) <= _LONGEST_QUOTE)
 
 
-def _is_one_print(line: Line) -> bool:
+def _is_one_text(line: Line) -> bool:
     """A heading or a timestamp that was joined to a paragraph has letters of another size."""
-    heights = [word.box.bottom - word.box.top for word in line.words if word.box]
-    return not heights or max(heights) <= _SAME_SIZE * min(heights)
+    boxes = [word.box for word in line.words if word.box]
+    if all(a.left < b.left for a, b in pairwise(boxes)):  # it is not wrapped
+        return True
+    heights = [box.bottom - box.top for box in boxes]
+    return max(heights) <= _SAME_SIZE * min(heights)
 
 
 def _is_sure(words: Iterable[Word]) -> bool:

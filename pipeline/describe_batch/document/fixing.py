@@ -249,7 +249,8 @@ def _placed(new: list[Word], old: list[Word], pairs: dict[int, int]) -> Iterator
     for place, word in enumerate(new):
         partner = old[pairs[place]] if place in pairs else Word("", vacated)
         is_same = bare(partner.text) == bare(word.text)
-        yield replace(word, box=partner.box, doubt=partner.doubt if is_same else 0)
+        doubt = partner.doubt if is_same else 0
+        yield replace(word, box=partner.box, doubt=doubt, is_in_title=partner.is_in_title)
 
 
 def _in_cells_of(old: Line, words: list[Word], pairs: dict[int, int]) -> Line:

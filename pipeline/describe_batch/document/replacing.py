@@ -113,7 +113,10 @@ class _Replacer:
 
 def _with_words(line: Line, old: list[Word], spelt: str) -> Line:
     box = around(word.box for word in old)
-    new = [Word(text, box, 0, 1 if n else old[0].spaces) for n, text in enumerate(spelt.split())]
+    new = [
+        Word(text, box, 0, 1 if n else old[0].spaces, is_in_title=old[0].is_in_title)
+        for n, text in enumerate(spelt.split())
+    ]
     changes: dict[int, list[Word]] = {id(word): [] for word in old} | {id(old[0]): new}
     return Line(
         tuple(

@@ -1,24 +1,24 @@
 """Give a reading its title: what the picture calls itself."""
 
 from collections.abc import Sequence
-from itertools import takewhile
 
 from describe_batch.document.markdown import cell_text
 from describe_batch.document.model import Block, Word
 
+LONGEST_TITLE = 100
+"""In characters. A title is never cut to fit, since part of a secret could not be masked later."""
 _MOST_WORDS = 16
 _FEWEST_LETTERS = 2
 
 
 def own_title(blocks: Sequence[Block]) -> str | None:
-    """The words that the reader took for the title, up to any that it doubts."""
+    """The words that the reader took for the title, unless it doubts one."""
     words = [word for block in blocks for word in block.words if word.is_in_title]
     words = [word for word in words if any(map(str.isalnum, word.text)) or not word.is_doubtful]
     words = _without_icons(words)
-    sure = _without_icons(list(takewhile(lambda word: not word.is_doubtful, words)))
-    if len(words) > _MOST_WORDS or len(sure) <= len(words) / 2:
+    text = cell_text(words).removesuffix(":")
+    if len(words) > _MOST_WORDS or len(text) > LONGEST_TITLE or any(w.is_doubtful for w in words):
         return None
-    text = cell_text(sure).removesuffix(":")
     return text if sum(map(str.isalpha, text)) >= _FEWEST_LETTERS else None
 
 

@@ -8,6 +8,7 @@ from describe_batch.document.markdown import written
 from describe_batch.document.model import Line, Notice, Page, Reading, Word
 from describe_batch.reader.detection.straighten import moved
 from describe_batch.reader.drawings.page import drawings_on
+from describe_batch.reader.geometry import letter_height
 from describe_batch.reader.layout.blocks import Block
 from describe_batch.reader.layout.page import lay_out
 from describe_batch.reader.lines import PageText
@@ -16,6 +17,7 @@ from describe_batch.reader.recognition.sifting import sift
 from describe_batch.reader.shapes import Span, Token
 
 _STACKED = 4  # cap heights
+_STANDS_OUT = 1.1  # times the usual cap height
 _WORDS_OF_AN_ENTRY = 3
 
 
@@ -28,6 +30,9 @@ def transcribe(pages: Iterable[tuple[int, PageText]], networks: Networks) -> Rea
         foreign, illegible = foreign + sifted.foreign, illegible + sifted.illegible
         drawn = drawings_on(networks, page, sifted.spans)
         blocks, title = lay_out(networks, drawn.pixels, drawn.spans, page.marks)
+        if drawn.has_diagram:  # the picker saw only the few texts that the arrows left over
+            usual = letter_height(sifted.spans)
+            title = tuple(span for span in title if span.box.height > _STANDS_OUT * usual)
         done.append(
             Page(number, (*_written(blocks, title, page), *_written(drawn.blocks, (), page)))
         )

@@ -27,7 +27,7 @@ def scale_for(page: MatLike, cap: float) -> float:
 
 
 def looks_at(network: InferenceSession, page: MatLike, scale: float) -> Iterator[MatLike]:
-    """Several sets of maps at this scale, each the mean of a few sizes. None for a screenshot.
+    """Sets of maps at this scale, each the mean of a few sizes; or none, for a screenshot.
 
     A thumbnail comes first, which spares most screenshots a look at their full size.
     """

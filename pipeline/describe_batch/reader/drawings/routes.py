@@ -1,6 +1,5 @@
 """Follow connectors from end to end, going on at each crossing or fork as straight as can be."""
 
-import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -74,12 +73,13 @@ def _best(routes: list[Route]) -> Route | None:
 def _with_plain_fans(routes: list[Route]) -> list[Route]:
     """Where several arrows leave from one point, their lines together look like a head."""
     arrows = [route for route in routes if route.end.has_head]
+    starts = np.array([route.points[0] for route in arrows]).reshape(-1, 2)
+    targets = np.array([route.end.thing for route in arrows])
 
     def is_in_a_fan(route: Route) -> bool:
-        others = (own for own in arrows if own.end.thing != route.end.thing)
-        return route.start.tail > _A_TRACE_OF_A_TAIL and any(
-            math.dist(own.points[0], route.points[0]) < HUB for own in others
-        )
+        is_beside = np.hypot(*(starts - route.points[0]).T) < HUB
+        has_others = bool((is_beside & (targets != route.end.thing)).any())
+        return has_others and route.start.tail > _A_TRACE_OF_A_TAIL
 
     return [
         route._replace(start=replace(route.start, head=0)) if is_in_a_fan(route) else route

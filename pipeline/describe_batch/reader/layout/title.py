@@ -1,11 +1,12 @@
 """Ask the title model what a page calls itself. Training uses its input as it is."""
 
-from itertools import takewhile
+from itertools import groupby
 
 import numpy as np
 from cv2.typing import MatLike
 from numpy.typing import ArrayLike
 
+from describe_batch.reader.geometry import rows
 from describe_batch.reader.layout.blocks import Cell
 from describe_batch.reader.layout.links import Links, Relation
 from describe_batch.reader.layout.neighbours import Floats
@@ -13,7 +14,7 @@ from describe_batch.reader.runtime import InferenceSession
 from describe_batch.reader.shapes import Span
 
 _A_TITLE = 0.1  # its chance; a page can have several texts that would do
-_SAME_SIZE = 0.12  # of a cap height
+_SAME_SIZE = 0.17  # of a cap height
 _SIDES = 4
 _GREY_STEP = 4  # pixels between those that are sampled
 _AROUND_A_TEXT = 5  # cap heights
@@ -28,13 +29,16 @@ def title_among(
     cell = next((cell for cell in cells if first in cell.spans), None)
     if chances.max() < _A_TITLE or first.mark or not cell or cell.control:
         return ()
-    slack = _SAME_SIZE * first.box.height
-    rest = cell.spans[cell.spans.index(first) :]
-    return tuple(takewhile(lambda span: abs(span.box.height - first.box.height) <= slack, rest))
+    height, spans = first.box.height, (span for row in rows(cell.spans) for span in row)
+    by_size = groupby(spans, lambda span: abs(span.box.height - height) <= _SAME_SIZE * height)
+    return next(run for _, own in by_size if first in (run := tuple(own)))
 
 
 def title_features(page: MatLike, links: Links) -> Floats:
-    """A row for each span, in the order of `links.roles`. Words would not carry over."""
+    """A row for each span, in the order of `links.roles`.
+
+    It says nothing of what the words mean, which would not carry over to other applications.
+    """
     spans = list(links.roles)
     boxes = np.array([span.box.edges for span in spans], np.float32)
     features: list[ArrayLike] = [
@@ -69,7 +73,7 @@ def _places(boxes: Floats, size: tuple[int, ...]) -> Floats:
 
 def _brightness(page: MatLike, spans: list[Span]) -> Floats:
     """A dialog in front of a dimmed page is brighter than the rest, and has more contrast."""
-    grey, rows = page[::_GREY_STEP, ::_GREY_STEP, 1], []
+    grey, found = page[::_GREY_STEP, ::_GREY_STEP, 1], []
     for box in (span.box for span in spans):
         reach = _AROUND_A_TEXT * box.height
         top, left = (max(int(edge) // _GREY_STEP, 0) for edge in (box.bottom, box.left))
@@ -77,10 +81,10 @@ def _brightness(page: MatLike, spans: list[Span]) -> Floats:
             top : top + int(reach) // _GREY_STEP + 1, left : int(box.right) // _GREY_STEP + 1
         ]
         own = page[box.pixels][..., 1]
-        rows.append(
+        found.append(
             [below.mean(), own.max(), np.ptp(own)] if below.size and own.size else [0, 0, 0]
         )
-    measures = np.array(rows, np.float32)
+    measures = np.array(found, np.float32)
     beside_the_rest = measures - measures.max(axis=0), measures[:, :1] - grey.mean()
     return np.asarray(np.hstack(beside_the_rest) / 64)
 
