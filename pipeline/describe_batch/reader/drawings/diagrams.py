@@ -20,10 +20,10 @@ from describe_batch.reader.layout.blocks import Block, Cell, Tokens, joined
 from describe_batch.reader.runtime import InferenceSession
 from describe_batch.reader.shapes import Box, Span, Token
 
-_VOTES = {"->": 3, "<->": 4, "--": 6}  # a plain line is often one whose head was not seen
+_VOTES = {"->": 4, "<->": 4, "--": 6}  # a plain line is often one whose head was not seen
 _PARTIAL = 0.5  # the share of the looks that saw more
 _WORDS_THAT_NAME = 4
-_DOUBTFUL = 0.5
+_DOUBTFUL = 0.9
 _LINES_OF_A_NAME = 4
 _FEWEST_PLAIN_LINES = 3  # of a diagram without any arrowhead
 # In cap heights:

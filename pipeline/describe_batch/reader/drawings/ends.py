@@ -13,10 +13,10 @@ from describe_batch.reader.drawings.things import Things
 BEARING = 8
 """The cells over which a direction is measured."""
 # Chances:
-_HEAD = 0.45
+_HEAD = 0.3
 _TAIL = 0.5
 _A_TRACE = 0.05
-_AN_END = 0.35  # of a head or a tail
+_AN_END = 0.2  # of a head or a tail
 # In cells of the maps:
 _TO_A_PEAK = 6
 _AHEAD = 10  # from where a line fades out to its node

@@ -15,9 +15,9 @@ from describe_batch.reader.drawings.web import HUB, Route, Web
 _SURE_LINE = 0.65  # its mean chance
 _A_TRACE_OF_A_TAIL = 0.05  # its chance
 # Chances of a head:
-_NO_HEAD = 0.3
+_NO_HEAD = 0.15
 _SURE_HEAD = 0.85
-_LIKELIER = 0.4
+_LIKELIER = 0.25
 _SHORTEST_LOOP = 25  # cells of the maps
 # In degrees:
 _STRAIGHT = 35
