@@ -17,7 +17,7 @@ from describe_batch.reader.runtime import (
 )
 
 OWN_WEIGHTS = Path(__file__).with_name("weights")
-OWN_NETWORKS = "detector", "recogniser", "links", "titles", "tracer"
+OWN_NETWORKS = "detector", "recogniser", "links", "titles"
 _AVX2 = 11  # OpenCV's CV_CPU_AVX2, which its Python module has no name for
 _GPU_PROVIDERS = [f"{name}ExecutionProvider" for name in ("CUDA", "MIGraphX", "Dml", "CoreML")]
 
@@ -27,7 +27,7 @@ class Networks:
 
     def __init__(self, gpu: bool = False, weights: Path = OWN_WEIGHTS) -> None:
         self._providers = [_gpu_provider(), CPU] if gpu else [CPU]
-        self.detector, self.recogniser, self.links, self.titles, self.tracer = (
+        self.detector, self.recogniser, self.links, self.titles = (
             self._session(weights / f"{name}.onnx") for name in OWN_NETWORKS
         )
         self._weights = weights
@@ -37,6 +37,10 @@ class Networks:
     @cached_property
     def controls(self) -> InferenceSession:
         return self._session(self._weights / "controls.onnx")
+
+    @cached_property
+    def tracer(self) -> InferenceSession:
+        return self._session(self._weights / "tracer.onnx")
 
     @cached_property
     def ppocr_detector(self) -> InferenceSession:

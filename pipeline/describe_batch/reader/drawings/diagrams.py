@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from statistics import mode
+from statistics import fmean, mode
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from cv2.typing import MatLike
 
 from describe_batch.document.model import Sign
 from describe_batch.reader.drawings.looks import looks_at, scale_for
-from describe_batch.reader.drawings.maps import STEP
+from describe_batch.reader.drawings.maps import STEP, Map
 from describe_batch.reader.drawings.routes import sign_of, traced
 from describe_batch.reader.drawings.things import things_of
 from describe_batch.reader.drawings.web import Route
@@ -21,9 +21,9 @@ from describe_batch.reader.runtime import InferenceSession
 from describe_batch.reader.shapes import Box, Span, Token
 
 _VOTES = {"->": 4, "<->": 4, "--": 6}  # a plain line is often one whose head was not seen
-_PARTIAL = 0.5  # the share of the looks that saw more
+_CERTAIN = 0.9  # the chance of a diagram
 _WORDS_THAT_NAME = 4
-_DOUBTFUL = 0.9
+_ILLEGIBLE = 0.9  # a word's doubt
 _LINES_OF_A_NAME = 4
 _FEWEST_PLAIN_LINES = 3  # of a diagram without any arrowhead
 # In cap heights:
@@ -37,6 +37,8 @@ class Diagram(NamedTuple):
     used: set[Span]
     """The texts that those lines have in full."""
     is_partial: bool
+    is_certain: bool
+    """Whether it cannot be a screenshot with arrows drawn on it."""
 
 
 class _Arrow(NamedTuple):
@@ -56,6 +58,8 @@ class _Look(NamedTuple):
     """With the label of each."""
     is_partial: bool
     has_connectors: bool
+    chance: float
+    """That the page is a diagram."""
 
 
 def diagram_on(network: InferenceSession, page: MatLike, spans: list[Span]) -> Diagram | None:
@@ -80,7 +84,8 @@ def diagram_on(network: InferenceSession, page: MatLike, spans: list[Span]) -> D
     has_more = [
         look.is_partial or not own <= written for look, own in zip(looks, seen, strict=True)
     ]
-    return Diagram(block, used, sum(has_more) > _PARTIAL * len(looks))
+    is_certain = len(agreed) > 1 and fmean(look.chance for look in looks) > _CERTAIN
+    return Diagram(block, used, sum(has_more) > len(looks) / 2, is_certain)
 
 
 def _votes_against(arrow: _Arrow, seen: list[set[object]]) -> int:
@@ -106,12 +111,13 @@ def _look(maps: MatLike, spans: list[Span], to_cells: float) -> _Look:
         {_arrow_of(route, names): labels.get(id(route.points), []) for route in named},
         is_partial=bool(loose_ends) or len(named) < len(routes),
         has_connectors=has_heads or len(named) >= _FEWEST_PLAIN_LINES,
+        chance=float(maps[Map.DIAGRAM].mean()),
     )
 
 
 def _is_legible(arrow: _Arrow) -> bool:
     names = ([token for span in name for token in span.tokens] for name in (arrow.start, arrow.end))
-    return all(token.doubt < _DOUBTFUL for name in names for token in name[:_WORDS_THAT_NAME])
+    return all(token.doubt < _ILLEGIBLE for name in names for token in name[:_WORDS_THAT_NAME])
 
 
 def _arrow_of(route: Route, names: dict[int, list[Span]]) -> _Arrow:

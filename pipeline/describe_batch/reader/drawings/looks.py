@@ -17,7 +17,7 @@ _MOST_ENLARGED = 1.6
 _ZOOMS = 0.75, 1.3, 0.93, 0.68, 1.15, 0.85, 1.08, 1.38  # so that neighbours differ much
 _AVERAGED = 3  # sizes, in one look
 # Mean chances of a diagram:
-_WORTH_A_LOOK = 0.4
+_WORTH_A_LOOK = 0.5
 _A_DIAGRAM = 0.65
 
 
@@ -31,7 +31,8 @@ def looks_at(network: InferenceSession, page: MatLike, scale: float) -> Iterator
 
     A thumbnail comes first, which spares most screenshots a look at their full size.
     """
-    if maps_of(network, page, THUMBNAIL / max(page.shape))[Map.DIAGRAM].mean() < _WORTH_A_LOOK:
+    twice = [max(2 * THUMBNAIL * side // max(page.shape), 1) for side in page.shape[1::-1]]
+    if maps_of(network, cv2.resize(page, twice), 1 / 2)[Map.DIAGRAM].mean() < _WORTH_A_LOOK:
         return
     if (first := maps_of(network, page, scale))[Map.DIAGRAM].mean() < _A_DIAGRAM:
         return

@@ -13,7 +13,7 @@ from describe_batch.reader.networks import Networks
 from describe_batch.reader.shapes import Span
 
 _MOST_LABELS = 250
-_FEWEST_ARROWS = 2  # of a diagram, for none of them to be a drawn mark
+_MOST_CONTROLS = 1  # of a diagram
 
 
 class Drawings(NamedTuple):
@@ -31,10 +31,15 @@ class Drawings(NamedTuple):
 def drawings_on(networks: Networks, page: PageText, spans: list[Span]) -> Drawings:
     if not (spans := [span for span in spans if span.tokens]):
         return Drawings(list(page.codes), spans, page.pixels)
-    may_be_a_diagram = "plot" not in page.sights and 1 < len(spans) <= _MOST_LABELS
-    diagram = diagram_on(networks.tracer, page.pixels, spans) if may_be_a_diagram else None
-    if not (diagram and diagram.block and len(diagram.block.lines) >= _FEWEST_ARROWS):
-        marks, notes, pixels = pointers_on(page.pixels, spans, sure_controls(page.marks))
+    controls, diagram = sure_controls(page.marks), None
+    if (
+        len(controls) <= _MOST_CONTROLS
+        and 1 < len(spans) <= _MOST_LABELS
+        and "plot" not in page.sights
+    ):
+        diagram = diagram_on(networks.tracer, page.pixels, spans)
+    if not (diagram and diagram.is_certain):
+        marks, notes, pixels = pointers_on(page.pixels, spans, controls)
         if marks or not diagram:
             rest = [span for span in spans if span not in notes]
             return Drawings([*filter(None, [marks]), *page.codes], rest, pixels)
