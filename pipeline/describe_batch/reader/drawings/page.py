@@ -2,18 +2,22 @@
 
 from typing import NamedTuple
 
+import numpy as np
 from cv2.typing import MatLike
 
 from describe_batch.reader.drawings.diagrams import diagram_on
 from describe_batch.reader.drawings.pointers import pointers_on
+from describe_batch.reader.geometry import letter_height
 from describe_batch.reader.layout.blocks import Block
 from describe_batch.reader.layout.cells import sure_controls
 from describe_batch.reader.lines import PageText
 from describe_batch.reader.networks import Networks
 from describe_batch.reader.shapes import Span
 
+# Of a diagram:
 _MOST_LABELS = 250
-_MOST_CONTROLS = 1  # of a diagram
+_MOST_CONTROLS = 1
+_MOST_FLUSH = 0.68  # the share of its texts
 
 
 class Drawings(NamedTuple):
@@ -32,11 +36,7 @@ def drawings_on(networks: Networks, page: PageText, spans: list[Span]) -> Drawin
     if not (spans := [span for span in spans if span.tokens]):
         return Drawings(list(page.codes), spans, page.pixels)
     controls, diagram = sure_controls(page.marks), None
-    if (
-        len(controls) <= _MOST_CONTROLS
-        and 1 < len(spans) <= _MOST_LABELS
-        and "plot" not in page.sights
-    ):
+    if len(controls) <= _MOST_CONTROLS and "plot" not in page.sights and _are_scattered(spans):
         diagram = diagram_on(networks.tracer, page.pixels, spans)
     if not (diagram and diagram.is_certain):
         marks, notes, pixels = pointers_on(page.pixels, spans, controls)
@@ -46,3 +46,12 @@ def drawings_on(networks: Networks, page: PageText, spans: list[Span]) -> Drawin
     blocks = [*filter(None, [diagram.block]), *page.codes]
     rest = [span for span in spans if span not in diagram.used]
     return Drawings(blocks, rest, page.pixels, True, diagram.is_partial)
+
+
+def _are_scattered(spans: list[Span]) -> bool:
+    """On a screen, most texts start where one of another length does."""
+    if not 1 < len(spans) <= _MOST_LABELS:
+        return False
+    cap, edges = letter_height(spans), np.array([(s.box.left, s.box.right) for s in spans])
+    lefts, rights = np.abs(edges[:, None] - edges).T
+    return bool(((lefts < cap / 5) & (rights > cap)).any(axis=1).mean() < _MOST_FLUSH)

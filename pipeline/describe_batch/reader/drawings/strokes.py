@@ -76,7 +76,11 @@ class Strokes:
         counts = cv2.calcHist([self._hues], [0], self._hues, [len(HUES) + 1], [0, len(HUES) + 1])
         for number in np.flatnonzero(counts.ravel() > 3 * self._cap):
             mask = (self._hues == number).view(np.uint8)
-            outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+            left, top, width, height = cv2.boundingRect(mask)
+            own = mask[top : top + height, left : left + width]
+            outlines, _ = cv2.findContours(
+                own, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=(left, top)
+            )
             large = (o for o in outlines if max(cv2.boundingRect(o)[2:]) > 2 * self._cap)
             for _, outline in zip(range(_MOST_SHAPES), large, strict=False):
                 if shape := self._shape(outline, mask, HUES[number - 1]):

@@ -1,7 +1,9 @@
 """Ask the title model what a page calls itself. Training uses its input as it is."""
 
+import math
 from itertools import groupby
 
+import cv2
 import numpy as np
 from cv2.typing import MatLike
 from numpy.typing import ArrayLike
@@ -17,7 +19,7 @@ _A_TITLE = 0.1  # its chance; a page can have several texts that would do
 _SAME_SIZE = 0.17  # of a cap height
 _SIDES = 4
 _GREY_STEP = 4  # pixels between those that are sampled
-_AROUND_A_TEXT = 5  # cap heights
+_BELOW_A_TEXT = 5  # cap heights
 
 
 def title_among(
@@ -73,19 +75,22 @@ def _places(boxes: Floats, size: tuple[int, ...]) -> Floats:
 
 def _brightness(page: MatLike, spans: list[Span]) -> Floats:
     """A dialog in front of a dimmed page is brighter than the rest, and has more contrast."""
-    grey, found = page[::_GREY_STEP, ::_GREY_STEP, 1], []
+    green, found = cv2.extractChannel(page, 1), []
+    grey = np.ascontiguousarray(green[::_GREY_STEP, ::_GREY_STEP])
     for box in (span.box for span in spans):
-        reach = _AROUND_A_TEXT * box.height
         top, left = (max(int(edge) // _GREY_STEP, 0) for edge in (box.bottom, box.left))
-        below = grey[
-            top : top + int(reach) // _GREY_STEP + 1, left : int(box.right) // _GREY_STEP + 1
-        ]
-        own = page[box.pixels][..., 1]
-        found.append(
-            [below.mean(), own.max(), np.ptp(own)] if below.size and own.size else [0, 0, 0]
+        bottom = top + int(_BELOW_A_TEXT * box.height) // _GREY_STEP
+        below, own = (
+            grey[top : bottom + 1, left : int(box.right) // _GREY_STEP + 1],
+            green[box.pixels],
         )
+        if below.size and own.size:
+            darkest, lightest = cv2.minMaxLoc(own)[:2]
+            found.append([cv2.mean(below)[0], lightest, lightest - darkest])
+        else:
+            found.append([0, 0, 0])
     measures = np.array(found, np.float32)
-    beside_the_rest = measures - measures.max(axis=0), measures[:, :1] - grey.mean()
+    beside_the_rest = measures - measures.max(axis=0), measures[:, :1] - cv2.mean(grey)[0]
     return np.asarray(np.hstack(beside_the_rest) / 64)
 
 
@@ -98,6 +103,6 @@ def _neighbours(spans: list[Span], links: Links) -> Floats:
             gap = max(second.box.edges[axis] - first.box.edges[axis + 2], 0)
             for side, span, other in (axis, first, second), (axis + 2, second, first):
                 cap, row = max(span.box.height, 1), found[numbers[span], side]
-                if (nearness := 4 / (1 + np.log1p(gap / cap))) > row[0]:
-                    row[:] = nearness, 2 * np.log(max(other.box.height, 1) / cap), *chances
+                if (nearness := 4 / (1 + math.log1p(gap / cap))) > row[0]:
+                    row[:] = nearness, 2 * math.log(max(other.box.height, 1) / cap), *chances
     return found.reshape(len(spans), -1)
