@@ -1,5 +1,6 @@
 """Give a reading its title: what the picture calls itself."""
 
+import re
 from collections.abc import Sequence
 
 from describe_batch.document.markdown import cell_text
@@ -9,17 +10,18 @@ LONGEST_TITLE = 100
 """In characters. A title is never cut to fit, since part of a secret could not be masked later."""
 _MOST_WORDS = 16
 _FEWEST_LETTERS = 2
+_PROSE = re.compile(r"(?:\S+ ){4,}\S*\w\.")
 
 
 def own_title(blocks: Sequence[Block]) -> str | None:
-    """The words that the reader took for the title, unless it doubts one."""
+    """The words that the reader took for the title, unless they are doubted or are prose."""
     words = [word for block in blocks for word in block.words if word.is_in_title]
     words = [word for word in words if any(map(str.isalnum, word.text)) or not word.is_doubtful]
     words = _without_icons(words)
     text = cell_text(words).removesuffix(":")
     if len(words) > _MOST_WORDS or len(text) > LONGEST_TITLE or any(w.is_doubtful for w in words):
         return None
-    return text if sum(map(str.isalpha, text)) >= _FEWEST_LETTERS else None
+    return None if _PROSE.fullmatch(text) or sum(map(str.isalpha, text)) < _FEWEST_LETTERS else text
 
 
 def _without_icons(words: list[Word]) -> list[Word]:

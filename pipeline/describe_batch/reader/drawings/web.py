@@ -29,6 +29,7 @@ _LONGEST_GAP = 45
 # In degrees:
 _SHARPEST_TURN = 105
 _BRIDGED = 22
+_BRIDGED_AT_A_LABEL = 75
 
 _Tip = tuple[int, int]
 """A branch's number, and 0 for its first point or 1 for its last."""
@@ -51,7 +52,7 @@ class Web:
     """It is empty if the lines are too many to be a diagram's."""
 
     def __init__(self, maps: MatLike, things: Things) -> None:
-        self._nodes, self._ends = things.nodes, Ends(maps, things)
+        self._things, self._ends = things, Ends(maps, things)
         self._distance = cv2.distanceTransform((things.nodes == 0).view(np.uint8), cv2.DIST_L2, 3)
         is_line = (maps[Map.LINE] > _ON_A_LINE) & (self._distance > _CLEAR_OF_NODES)
         if len(branches := branches_of(is_line.view(np.uint8))) > _MOST_BRANCHES:
@@ -102,7 +103,7 @@ class Web:
         """Branches end where they all come together at a node, and where the others were spurs."""
         for tips in self._meeting.values():
             x, y = np.mean([self._outward(tip)[-1] for tip in tips], axis=0).round().astype(int)
-            near = self._nodes[max(y - HUB, 0) : y + HUB + 1, max(x - HUB, 0) : x + HUB + 1]
+            near = self._things.nodes[max(y - HUB, 0) : y + HUB + 1, max(x - HUB, 0) : x + HUB + 1]
             if len(tips) == 1:
                 self.ends[tips[0]] = self._end(tips[0])
             elif len(nodes := np.unique(near[near > 0])) == 1:
@@ -120,14 +121,22 @@ class Web:
         return bool(distances[0] - distances[-1] > _APPROACH)
 
     def _bridge_gaps(self) -> None:
-        """Between ends at no thing that face each other, as across a label."""
-        loose = [tip for tip, end in self.ends.items() if not end.thing and not end.has_head]
-        gaps = []
+        """Between lines that fade out and face each other. Behind a label, a line may bend."""
+        bare, gaps = self._things.bare, []
+        loose = [
+            tip
+            for tip, end in self.ends.items()
+            if not (end.is_sure if end.thing in bare else end.thing or end.has_head)
+        ]
         for a, b in combinations(loose, 2):
-            gap = self._outward(b)[-1] - self._outward(a)[-1]
-            bend = max(_angle(self._bearing(a), gap), _angle(self._bearing(b), -gap))
-            length = float(np.hypot(*gap))
-            if a[0] != b[0] and (length < _SPUR or (length < _LONGEST_GAP and bend < _BRIDGED)):
+            first, last = self._outward(a)[-1], self._outward(b)[-1]
+            if a[0] == b[0] or (length := math.dist(first, last)) >= _LONGEST_GAP:
+                continue
+            bend = max(
+                _angle(self._bearing(a), last - first), _angle(self._bearing(b), first - last)
+            )
+            is_at_a_label = values_at(self._things.others, (first + last)[None] / 2)[0] in bare
+            if length < _SPUR or bend < (_BRIDGED_AT_A_LABEL if is_at_a_label else _BRIDGED):
                 gaps.append((length + bend, a, b))
         for number, (_, *tips) in enumerate(sorted(gaps), 1):
             if all(tip in self.ends for tip in tips):
