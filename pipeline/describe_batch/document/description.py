@@ -73,10 +73,8 @@ def _title_by_content(blocks: Sequence[Block]) -> str | None:
         columns := _columns(max(tables, key=lambda b: len(b.text)))
     ):
         return _fitted("Table of ", columns[: _NAMED_IN_A_TITLE + 1])
-    if (
-        len(options := [label for _, label in _controls([b for b in blocks if b.kind != "table"])])
-        > 1
-    ):
+    options = [label for _, label in _controls([b for b in blocks if b.kind != "table"])]
+    if len(options) > 1:
         return _fitted("Options: ", options[: _NAMED_IN_A_TITLE - 1])
     return None
 

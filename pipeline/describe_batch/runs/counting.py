@@ -26,7 +26,7 @@ def summary_of(run: Run, stop: Stopped | None) -> Summary:
     images, free = counts.total(), shared(database)
     skipped = sum((source.skipped for source in run.sources), run.unpacker.left_out)
     routes = routed(database, this_run_only=True) if run.plan.is_routed else Routed({}, None)
-    usage = run.calls.budget.total.usage
+    usage, warned = run.calls.budget.total.usage, LastExport(database).rows_warned
     summary = Summary(
         run=run.number,
         store_id=history.position(database).store_id,
@@ -54,8 +54,8 @@ def summary_of(run: Run, stop: Stopped | None) -> Summary:
         route_reasons=routes.reasons,
         route_saved_usd=routes.saved_usd,
         requests_out=sum(batch.requests for batch in Batches(database).out()),
-        warned=LastExport(database).rows_warned,
-        secrets_found=LastExport(database).rows_warned.get(SECRET_FOUND, 0),
+        warned=warned,
+        secrets_found=warned.get(SECRET_FOUND, 0),
         masked=LastExport(database).rows_masked,
         remembers=kept_back_by(database),
         seconds=round(time.monotonic() - run.started, 2),

@@ -64,8 +64,9 @@ class _Look(NamedTuple):
 
 def diagram_on(network: InferenceSession, page: MatLike, spans: list[Span]) -> Diagram | None:
     """None if it has no connectors. An arrow counts if enough of the looks agree on it."""
-    scale = scale_for(page, letter_height(spans))
-    looks = [_look(maps, spans, scale / STEP) for maps in looks_at(network, page, scale)]
+    cap = letter_height(spans)
+    scale = scale_for(page, cap)
+    looks = [_look(maps, spans, scale / STEP, cap) for maps in looks_at(network, page, scale)]
     if sum(look.has_connectors for look in looks) <= len(looks) / 2:
         return None
     ballots = defaultdict[object, list[_Arrow]](list)
@@ -98,8 +99,7 @@ def _identities(arrows: Iterable[_Arrow]) -> set[object]:
     return {arrow.identity for arrow in arrows}
 
 
-def _look(maps: MatLike, spans: list[Span], to_cells: float) -> _Look:
-    cap = letter_height(spans)
+def _look(maps: MatLike, spans: list[Span], to_cells: float, cap: float) -> _Look:
     things = things_of(maps, spans, to_cells, cap)
     (routes, loose_ends), names = traced(maps, things), things.names
     named = [route for route in routes if names[route.start.thing] and names[route.end.thing]]
@@ -137,8 +137,10 @@ def _labels(
     routes: list[Route], loose: list[list[Span]], to_cells: float, cap: float
 ) -> dict[int, list[Span]]:
     """By the `id` of each route's points, the text that is clearly nearest to its middle."""
+    if not routes:
+        return {}
     best: dict[int, tuple[float, list[Span]]] = {}
-    for own in loose if routes else []:
+    for own in loose:
         box = Box.around(span.box for span in own)
         centre, half = (box.centre_x, box.centre_y), (box.width / 2, box.height / 2)
         gaps = []

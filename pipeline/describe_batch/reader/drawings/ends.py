@@ -9,6 +9,7 @@ from cv2.typing import MatLike
 
 from describe_batch.reader.drawings.maps import Map
 from describe_batch.reader.drawings.things import Things
+from describe_batch.reader.masks import set_in
 
 BEARING = 8
 """The cells over which a direction is measured."""
@@ -75,7 +76,7 @@ def values_at(cells: MatLike, points: MatLike) -> MatLike:
 def _peaks_of(chances: MatLike) -> MatLike:
     """The x, y and chance of each."""
     is_peak = (chances > _A_TRACE) & (chances == cv2.dilate(chances, np.ones((5, 5), np.uint8)))
-    y, x = np.nonzero(is_peak)
+    y, x = set_in(is_peak)
     return np.column_stack([x, y, chances[y, x]])
 
 

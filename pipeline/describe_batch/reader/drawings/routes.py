@@ -39,11 +39,13 @@ def traced(maps: MatLike, things: Things) -> Traced:
         if route := _best(list(web.routes_from(tip))):
             is_backward = route.start.head > route.end.head
             chosen.setdefault(frozenset(route[:2]), route.reversed if is_backward else route)
-    followed = _through_labels(_with_plain_fans(list(chosen.values())), things.bare)
-    routes = [route for route in followed if _is_sure(route, maps, things.bare)]
-    unused = set(web.ends.values()).difference(*chosen)
-    unsure = [route.end for route in followed if not any(route is own for own in routes)]
-    return Traced(routes, [end for end in [*unused, *unsure] if end.is_sure])
+    routes, loose = [], list(set(web.ends.values()).difference(*chosen))
+    for route in _through_labels(_with_plain_fans(list(chosen.values())), things.bare):
+        if _is_sure(route, maps, things.bare):
+            routes.append(route)
+        else:
+            loose.append(route.end)
+    return Traced(routes, [end for end in loose if end.is_sure])
 
 
 def sign_of(route: Route) -> Sign | None:
