@@ -30,7 +30,9 @@ nightly: .venv/.installed ## The nightly job: make nightly IMAGES=DIR OUTPUT=DIR
 index: .venv/.has-examples ## Bring the Chroma collection in index/ up to date with OUTPUT
 	$(BIN)/python docs/indexer.py "$(OUTPUT)" index
 
+# Many tests start a process, which would compile the source anew where bytecode is not written.
 test: .venv/.has-test ## Run the main test suite
+	$(BIN)/python -m compileall -q pipeline
 	$(BIN)/pytest --numprocesses logical --maxprocesses 4 -m 'not chaos'
 
 test-chaos: .venv/.has-test ## Take runs through many kills and random histories
@@ -80,6 +82,7 @@ material: training/material/index.json ## Render the training material; run agai
 	$(TRAIN).dataset
 	$(TRAIN).real.manuals
 	$(TRAIN).real.titles
+	$(TRAIN).real.rings
 	$(TRAIN).mine
 	$(TRAIN).diagrams
 
@@ -90,6 +93,9 @@ weights: material ## Train the reader's own models into training/checkpoint; run
 	$(TRAIN).models.links
 	$(TRAIN).models.tracer
 	$(TRAIN).models.titles
+	$(TRAIN).models.rings
+	$(TRAIN).real.diagrams --tracer training/checkpoint/tracer.onnx
+	$(TRAIN).models.arrows
 
 MODELS ?= controls
 STEPS ?= 9000
@@ -99,8 +105,9 @@ refine: material ## Train the shipped models further, on today's material (MODEL
 ship: material ## Ship the trained models that are better
 	$(TRAIN).ship
 	$(TRAIN).words
+	$(TRAIN).real.terms
 
-score: material ## Score the reader's stages alone (STAGES='detection recognition layout tracing titling')
+score: material ## Score the reader's stages alone (STAGES='detection recognition layout arrows rings titling')
 	$(TRAIN).evaluate $(STAGES)
 
 real: .venv/.installed ## Fetch the labelled real screenshots into training/material/real

@@ -120,6 +120,21 @@ def test_a_diagram_that_is_read_in_part_says_so_and_is_sent(provider):
     assert describe(provider, route="auto").route_reasons == {"diagram": 1}
 
 
+def test_the_description_of_a_partial_diagram_does_not_say_what_it_connects():
+    arrow(ImageDraw.Draw(image := diagram()), (110, 118), (110, 290))
+    description = read(image)["description"]
+    assert 'labels include "Browser"' in description and "connects" not in description
+
+
+def test_an_arrow_leads_to_a_container_that_the_pictures_edge_cuts_open():
+    image, pen = boxes({"Client": (90, 170), "Orders": (560, 130), "Billing": (560, 240)})
+    pen.rectangle((380, 30, 800, 310), outline="dimgrey", width=2)
+    pen.text((396, 42), "Back office", "black", ImageFont.load_default(16))
+    arrow(pen, (151, 170), (379, 170))
+    arrow(pen, (560, 157), (560, 213))
+    assert arrows_in(image) == {"Client -> Back office", "Orders -> Billing"}
+
+
 def menu():
     lines = [(40, 90 + 44 * n, name) for n, name in enumerate(MENU)]
     image = drawn((40, 20, "Choose what is sent to you"), *lines, size=(760, 340), font_size=18)
@@ -188,6 +203,17 @@ def test_a_focus_ring_or_an_invalid_fields_border_is_no_mark(colour, width):
     pen.rounded_rectangle((40, 146, 400, 186), 5, outline=colour, width=width)
     text = read(image)["ocr_text"]
     assert "SW1A" in text and "Pointed out" not in text
+
+
+@pytest.mark.parametrize("colour", ["#b3261e", "#e95420"])
+def test_a_field_with_its_label_in_its_border_is_no_mark(colour):
+    pen = ImageDraw.Draw(image := drawn((60, 72, "Input text"), size=(560, 220), font_size=22))
+    pen.rounded_rectangle((40, 46, 460, 126), 6, outline=colour, width=3)
+    pen.rectangle((54, 38, 116, 56), "white")
+    for top, text in (36, "Label"), (136, "This is required"):
+        pen.text((60, top), text, colour, ImageFont.load_default(18))
+    text = read(image)["ocr_text"]
+    assert "Input text" in text and "Pointed out" not in text
 
 
 def test_a_secret_that_is_pointed_out_stays_masked():

@@ -8,6 +8,7 @@ from itertools import product
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
+from describe_batch.reader.recognition import lexicon
 from describe_batch.runs.runners import local, readers
 from helpers import (
     BOLD,
@@ -103,6 +104,21 @@ def test_nine_in_ten_hard_words_are_right_in_every_face(face):
         wanted.update(" ".join(lines).split())
         found.update(read(page)["ocr_text"].split())
     assert (wanted - found).total() <= wanted.total() / 10
+
+
+@in_every_face
+def test_a_capital_i_is_told_from_a_small_l_by_the_words_around_it(face):
+    lines = (
+        "Ask NodeInfo for the tenantId",
+        "The IoT hub has a PCIe slot",
+        "Deploy Helm on localhost",
+    )
+    assert read(drawn(*lines, face=face))["ocr_text"].split() == " ".join(lines).split()
+
+
+@pytest.mark.parametrize("text", ["Wilhelm Arnold", "Hallo Welt", "x9lD4 a7Userld", "ldaps Impls"])
+def test_names_codes_and_other_languages_keep_their_small_l(text):
+    assert lexicon.with_capital_i(text) == text
 
 
 def test_a_bracket_that_closes_another_kind_is_doubted():

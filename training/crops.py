@@ -67,7 +67,7 @@ def worn_crop(example: Surroundings, dice: Random) -> np.ndarray:
     if dice.random() < 0.3 and box.height > _SMALLEST_SHOWN + 1:
         scale = dice.uniform(_SMALLEST_SHOWN / box.height, 1)
         pixels = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        box = Box(*(edge * scale for edge in box.edges))
+        box = box.scaled(scale)
     x, y = (dice.gauss(middle, 0.07 * box.height) for middle in (box.centre_x, box.centre_y))
     half = box.height / 2 * dice.lognormvariate(0, 0.1)
     crop = crop_of(pixels, Box(x - half, y - half, x + half, y + half))

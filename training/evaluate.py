@@ -20,13 +20,12 @@ import numpy as np
 from describe_batch.document.model import text_of
 from describe_batch.reader.detection import controls, screens
 from describe_batch.reader.detection.sheet import Sheet
-from describe_batch.reader.drawings.looks import maps_of
-from describe_batch.reader.drawings.maps import CAP, STEP
-from describe_batch.reader.drawings.routes import traced
-from describe_batch.reader.drawings.things import things_of
+from describe_batch.reader.drawings.diagrams import diagram_on
+from describe_batch.reader.drawings.rings import are_drawn
 from describe_batch.reader.layout.cells import spans_of_marks
 from describe_batch.reader.layout.links import Relation
 from describe_batch.reader.layout.neighbours import neighbours_of
+from describe_batch.reader.layout.title import likeliest_title
 from describe_batch.reader.lines import PageText
 from describe_batch.reader.networks import OWN_WEIGHTS, Networks
 from describe_batch.reader.places import Places
@@ -34,7 +33,9 @@ from describe_batch.reader.recognition.recognise import Recogniser
 from describe_batch.reader.shapes import Mark, Span, TextBox, Token
 from describe_batch.reader.transcript import transcribe
 from training.dataset import examples
-from training.diagrams.truth import DIAGRAMS, HELD_OUT, Diagram
+from training.real.diagrams import HELD_OUT, ListedDiagram, diagrams_of, fitting
+from training.real.pictures import rows_of
+from training.real.rings import LabelledRing
 from training.real.titles import Titled
 from training.relations import Item, Tree, items_of
 from training.render.catalogue import Split
@@ -140,24 +141,35 @@ def _related(screen: Screen, items: list[Item]) -> Iterator[tuple[Item, Item, bo
         yield items[a], items[b], is_below, relation
 
 
-def _tracing(networks: Networks, diagram: Diagram) -> Outcomes:
-    page = cv2.imdecode(np.frombuffer(diagram.png, np.uint8), cv2.IMREAD_COLOR_RGB)
-    scale = CAP / diagram.cap
-    maps = maps_of(networks.tracer, page, scale)
-    routes = traced(maps, things_of(maps, [], scale / STEP, diagram.cap)).routes
-    written = [route.points[[0, -1]] * STEP / scale for route in routes]
-    true = [np.array([points[0], points[-1]]) for points, *_ in diagram.connectors]
+def _arrows(networks: Networks, diagram: ListedDiagram) -> Outcomes:
+    found = diagram_on(networks, diagram.pixels, diagram.spans)
+    written = [(own.start.text, own.sign, own.end.text) for own in found.arrows] if found else []
+    texts = [text for arrow in written for text in arrow[::2]]
+    matches = np.zeros((len(diagram.arrows), len(written)), bool)
+    for own, (start, sign, end) in zip(matches, diagram.arrows, strict=True):
+        starts, ends = (np.array(fitting(name, texts), bool) for name in (start, end))
+        own[:] = starts[::2] & ends[1::2] | (ends[::2] & starts[1::2] & (sign != "->"))
+        own &= np.array([arrow[1] == sign for arrow in written], bool)
+    yield from (("arrows found", bool(own.any())) for own in matches)
+    yield from (("arrows that are right", bool(own.any())) for own in matches.T)
 
-    def are_alike(a: np.ndarray, b: np.ndarray) -> bool:
-        return any(np.abs(a - ends).max() < 2 * diagram.cap for ends in (b, b[::-1]))
 
-    yield from (("connectors found", any(are_alike(a, b) for b in written)) for a in true)
-    yield from (("routes that are right", any(are_alike(a, b) for b in true)) for a in written)
+def _rings(networks: Networks, ring: LabelledRing) -> Outcomes:
+    is_written = bool(are_drawn(networks.rings, ring.features[None])[0])
+    yield (
+        "drawn rings found" if ring.is_drawn else "borders left alone",
+        is_written == ring.is_drawn,
+    )
+
+
+def _ringed(split: Split, count: int) -> Iterator[LabelledRing]:
+    """Six real manuals are left out of training, and serve for both splits."""
+    return (LabelledRing(*own) for own in islice(examples("rings", "validation", "real-.*"), count))
 
 
 def _titling(networks: Networks, page: Titled) -> Outcomes:
-    chances = networks.titles.run(None, {"features": page.features[None]})[0][0]
-    yield "titles that would do", bool(page.worth[chances.argmax()] > 0)
+    chosen = likeliest_title(networks.titles, page.features)
+    yield "titles that would do", bool(page.worth[-1 if chosen is None else chosen] > 0)
 
 
 def _titled(split: Split, count: int) -> Iterator[Titled]:
@@ -171,16 +183,18 @@ def _screens(split: Split, count: int) -> Iterator[Screen]:
     return (worn(load(path), Random(path.stem)) for path in chosen)
 
 
-def _diagrams(split: Split, count: int) -> Iterator[Diagram]:
-    """One source is left out of training, and serves for both splits."""
-    return map(Diagram.load, sorted((DIAGRAMS / HELD_OUT).glob("*.json"))[:count])
+def _diagrams(split: Split, count: int) -> Iterator[ListedDiagram]:
+    """Three real projects are left out of training, and serve for both splits."""
+    sources = (source for source in rows_of("diagrams.tsv") if source["repo"] in HELD_OUT)
+    return islice((own for source in sources for own in diagrams_of(source, Networks())), count)
 
 
 STAGES: dict[str, tuple[Callable[..., Outcomes], Callable[[Split, int], Iterator[object]]]] = {
     "detection": (_detection, _screens),
     "recognition": (_recognition, _screens),
     "layout": (_layout, _screens),
-    "tracing": (_tracing, _diagrams),
+    "arrows": (_arrows, _diagrams),
+    "rings": (_rings, _ringed),
     "titling": (_titling, _titled),
 }
 

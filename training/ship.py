@@ -19,31 +19,34 @@ _STAGE_OF = {
     "controls": "detection",
     "recogniser": "recognition",
     "links": "layout",
-    "tracer": "tracing",
+    "arrows": "arrows",
+    "rings": "rings",
     "titles": "titling",
 }
+_LEARNT_FROM = {"arrows": ["tracer"]}  # those are scored and shipped with it
 _PICTURES = 300
 
 
 def ship(name: str) -> str:
-    trained, shipped = CHECKPOINTS / f"{name}.onnx", OWN_WEIGHTS / f"{name}.onnx"
+    files = (CHECKPOINTS / f"{own}.onnx" for own in (name, *_LEARNT_FROM.get(name, [])))
+    trained = [path for path in files if path.exists()]
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(OWN_WEIGHTS, folder, dirs_exist_ok=True)
-        shutil.copy(trained, folder)
+        for path in trained:
+            shutil.copy(path, folder)
         new = scores(_STAGE_OF[name], Path(folder), "validation", _PICTURES)
     try:
-        is_same = trained.read_bytes() == shipped.read_bytes()
+        is_same = all(own.read_bytes() == (OWN_WEIGHTS / own.name).read_bytes() for own in trained)
         old = new if is_same else scores(_STAGE_OF[name], OWN_WEIGHTS, "validation", _PICTURES)
     except (FileNotFoundError, InvalidArgument, ValueError):  # it is new, or takes another input
         old = {"": 0}
     if fmean(new.values()) < fmean(old.values()):
         return f"Kept {name}: {old}, against {new}"
-    shutil.copy(trained, shipped)
     manifest = json.loads(MANIFEST.read_text()) if MANIFEST.exists() else {}
-    manifest[shipped.name] = {
-        "sha256": hashlib.sha256(shipped.read_bytes()).hexdigest(),
-        "validation": new,
-    }
+    for path in trained:
+        shutil.copy(path, OWN_WEIGHTS)
+        digest = hashlib.sha256(path.read_bytes()).hexdigest()
+        manifest[path.name] = {"sha256": digest, "validation": new}
     MANIFEST.write_text(json.dumps(manifest, indent=2, sort_keys=True) + "\n")
     return f"Shipped {name}: {new}, against {old}"
 

@@ -7,12 +7,10 @@ No score is taken on these manuals.
 """
 
 import argparse
-import csv
 import pickle
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from random import Random
 from statistics import fmean
@@ -33,12 +31,11 @@ from describe_batch.reader.shapes import Box, TextBox
 from training.crops import Surroundings, surroundings_of
 from training.dataset import SHARDS, store
 from training.gather import MATERIAL
-from training.real.git import fetched
+from training.real.pictures import HASH, folder_of, rows_of
 from training.samples import Sample, spelt
 from training.scenes import Scene, scene_of_screenshot
 
 MANUALS = MATERIAL / "manuals"
-HASH = 10  # characters of a picture's name that its labels give
 _PICTURES = {"all": 110, "lines": 330, "titles": 45}  # of a manual, by its use
 _BYTES = range(15_000, 1_200_001)
 _LONGEST = 60  # cap heights
@@ -123,23 +120,14 @@ def _plain(letters: ctc.Letters) -> str:
     return ctc.spelt(letters).translate(ALIKE)
 
 
-def _pictures_of(repository: str, commit: str, count: int) -> Path:
-    if not (folder := MANUALS / repository.replace("/", "+")).exists():
-        (draft := folder.with_name("draft")).mkdir(parents=True, exist_ok=True)
-        with fetched(repository, commit) as git:
-            listed = re.findall(
-                r"blob (\w+) +(\d+)\t.*\.(?:png|jpg)\n", git("ls-tree", "-rl", commit).decode()
-            )
-            for name in sorted({name for name, size in listed if int(size) in _BYTES})[:count]:
-                (draft / name).write_bytes(git("cat-file", "blob", name))
-        draft.rename(folder)
-    return folder
+def _chosen(count: int, sizes: dict[str, int]) -> list[str]:
+    return [name for name, size in sizes.items() if size in _BYTES][:count]
 
 
 @cache
 def _marks() -> dict[str, Texts]:
     marks = defaultdict[str, Texts](list)
-    for row in _rows("marks.tsv"):
+    for row in rows_of("marks.tsv"):
         box = Box(*map(float, row["box"].split()))
         marks[row["picture"]].append(
             (TextBox(box.centre_x, box.centre_y, box.width, box.height), row["kind"])
@@ -165,18 +153,13 @@ def _scenes(folder: Path, texts: dict[str, Texts]) -> Iterator[Scene | None]:
         )
 
 
-def _rows(name: str) -> Iterator[dict[str, str]]:
-    lines = Path(__file__).with_name(name).read_text("utf-8").splitlines()
-    return csv.DictReader(lines, delimiter="\t")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--weights", type=Path, default=OWN_WEIGHTS)
     cv2.setNumThreads(1)
     labeller = Labeller(Networks(weights=parser.parse_args().weights))
-    for row in _rows("manuals.tsv"):
-        folder = _pictures_of(row["repo"], row["commit"], _PICTURES[row["use"]])
+    for row in rows_of("manuals.tsv"):
+        folder = folder_of(row, MANUALS, partial(_chosen, _PICTURES[row["use"]]))
         if row["use"] == "titles":
             continue
         lines, found, scenes, controls = (

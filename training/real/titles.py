@@ -4,12 +4,10 @@ Each line of titles.tsv is model-labelled. It has the start of a picture's name,
 `-`, and any other texts that would do.
 """
 
-import pickle
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 from difflib import SequenceMatcher
-from functools import cache
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -17,17 +15,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from describe_batch.images.decode import Picture
-from describe_batch.reader.layout.cells import spans_of_marks
 from describe_batch.reader.layout.links import links_of
 from describe_batch.reader.layout.title import title_features
-from describe_batch.reader.lines import LineReader
 from describe_batch.reader.networks import Networks
-from describe_batch.reader.recognition.sifting import sift
 from describe_batch.reader.shapes import Box, Span
-from describe_batch.settings import Settings
 from training.dataset import SHARDS, store
-from training.real.manuals import HASH, MANUALS
+from training.real.manuals import MANUALS
+from training.real.pictures import HASH, labels_in, pixels_of, spans_in
 
 HELD_OUT = "apache+nifi-registry", "duplicati+documentation", "thunderbird+thunderbird-android"
 _PASSABLE = 0.16  # the worth of a title that is not the best
@@ -40,29 +34,6 @@ class Titled(NamedTuple):
     features: np.ndarray
     worth: np.ndarray
     """Of each text as the title, and last of having none."""
-
-
-@cache
-def labels() -> dict[str, list[str]]:
-    lines = Path(__file__).with_suffix(".tsv").read_text("utf-8").splitlines()
-    return {name: titles for name, *titles in (line.split("\t") for line in lines)}
-
-
-def pixels_of(path: Path) -> np.ndarray:
-    return np.asarray(Picture(path.read_bytes(), Settings()).first_page())
-
-
-def spans_in(folder: Path, networks: Networks) -> dict[str, list[Span]]:
-    """The texts and controls of each labelled picture that is level and has text."""
-    if not (stored := SHARDS / f"{folder.name}.spans").exists():
-        reader, found = LineReader(networks, 0), []
-        for path in (path for path in sorted(folder.iterdir()) if path.name[:HASH] in labels()):
-            page = reader.read(pixels_of(path), None, lambda: None)
-            texts = [span for span in sift(page.spans).spans if span.tokens]
-            if texts and page.to_original is None:
-                found.append((path.name, [*texts, *spans_of_marks(page.marks)]))
-        store(stored, found)
-    return dict(pickle.loads(stored.read_bytes()))
 
 
 def worth_of(spans: list[Span], titles: list[str]) -> np.ndarray:
@@ -83,8 +54,9 @@ def _is_start_of(text: str, title: str) -> bool:
 
 
 def _examples(folder: Path, networks: Networks) -> Iterator[Titled]:
-    for name, spans in spans_in(folder, networks).items():
-        page, titles, dice = pixels_of(folder / name), labels()[name[:HASH]], Random(name)
+    labels = labels_in("titles.tsv")
+    for name, spans in spans_in(folder, labels, networks).items():
+        page, titles, dice = pixels_of(folder / name), labels[name[:HASH]], Random(name)
         for view in range(1 if folder.name in HELD_OUT else _VIEWS):
             pixels, own = _reframed(page, spans, dice) if view else (page, spans)
             if (worth := worth_of(own, titles)).max() == 1 and not all(span.mark for span in own):

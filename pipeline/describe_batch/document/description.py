@@ -23,6 +23,7 @@ _NAMED_IN_A_TITLE = 3
 _MOST_ERRORS = 2
 _LONGEST_QUOTE = 160  # characters
 _FEWEST_ROWS = 3
+_NEARLY_ALL = 0.8  # of its text
 _SAME_SIZE = 1.15  # times as tall, at most
 _BESIDE_A_CHART = 12  # blocks, of a picture that is one chart
 
@@ -38,10 +39,18 @@ def description_of(reading: Reading) -> str:
         return ""
     everything = [block for page in reading.pages for block in page.blocks]
     subject, title = _subject(reading, blocks), own_title(blocks)
-    sentences = [f'{subject}. It shows "{title}".' if title else f"{subject}."]
-    sentences += [*_messages(everything, title), *_contents(blocks), *_drawn(everything)]
-    if any(warning.code == PARTIAL_DIAGRAM for warning in reading.warnings):
-        sentences.append("Some of its arrows could not be followed.")
+    is_partial = any(warning.code == PARTIAL_DIAGRAM for warning in reading.warnings)
+    sentences = [f"{subject}."]
+    if title and _is_sure(word for block in blocks for word in block.words if word.is_in_title):
+        sentences.append(f'It shows "{title}".')
+    sentences += [*_messages(everything, title), *_contents(blocks)]
+    if names := _nodes(everything):
+        sentences.append(
+            f"{'Its labels include' if is_partial else 'It connects'} {_listed(names)}."
+        )
+    sentences += _drawn(everything)
+    if is_partial:
+        sentences.append("Some of its lines could not be followed.")
     return " ".join(sentences)
 
 
@@ -60,7 +69,9 @@ def _subject(reading: Reading, blocks: Sequence[Block]) -> str:
         return "A chart"
     if _command(blocks):
         return "A terminal session"
-    return "Monospaced text" if _is_mostly(blocks, "code") else "An image with text"
+    if _is_mostly(blocks, "code", _NEARLY_ALL) and len(_lines(blocks, "code")) > _FEWEST_ROWS:
+        return "Monospaced text"
+    return "An image with text"
 
 
 def _title_by_content(blocks: Sequence[Block]) -> str | None:
@@ -134,8 +145,6 @@ def _contents(blocks: Sequence[Block]) -> Iterator[str]:
 
 
 def _drawn(blocks: Sequence[Block]) -> Iterator[str]:
-    if names := _nodes(blocks):
-        yield f"It connects {_listed(names)}."
     targets = (line.cells[0] for line in _lines(blocks, "mark"))
     pointed = (cell_text(words) for words in targets if _is_sure(words))
     if short := [text for text in pointed if len(text) <= _LONGEST_QUOTE]:
@@ -148,14 +157,14 @@ def _lines(blocks: Sequence[Block], kind: Kind) -> list[Line]:
     return [line for block in blocks if block.kind == kind for line in block.lines]
 
 
-def _is_mostly(blocks: Sequence[Block], kind: Kind) -> bool:
+def _is_mostly(blocks: Sequence[Block], kind: Kind, share: float = 1 / 2) -> bool:
     own = sum(len(block.text) for block in blocks if block.kind == kind)
-    return own > sum(len(block.text) for block in blocks) / 2
+    return own > share * sum(len(block.text) for block in blocks)
 
 
 def _nodes(blocks: Sequence[Block]) -> list[str]:
     ends = (cell for line in _lines(blocks, "diagram") for cell in line.cells[:3:2])
-    return list(dict.fromkeys(map(cell_text, ends)))
+    return list(dict.fromkeys(map(cell_text, filter(_is_sure, ends))))
 
 
 def _command(blocks: Sequence[Block]) -> str | None:

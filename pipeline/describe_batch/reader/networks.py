@@ -43,6 +43,14 @@ class Networks:
         return self._session(self._weights / "tracer.onnx")
 
     @cached_property
+    def arrows(self) -> InferenceSession:
+        return self._session(self._weights / "arrows.onnx")
+
+    @cached_property
+    def rings(self) -> InferenceSession:
+        return self._session(self._weights / "rings.onnx")
+
+    @cached_property
     def ppocr_detector(self) -> InferenceSession:
         return self._session(derived.detector(model_file("det")))
 

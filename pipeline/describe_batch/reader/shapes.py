@@ -54,6 +54,9 @@ class Box:
     def grown(self, across: float, down: float = 0) -> "Box":
         return Box(self.left - across, self.top - down, self.right + across, self.bottom + down)
 
+    def scaled(self, factor: float) -> "Box":
+        return Box(*(edge * factor for edge in self.edges))
+
     def touches(self, other: "Box") -> bool:
         across = self.left <= other.right and other.left <= self.right
         return across and self.top <= other.bottom and other.top <= self.bottom

@@ -26,7 +26,8 @@ def transcribe(pages: Iterable[tuple[int, PageText]], networks: Networks) -> Rea
     sights, warnings = set[model.Sight](), []
     for number, page in pages:
         sights.update(page.sights)
-        sifted = sift([s for s in page.spans if not any(c.box.holds(s.box) for c in page.codes)])
+        spans = [s for s in page.spans if not any(c.box.holds(s.box) for c in page.codes)]
+        sifted = sift(spans, has_pictures="picture" in page.sights)
         foreign, illegible = foreign + sifted.foreign, illegible + sifted.illegible
         drawn = drawings_on(networks, page, sifted.spans)
         blocks, title = lay_out(networks, drawn.pixels, drawn.spans, page.marks)
@@ -39,7 +40,7 @@ def transcribe(pages: Iterable[tuple[int, PageText]], networks: Networks) -> Rea
         if drawn.has_diagram:
             sights.add("drawing")
         if drawn.is_partial:
-            warnings = [Notice(PARTIAL_DIAGRAM, "some of its arrows could not be followed")]
+            warnings = [Notice(PARTIAL_DIAGRAM, "some of its lines could not be followed")]
     if foreign:
         detail = (
             f"left out text from {foreign} line(s) in a script such as Cyrillic, Arabic, Hangul "

@@ -14,6 +14,10 @@ from describe_batch.text import clean
 _CELL = 8  # pixels, in which edges are counted
 _BUSY = 0.06  # of a cell's pixels
 _SMALLEST = 3  # cells
+_SAMPLES = 80  # the fewest across a place
+_LEAST_SHARE = 0.1
+_FEWEST_FLIPS = 7  # between dark and light, along a line of samples
+_FEWEST_LINES = 8
 _MOST_IN_VAIN = 12  # places that hold no code
 _COARSE_STEP = 8  # pixels; a code whose modules are thrice as wide has too few edges to be noticed
 _FEWEST_MODULES = 21
@@ -63,17 +67,19 @@ def _busy_places(sheet: Sheet, spans: list[Span]) -> Iterator[Box]:
     ]
     for shape in stats[np.argsort(-stats[:, 4])]:
         box = sheet.box_of((shape[:4] * _CELL).tolist())
-        if shape[4] > 2 * _SMALLEST**2 and _has_two_tones(sheet.page[box.pixels]):
+        if shape[4] > 2 * _SMALLEST**2 and _is_chequered(sheet.page[box.pixels]):
             yield box
 
 
-def _has_two_tones(pixels: MatLike) -> bool:
-    """Whether dark and light each have a good share, as they do not in text, icons and rules."""
-    step = max(min(pixels.shape[:2]) // 40, 1)
+def _is_chequered(pixels: MatLike) -> bool:
+    """Whether dark and light each have a good share and often alternate, as in no icon or rule."""
+    step = max(min(pixels.shape[:2]) // _SAMPLES, 1)
     grey = cv2.cvtColor(np.ascontiguousarray(pixels[::step, ::step]), cv2.COLOR_RGB2GRAY)
     is_light = cv2.threshold(grey, 0, 1, cv2.THRESH_OTSU)[1]
-    flips = np.mean(is_light[:, 1:] != is_light[:, :-1]), np.mean(is_light[1:] != is_light[:-1])
-    return bool(0.1 < is_light.mean() < 0.9 and max(flips) > 0.05)
+    if not _LEAST_SHARE < cv2.mean(is_light)[0] < 1 - _LEAST_SHARE:
+        return False
+    flips = (np.count_nonzero(own[1:] != own[:-1], axis=0) for own in (is_light, is_light.T))
+    return any(np.count_nonzero(own >= _FEWEST_FLIPS) >= _FEWEST_LINES for own in flips)
 
 
 def _decoded(page: MatLike, place: Box, scale: float) -> Iterator[tuple[str, str, Box]]:

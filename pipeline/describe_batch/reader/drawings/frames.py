@@ -10,11 +10,17 @@ from cv2.typing import MatLike
 from describe_batch.reader.drawings.maps import Map
 from describe_batch.reader.shapes import Box
 
-_ON_A_FRAME = 0.35  # its chance
+# Chances:
+_ON_A_FRAME = 0.35
+_ON_A_FAINT_FRAME = 0.12
 # Mean chances of a node, inside a frame:
 _MOSTLY_A_NODE = 0.4
 _WHOLLY_A_NODE = 0.8
-_SMALLEST = 30  # cells of the maps
+# In cells of the maps:
+_SMALLEST = 30
+_SIDE = 9  # the shortest stretch of a frame that is carried on
+_GAP = 21
+_ALIKE = 5
 
 
 class Frame(NamedTuple):
@@ -29,6 +35,11 @@ class Frame(NamedTuple):
         """How far inside it the box's middle is."""
         return float(cv2.pointPolygonTest(self.outline, (box.centre_x, box.centre_y), True))
 
+    def is_like(self, other: "Frame") -> bool:
+        return all(
+            abs(a - b) < _ALIKE for a, b in zip(self.box.edges, other.box.edges, strict=True)
+        )
+
     def holds(self, box: Box) -> bool:
         return self.box.holds(box) and box.width < self.box.width and self.depth_of(box) > 0
 
@@ -41,7 +52,9 @@ class Frames(NamedTuple):
 
 def frames_on(maps: MatLike, texts: list[Box]) -> Frames:
     """One that has no text and is no node is left out."""
-    frames = sorted(_closed(maps[Map.FRAME] > _ON_A_FRAME), key=lambda frame: frame.inside.size)
+    frames = list(_closed((maps[Map.FRAME] > _ON_A_FRAME).view(np.uint8)))
+    mended = [own for own in _closed(_mended(maps)) if not any(map(own.is_like, frames))]
+    frames = sorted([*frames, *mended], key=lambda frame: frame.inside.size)
     found, labelled = Frames([], []), list[Box]()
     for frame in frames:
         has_members, has_text = any(map(frame.holds, labelled)), any(map(frame.holds, texts))
@@ -55,8 +68,17 @@ def frames_on(maps: MatLike, texts: list[Box]) -> Frames:
     return found
 
 
-def _closed(is_frame: MatLike) -> Iterator[Frame]:
-    mask = is_frame.view(np.uint8)
+def _mended(maps: MatLike) -> MatLike:
+    """With faint frames, over the gaps where lines cross them, and along the page's edges."""
+    mask = (maps[Map.FRAME] > _ON_A_FAINT_FRAME).view(np.uint8)
+    mask[[0, -1]] = mask[:, [0, -1]] = 1
+    for level in True, False:
+        side, gap = (np.ones((1, n) if level else (n, 1), np.uint8) for n in (_SIDE, _GAP))
+        mask |= cv2.morphologyEx(cv2.morphologyEx(mask, cv2.MORPH_OPEN, side), cv2.MORPH_CLOSE, gap)
+    return mask
+
+
+def _closed(mask: MatLike) -> Iterator[Frame]:
     outlines, tree = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     for number, outline in enumerate(outlines):
         is_a_hole = tree[0, number, 3] >= 0

@@ -2,6 +2,9 @@
 
 from enum import IntEnum
 
+import numpy as np
+from cv2.typing import MatLike
+
 CAP = 9
 """The height of capitals in the pixels that it is shown."""
 STEP = 2
@@ -24,3 +27,10 @@ class Map(IntEnum):
     """The name of a container."""
     DIAGRAM = 6
     """All of a diagram, at any size, and none of a screenshot."""
+
+
+def values_at(maps: MatLike, points: MatLike) -> MatLike:
+    """Of one map or several, at points whose last axis is x and y."""
+    cells = np.maximum(points + 0.5, 0).astype(np.int32)
+    cells = np.minimum(cells, (maps.shape[-1] - 1, maps.shape[-2] - 1))
+    return np.asarray(maps[..., cells[..., 1], cells[..., 0]])

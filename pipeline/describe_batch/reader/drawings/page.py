@@ -37,12 +37,14 @@ def drawings_on(networks: Networks, page: PageText, spans: list[Span]) -> Drawin
         return Drawings(list(page.codes), spans, page.pixels)
     controls, diagram = sure_controls(page.marks), None
     if len(controls) <= _MOST_CONTROLS and "plot" not in page.sights and _are_scattered(spans):
-        diagram = diagram_on(networks.tracer, page.pixels, spans)
+        diagram = diagram_on(networks, page.pixels, spans)
     if not (diagram and diagram.is_certain):
-        marks, notes, pixels = pointers_on(page.pixels, spans, controls)
+        marks, notes, pixels = pointers_on(networks, page.pixels, spans, controls)
         if marks or not diagram:
-            rest = [span for span in spans if span not in notes]
-            return Drawings([*filter(None, [marks]), *page.codes], rest, pixels)
+            # If it is a diagram after all, then its arrows are missing.
+            rest, is_in_doubt = [span for span in spans if span not in notes], diagram is not None
+            blocks = [*filter(None, [marks]), *page.codes]
+            return Drawings(blocks, rest, pixels, is_in_doubt, is_in_doubt)
     blocks = [*filter(None, [diagram.block]), *page.codes]
     rest = [span for span in spans if span not in diagram.used]
     return Drawings(blocks, rest, page.pixels, True, diagram.is_partial)

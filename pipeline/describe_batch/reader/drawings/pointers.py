@@ -1,18 +1,21 @@
 """Say what the marks that somebody has drawn on a screenshot point out."""
 
 from collections.abc import Iterator
+from itertools import compress
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 from cv2.typing import MatLike
 
+from describe_batch.reader.drawings.rings import Ringed, are_drawn, ring_features, ringed
 from describe_batch.reader.drawings.strokes import Arrow, Patch, Ring, Strokes
-from describe_batch.reader.drawings.widgets import PEN_HUES, is_one_of_a_pens, is_part_of_the_screen
 from describe_batch.reader.geometry import letter_height, rows
 from describe_batch.reader.layout.blocks import Block, Tokens, joined
+from describe_batch.reader.networks import Networks
 from describe_batch.reader.shapes import Box, Span, Token
 
+_PEN_HUES = "red", "purple"
 _MOST_MARKS = 20
 _MOST_WORDS = 50  # of what one points out
 _INKED = 0.7
@@ -47,8 +50,10 @@ class Marked(NamedTuple):
     """The page without the boxes that were drawn on it, which would pass for fields."""
 
 
-def pointers_on(page: MatLike, spans: list[Span], controls: list[Box]) -> Marked:
-    pointers = list(_Marks(page, spans).pointers(controls))
+def pointers_on(
+    networks: Networks, page: MatLike, spans: list[Span], controls: list[Box]
+) -> Marked:
+    pointers = list(_Marks(page, spans).pointers(networks, controls))
     lines = {}
     for text, note, _ in sorted(pointers, key=lambda pointer: pointer.text[0].box.top):
         if len(text) > _MOST_WORDS:
@@ -77,21 +82,18 @@ class _Marks:
         self._page, self._spans, self._cap = page, spans, letter_height(spans)
         self._strokes = Strokes(page, self._cap)
 
-    def pointers(self, controls: list[Box]) -> Iterator[Pointer]:
+    def pointers(self, networks: Networks, controls: list[Box]) -> Iterator[Pointer]:
         shapes = list(self._strokes.shapes())
         arrows = [shape for shape in shapes if isinstance(shape, Arrow) and self._is_drawn(shape)]
-        if len(plain := [arrow for arrow in arrows if arrow.hue not in PEN_HUES]) > _MOST_PLAIN:
+        if len(plain := [arrow for arrow in arrows if arrow.hue not in _PEN_HUES]) > _MOST_PLAIN:
             arrows = [arrow for arrow in arrows if all(arrow is not other for other in plain)]
-        rings = [shape for shape in shapes if isinstance(shape, Ring)]
-        for ring in rings:
+        rings = [ringed(shape, self._spans) for shape in shapes if isinstance(shape, Ring)]
+        drawn = self._drawn_among(networks, [own for own in rings if own.inside])
+        for ring, inside in rings:
             reach = ring.box.grown(_TO_A_RING * self._cap, _TO_A_RING * self._cap)
             own = [a for a in arrows if a.hue == ring.hue and reach.holds(_point(a.tip))]
-            inside = self._inside(ring)
-            is_drawn = own or is_one_of_a_pens(ring, rings, self._cap, self._strokes)
-            is_drawn = is_drawn or not is_part_of_the_screen(
-                ring, inside, self._spans, self._page, self._strokes
-            )
-            if not inside and ring.hue in PEN_HUES:
+            is_drawn = bool(own) or ring.box in drawn
+            if not inside and ring.hue in _PEN_HUES:
                 inside, is_drawn = self._label_within(ring, controls), True
             if inside and is_drawn:
                 arrows = [arrow for arrow in arrows if all(arrow is not other for other in own)]
@@ -102,6 +104,12 @@ class _Marks:
             if target := self._target(arrow, note):
                 yield Pointer(target.tokens, note)
         yield from self._highlighted([shape for shape in shapes if isinstance(shape, Patch)])
+
+    def _drawn_among(self, networks: Networks, rings: list[Ringed]) -> set[Box]:
+        if not rings:
+            return set()
+        features = ring_features(rings, self._spans, self._page, self._strokes)
+        return {own.ring.box for own in compress(rings, are_drawn(networks.rings, features))}
 
     def _highlighted(self, patches: list[Patch]) -> Iterator[Pointer]:
         """Many, or on a dark page, they are a program's own."""
@@ -122,15 +130,6 @@ class _Marks:
         )
         is_long = np.hypot(box.width, box.height) > _SHORTEST_PLAIN_ARROW * self._cap
         return not is_a_letter and bool(is_long or arrow.hue == "red")
-
-    def _inside(self, ring: Ring) -> list[Span]:
-        def holds(token: Token) -> bool:
-            middle = float(token.box.centre_x), float(token.box.centre_y)
-            return bool(cv2.pointPolygonTest(ring.outline, middle, True) > -ring.wall)
-
-        near = (span for span in self._spans if span.box.touches(ring.box))
-        cut = (span.with_tokens(filter(holds, span.tokens)) for span in near)
-        return [span for span in cut if any(map(str.isalnum, span.text))]
 
     def _label_within(self, ring: Ring, controls: list[Box]) -> list[Span]:
         """Of the one control that it is drawn around: the nearest text in its row."""

@@ -1,119 +1,151 @@
-"""Follow connectors from end to end, going on at each crossing or fork as straight as can be."""
+"""Propose the ways along which a diagram's connectors may run. Most are wrong."""
 
-from dataclasses import replace
-from typing import NamedTuple
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 
+import cv2
 import numpy as np
 from cv2.typing import MatLike
 
-from describe_batch.document.model import Sign
-from describe_batch.reader.drawings.ends import End, values_at
-from describe_batch.reader.drawings.maps import Map
-from describe_batch.reader.drawings.things import Things
-from describe_batch.reader.drawings.web import HUB, Route, Web
+from describe_batch.reader.drawings.maps import Map, values_at
+from describe_batch.reader.drawings.skeleton import branches_of
+from describe_batch.reader.masks import set_in
+from describe_batch.reader.shapes import Box
 
-_SURE_LINE = 0.65  # its mean chance
-_A_TRACE_OF_A_TAIL = 0.05  # its chance
-# Chances of a head:
-_NO_HEAD = 0.15
-_SURE_HEAD = 0.85
-_LIKELIER = 0.25
-_SHORTEST_LOOP = 25  # cells of the maps
-# In degrees:
-_STRAIGHT = 35
-# What it costs that both ends have a head, or neither. It outweighs the right angle of a fork.
-_ALIKE_ENDS = 120
-_CLEARLY_BETTER = 25
-
-
-class Traced(NamedTuple):
-    routes: list[Route]
-    """From thing to thing. One with one head has it at its end."""
-    loose_ends: list[End]
-    """Of connectors that could not be followed."""
-
-
-def traced(maps: MatLike, things: Things) -> Traced:
-    web, chosen = Web(maps, things), dict[frozenset[End], Route]()
-    for tip in web.ends:
-        if route := _best(list(web.routes_from(tip))):
-            is_backward = route.start.head > route.end.head
-            chosen.setdefault(frozenset(route[:2]), route.reversed if is_backward else route)
-    routes, loose = [], list(set(web.ends.values()).difference(*chosen))
-    for route in _through_labels(_with_plain_fans(list(chosen.values())), things.bare):
-        if _is_sure(route, maps, things.bare):
-            routes.append(route)
-        else:
-            loose.append(route.end)
-    return Traced(routes, [end for end in loose if end.is_sure])
+_ROUTES_FROM_AN_END = 7
+_MOST_ENDS = 300
+_MOST_CORNERS = 900
+_ROUGH_SAMPLES = 8  # along a straight leg
+_FINE_SAMPLES = 48
+# Chances:
+_AN_END = 0.12
+_ON_A_LINE = 0.25
+_WHOLLY_A_LINE = 0.6
+# In cells of the maps:
+_APART = 3  # two ends
+_TO_A_TIP = 6  # from a head or a tail that stands for it
+_SPUR = 5
+_OFF_THE_LINE = 1.2  # for a straight leg
+_LONGEST_GAP = 60
+# Costs, in cells of a gap:
+_BEHIND_TEXT = 0.3  # for each cell
+_ALONG_A_LINE = 0.01  # for each cell
+_A_LEG = 0.4
+_A_RIGHT_ANGLE = 3
+_DEAREST = 36
 
 
-def sign_of(route: Route) -> Sign | None:
-    """None if it is unclear which ends have a head."""
-    start, end = route.start, route.end
-    if min(start.head, end.head) > _SURE_HEAD:
-        return "<->"
-    if max(start.head, end.head) < _NO_HEAD:
-        return "--" if start.is_sure and end.is_sure else None
-    return "->" if end.has_head and end.head - start.head > _LIKELIER else None
+@dataclass(frozen=True, eq=False)
+class Route:
+    ends: tuple[int, int]
+    """Their numbers."""
+    corners: MatLike
+    """From the first end to the second, in cells of the maps."""
+    cost: float
+
+    @cached_property
+    def points(self) -> MatLike:
+        """About one in each cell."""
+        lengths = np.append(0, np.hypot(*np.diff(self.corners, axis=0).T).cumsum())
+        steps = np.linspace(0, lengths[-1], math.ceil(lengths[-1]) + 1)
+        return np.column_stack([np.interp(steps, lengths, own) for own in self.corners.T])
 
 
-def _best(routes: list[Route]) -> Route | None:
-    """None if one to another thing is about as good."""
+def routes_on(maps: MatLike, texts: list[Box]) -> tuple[MatLike, list[Route]]:
+    """The places where a connector may end, and from each the cheapest ways to a few others.
 
-    def cost(route: Route) -> float:
-        is_alike = route.start.has_head == route.end.has_head
-        return route.turns + (_ALIKE_ENDS if is_alike else 0)
-
-    if not routes:
-        return None
-    best, *rest = sorted(routes, key=cost)
-    rivals = (route for route in rest if route.end.thing != best.end.thing)
-    return None if any(cost(rival) < cost(best) + _CLEARLY_BETTER for rival in rivals) else best
-
-
-def _with_plain_fans(routes: list[Route]) -> list[Route]:
-    """Where several arrows leave from one point, their lines together look like a head."""
-    arrows = [route for route in routes if route.end.has_head]
-    starts = np.array([route.points[0] for route in arrows]).reshape(-1, 2)
-    targets = np.array([route.end.thing for route in arrows])
-
-    def is_in_a_fan(route: Route) -> bool:
-        is_beside = np.hypot(*(starts - route.points[0]).T) < HUB
-        has_others = bool((is_beside & (targets != route.end.thing)).any())
-        return has_others and route.start.tail > _A_TRACE_OF_A_TAIL
-
-    return [
-        route._replace(start=replace(route.start, head=0)) if is_in_a_fan(route) else route
-        for route in routes
+    There are none if the lines are too many to be a diagram's.
+    """
+    branches = branches_of((maps[Map.LINE] > _ON_A_LINE).view(np.uint8))
+    tips = [
+        branch.points[-side]
+        for branch in branches
+        for side in (0, 1)
+        if len(branch.points) >= _SPUR and not branch.junctions[side]
     ]
+    ends = _with_those_apart(_with_those_apart([], _peaks(maps), _APART), tips, _TO_A_TIP)
+    corners = [point for branch in branches for point in _corners(branch.points)]
+    if not 1 < len(ends) <= _MOST_ENDS or len(corners) > _MOST_CORNERS:
+        return np.zeros((0, 2)), []
+    places = np.array(_with_those_apart(ends, corners, 1), np.float32)
+    legs, routes = _legs(places, _costs(maps, texts)), dict[frozenset[int], Route]()
+    for start in range(len(ends)):
+        found = (own for own in _ways_from(start, legs) if start != own[1][-1] < len(ends))
+        for cost, way in islice(found, _ROUTES_FROM_AN_END):
+            route = Route((start, way[-1]), places[way], cost)
+            routes.setdefault(frozenset(route.ends), route)
+    return places[: len(ends)], list(routes.values())
 
 
-def _through_labels(routes: list[Route], bare: set[int]) -> list[Route]:
-    """A plain line to a text, and an arrow on from there, are one arrow with that label."""
-    for label in sorted(bare):
-        own = [route for route in routes if label in (route.start.thing, route.end.thing)]
-        if len(own) != 2:
+def _peaks(maps: MatLike) -> list[MatLike]:
+    """Of heads and tails, the likeliest first."""
+    found: list[tuple[float, MatLike]] = []
+    for chances in maps[Map.HEAD], maps[Map.TAIL]:
+        smooth = cv2.blur(chances, (3, 3))
+        y, x = set_in(
+            (smooth > _AN_END) & (smooth == cv2.dilate(smooth, np.ones((5, 5), np.uint8)))
+        )
+        found += zip(smooth[y, x], np.column_stack([x, y]), strict=True)
+    return [point for _, point in sorted(found, key=lambda peak: -peak[0])]
+
+
+def _corners(points: MatLike) -> MatLike:
+    return cv2.approxPolyDP(points.astype(np.float32), _OFF_THE_LINE, False)[:, 0]
+
+
+def _with_those_apart(kept: list[MatLike], more: list[MatLike], apart: float) -> list[MatLike]:
+    places = np.array([*kept, *more], np.float32).reshape(-1, 2)
+    is_kept = np.arange(len(places)) < len(kept)
+    for number in range(len(kept), len(places)):
+        is_kept[number] = (np.hypot(*(places[is_kept] - places[number]).T) > apart).all()
+    return list(places[is_kept])
+
+
+def _costs(maps: MatLike, texts: list[Box]) -> MatLike:
+    """Of crossing each cell."""
+    costs = (1 - maps[Map.LINE] / _WHOLLY_A_LINE).clip(0)
+    for box in texts:
+        own = costs[box.grown(2, 3).pixels]
+        own.clip(max=_BEHIND_TEXT, out=own)
+    return np.asarray(costs + _ALONG_A_LINE, np.float32)
+
+
+_Legs = dict[int, list[tuple[int, float, float]]]
+"""From each place, the straight ways to others, with the cost and the bearing of each."""
+
+
+def _legs(places: MatLike, costs: MatLike) -> _Legs:
+    pairs = np.column_stack(np.triu_indices(len(places), 1))
+    for samples in _ROUGH_SAMPLES, _FINE_SAMPLES:
+        starts, steps = places[pairs[:, 0]], places[pairs[:, 1]] - places[pairs[:, 0]]
+        shares = (np.arange(samples, dtype=np.float32)[:, None] + 0.5) / samples
+        crossed = values_at(costs, starts[:, None] + shares * steps[:, None])
+        totals = np.hypot(*steps.T) * crossed.mean(axis=1)
+        is_kept = totals < (_DEAREST if samples == _FINE_SAMPLES else _LONGEST_GAP)
+        pairs, steps, totals = pairs[is_kept], steps[is_kept], totals[is_kept]
+    legs: _Legs = defaultdict(list)
+    for (a, b), (x, y), cost in zip(pairs.tolist(), steps.tolist(), totals.tolist(), strict=True):
+        legs[a].append((b, cost + _A_LEG, math.atan2(y, x)))
+        legs[b].append((a, cost + _A_LEG, math.atan2(-y, -x)))
+    return legs
+
+
+def _ways_from(start: int, legs: _Legs) -> Iterator[tuple[float, list[int]]]:
+    """To each place, the cheapest first, by Dijkstra's method."""
+    queue, least = [(0.0, [start], 0.0)], {start: 0.0}
+    while queue:
+        so_far, way, bearing = heapq.heappop(queue)
+        if so_far > least[way[-1]]:
             continue
-        plain, arrow = sorted(own, key=lambda route: route.end.head)
-        if arrow.start.thing == label and arrow.end.has_head and not plain.end.has_head:
-            routes = [route for route in routes if route is not plain and route is not arrow]
-            plain = plain if plain.end.thing == label else plain.reversed
-            points = np.vstack([plain.points, arrow.points])
-            routes.append(arrow._replace(start=plain.start, points=points))
-    return routes
-
-
-def _is_sure(route: Route, maps: MatLike, bare: set[int]) -> bool:
-    start, end, sign = route.start, route.end, sign_of(route)
-    is_a_loop = start.thing == end.thing
-    if not (start.thing and end.thing and sign):
-        return False
-    if is_a_loop and (route.has_forks or len(route.points) < _SHORTEST_LOOP):
-        return False
-    if sign != "->" and (route.has_forks or route.turns > _STRAIGHT or is_a_loop):
-        return False
-    # A line that fades out at a text may go on behind it.
-    if any(own.thing in bare and (sign == "--" or not own.is_sure) for own in (start, end)):
-        return False
-    return bool(values_at(maps[Map.LINE], route.points).mean() > _SURE_LINE)
+        yield so_far, way
+        for place, cost, onward in legs[way[-1]]:
+            if len(way) > 1:
+                cost += _A_RIGHT_ANGLE * (1 - math.cos(onward - bearing))
+            if so_far + cost < least.get(place, _DEAREST):
+                least[place] = so_far + cost
+                heapq.heappush(queue, (so_far + cost, [*way, place], onward))

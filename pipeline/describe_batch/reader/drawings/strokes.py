@@ -81,14 +81,15 @@ class Strokes:
             outlines, _ = cv2.findContours(
                 own, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=(left, top)
             )
-            large = (o for o in outlines if max(cv2.boundingRect(o)[2:]) > 2 * self._cap)
+            cornered = (outline for outline in outlines if len(outline) > 3)
+            large = (o for o in cornered if max(cv2.boundingRect(o)[2:]) > 2 * self._cap)
             for _, outline in zip(range(_MOST_SHAPES), large, strict=False):
                 if shape := self._shape(outline, mask, HUES[number - 1]):
                     yield shape
 
     def share_of(self, hue: str, box: Box) -> float:
         """Of the box's pixels."""
-        own = self._hues[Box(*(edge / self._step for edge in box.edges)).pixels]
+        own = self._hues[box.scaled(1 / self._step).pixels]
         return float(np.mean(own == HUES.index(hue) + 1)) if own.size else 0
 
     def area_like(self, colour: MatLike, tolerance: int) -> float:
@@ -122,8 +123,8 @@ class Strokes:
         is_small = width < _SMALLEST_HOLE[0] * self._cap or height < _SMALLEST_HOLE[1] * self._cap
         if is_small or cv2.contourArea(outline) < 0.6 * width * height:
             return None
-        rays = _rays_across(hull, round(_THICKEST_WALL * self._cap) + 2)
-        is_inked = _sampled(mask, rays)
+        rays = rays_across(hull, round(_THICKEST_WALL * self._cap) + 2)
+        is_inked = sampled(mask, rays) > 0
         walls = is_inked.sum(1)
         if np.mean((walls > 0) & ~is_inked[:, -1] & ~is_inked[:, 0]) < _WALLED:
             return None
@@ -168,7 +169,7 @@ class Strokes:
 
     def _box(self, outline: MatLike) -> Box:
         left, top, width, height = cv2.boundingRect(outline)
-        return Box(*(edge * self._step for edge in (left, top, left + width, top + height)))
+        return Box(left, top, left + width, top + height).scaled(self._step)
 
     def _colour(self, points: MatLike) -> MatLike:
         """Of the most vivid of them, since the others are blends with the ground."""
@@ -177,7 +178,7 @@ class Strokes:
         return np.asarray(np.median(colours[vividness >= np.median(vividness)], axis=0))
 
 
-def _rays_across(hull: MatLike, reach: int) -> MatLike:
+def rays_across(hull: MatLike, reach: int) -> MatLike:
     """At even steps along a convex outline, the pixels from `reach` inside it to as far outside."""
     closed = np.vstack([hull, hull[:1]]).astype(float)
     lengths = np.append(0, np.cumsum(np.hypot(*np.diff(closed, axis=0).T)))
@@ -193,8 +194,6 @@ def _rays_across(hull: MatLike, reach: int) -> MatLike:
     return np.round(at[:, None] + offsets * normals[:, None]).astype(int)
 
 
-def _sampled(mask: MatLike, places: MatLike) -> MatLike:
-    """Nothing is set beyond its edges."""
-    x, y = places[..., 0], places[..., 1]
-    is_inside = (x >= 0) & (y >= 0) & (x < mask.shape[1]) & (y < len(mask))
-    return np.asarray(is_inside & (mask[y * is_inside, x * is_inside] > 0))
+def sampled(pixels: MatLike, places: MatLike) -> MatLike:
+    """They are zero beyond its edges."""
+    return np.asarray(cv2.remap(pixels, places.astype(np.int16), None, cv2.INTER_NEAREST))

@@ -1,6 +1,8 @@
-"""Find the things of a diagram that a connector can end at, and the texts that name them."""
+"""Propose the things that a diagram's connectors may end at, and the texts that may name them."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from enum import IntEnum
 from typing import NamedTuple
 
 import cv2
@@ -9,133 +11,147 @@ from cv2.typing import MatLike
 
 from describe_batch.reader.drawings.frames import Frame, Frames, frames_on
 from describe_batch.reader.drawings.maps import Map
+from describe_batch.reader.geometry import letter_height, rows
 from describe_batch.reader.shapes import Box, Span
 
-Paragraph = list[Span]
+LINES_OF_A_NAME = 4
 _SQUARE = np.ones((3, 3), np.uint8)
 _SURE = 0.1  # a word's doubt
 _LETTERS_OF_AN_ICON = 3
+_NAMES_OF_A_SHAPE = 3
+_BETWEEN_LINES = 1.1  # cap heights
 # Chances:
 _IN_A_NODE = 0.5
 _PARTLY_A_NODE = 0.2
-_A_TITLE = 0.2
-_AT_THE_TOP = 0.2  # what it adds to that of a title
-_AT_THE_BOTTOM = 0.15
 # In cells of the maps:
 _SMALLEST_NODE = 30
 _AROUND_A_TEXT = 4
-_RIM = 5
 _ALONG_A_FRAME = 20
-# In cap heights:
-_TO_A_CAPTION = 2.4
-_TO_A_TITLE = 1.5
-_AT_AN_EDGE = 2.5
-_AROUND_A_BARE_TEXT = 2.5
-_BETWEEN_LINES = 1.1
+_TO_A_CAPTION = 30
+_WORTH_OF_A_TITLE = 40  # how much nearer a text counts, if it is surely a container's title
 
 
-class Things(NamedTuple):
-    """Each has a number from 1."""
+class Name(NamedTuple):
+    spans: tuple[Span, ...]
+    """In reading order."""
+    box: Box
+    """In cells of the maps."""
+    node: int
+    """The number of the node that it stands in, or 0."""
+    chances: MatLike
+    """The mean of each map under it."""
 
-    nodes: MatLike
-    """The node that covers each cell, or 0."""
-    others: MatLike
-    """The container whose frame covers each cell, or the loose text there, or 0."""
-    names: defaultdict[int, Paragraph]
-    bare: set[int]
-    """The things that are only a text or a number, and so may be a connector's label."""
-
-
-def things_of(maps: MatLike, spans: list[Span], to_cells: float, cap: float) -> Things:
-    """`to_cells` is the scale from the spans' boxes to the maps."""
-    return _Finder(maps, to_cells, cap).things(list(filter(_is_wording, spans)))
+    @property
+    def text(self) -> str:
+        return " ".join(span.text for span in self.spans)
 
 
-class _Finder:
-    def __init__(self, maps: MatLike, to_cells: float, cap: float) -> None:
-        self._maps, self._to_cells, self._cap = maps, to_cells, cap * to_cells
-
-    def things(self, spans: list[Span]) -> Things:
-        texts = list(map(self._box, self._paragraphs(spans)))
-        frames = frames_on(self._maps, texts)
-        nodes, boxes = _nodes_of(self._maps[Map.NODE], texts, frames)
-        names = defaultdict[int, Paragraph](list)
-        for span in spans:
-            under = nodes[self._box([span]).pixels].ravel()
-            names[int(np.bincount(under).argmax()) if under.size else 0].append(span)
-        loose = self._paragraphs(names.pop(0, []))
-        bare = {n for n, name in names.items() if self._is_bare(name, boxes[n], frames.of_nodes)}
-        others, last = np.zeros_like(nodes), int(nodes.max())
-        for number, frame in enumerate(frames.of_containers, last + 1):
-            cv2.polylines(others, [frame.outline], True, number, _RIM)
-            names[number] = self._title(frame, [*loose, *(names[n] for n in sorted(bare))])
-            loose = [own for own in loose if own is not names[number]]
-            bare = {own for own in bare if names[own] is not names[number]}
-        for number, box in boxes.items():
-            if len(_text_of(names[number])) <= _LETTERS_OF_AN_ICON:
-                names[number] = names[number] + (caption := self._caption(box, loose))
-                loose = [own for own in loose if own is not caption]
-        for number, own in enumerate(loose, last + len(frames.of_containers) + 1):
-            others[self._box(own).grown(1, 1).pixels], names[number] = number, own
-            bare.add(number)
-        # Among named things, a number is that of a step. It stands on a line or beside it.
-        steps = {number for number, name in names.items() if _text_of(name).isdigit()}
-        if len(steps) < sum(map(bool, names.values())) / 2:
-            names.update((number, []) for number in steps)
-            bare |= steps
-        return Things(nodes, others, names, bare)
-
-    def _box(self, spans: Paragraph) -> Box:
-        """In cells."""
-        return Box(*(edge * self._to_cells for edge in Box.around(s.box for s in spans).edges))
-
-    def _paragraphs(self, spans: list[Span]) -> list[Paragraph]:
-        """Lines that stand close under each other are one text."""
-        found: list[Paragraph] = []
-        for span in sorted(spans, key=lambda span: span.box.top):
-            reach = span.box.grown(0, _BETWEEN_LINES * self._cap / self._to_cells)
-            above = (own for own in found if own[-1].box.touches(reach))
-            if own := next((own for own in above if not (span.angle or own[-1].angle)), None):
-                own.append(span)
-            else:
-                found.append([span])
-        return found
-
-    def _is_bare(self, name: Paragraph, node: Box, frames: list[Frame]) -> bool:
-        has_an_icon = node.height > self._box(name).height + _AROUND_A_BARE_TEXT * self._cap
-        return not (has_an_icon or any(node.holds(frame.box) for frame in frames))
-
-    def _title(self, container: Frame, texts: list[Paragraph]) -> Paragraph:
-        def chance_of(text: Paragraph) -> float:
-            box, frame, edge = self._box(text), container.box, _AT_AN_EDGE * self._cap
-            under = self._maps[Map.TITLE][box.pixels]
-            if not under.size or container.depth_of(box) < -_TO_A_TITLE * self._cap:
-                return 0
-            chance = float(under.mean())
-            if frame.left < box.left and box.right < frame.right:
-                if 0 < box.top - frame.top < edge:
-                    return chance + _AT_THE_TOP
-                if 0 < frame.bottom - box.bottom < edge:
-                    return chance + _AT_THE_BOTTOM
-            return chance
-
-        best = max(texts, key=chance_of, default=[])
-        return best if best and chance_of(best) > _A_TITLE else []
-
-    def _caption(self, icon: Box, texts: list[Paragraph]) -> Paragraph:
-        """The text under it, or else that over it."""
-
-        def is_near(box: Box) -> bool:
-            is_in_line = icon.left < box.centre_x < icon.right
-            return is_in_line and icon.grown(0, _TO_A_CAPTION * self._cap).touches(box)
-
-        near = [own for own in texts if is_near(self._box(own))]
-        below = [own for own in near if self._box(own).centre_y > icon.centre_y]
-        return next(iter(below or near), [])
+class Kind(IntEnum):
+    NODE = 0
+    CONTAINER = 1
+    TEXT = 2
 
 
-def _text_of(spans: Paragraph) -> str:
-    return "".join(span.text for span in spans)
+class Shape(NamedTuple):
+    kind: Kind
+    outline: MatLike
+    """In cells of the maps."""
+    names: list[int]
+    """The numbers of those that it may go by, the likeliest first."""
+    node: int = 0
+
+    @property
+    def box(self) -> Box:
+        left, top, width, height = cv2.boundingRect(self.outline)
+        return Box(left, top, left + width, top + height)
+
+    def distance_of(self, x: float, y: float) -> float:
+        """A connector ends at a container's frame, but anywhere in another shape."""
+        depth = self.depth_of(x, y)
+        return abs(depth) if self.kind is Kind.CONTAINER else max(-depth, 0)
+
+    def depth_of(self, x: float, y: float) -> float:
+        """How far inside it a point is."""
+        return float(cv2.pointPolygonTest(self.outline, (x, y), True))
+
+
+def things_on(maps: MatLike, spans: list[Span], to_cells: float) -> tuple[list[Name], list[Shape]]:
+    """The names are in reading order, and a span is in one of them at most.
+
+    `to_cells` is the scale from the spans' boxes to the maps.
+    """
+    cap, spans = letter_height(spans), list(filter(_is_wording, spans))
+    texts = [_box_of(own, to_cells) for own in _paragraphs(spans, cap)]
+    frames = frames_on(maps, texts)
+    nodes = _nodes_of(maps[Map.NODE], texts, frames)
+    names = sorted(_names(maps, nodes, spans, to_cells, cap), key=_place)
+    shapes = [Shape(Kind.CONTAINER, frame.outline, []) for frame in frames.of_containers]
+    is_node = (nodes > 0).view(np.uint8)
+    for outline in cv2.findContours(is_node, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        if cv2.contourArea(outline, oriented=True) < 0:  # and so no hole
+            shapes.append(Shape(Kind.NODE, outline, [], nodes[outline[0, 0, 1], outline[0, 0, 0]]))
+    shapes = [shape._replace(names=_names_of(shape, names)) for shape in shapes]
+    in_nodes = [name.node for name in names]
+    for number, name in enumerate(names):
+        if not name.node or in_nodes.count(name.node) > 1:
+            left, top, right, bottom = name.box.edges
+            outline = np.array([[left, top], [right, top], [right, bottom], [left, bottom]], "f4")
+            shapes.append(Shape(Kind.TEXT, outline, [number]))
+    return names, shapes
+
+
+def _names(
+    maps: MatLike, nodes: MatLike, spans: list[Span], to_cells: float, cap: float
+) -> Iterator[Name]:
+    """The few lines in a node are one name. Elsewhere, each paragraph is."""
+    in_nodes = defaultdict[int, list[Span]](list)
+    for span in spans:
+        if (under := nodes[span.box.scaled(to_cells).pixels]).size:
+            in_nodes[int(np.bincount(under.ravel()).argmax())].append(span)
+    for node, own in in_nodes.items():
+        is_one = node and len(own) <= LINES_OF_A_NAME
+        for text in [own] if is_one else _paragraphs(own, cap):
+            box, ordered = _box_of(text, to_cells), (span for row in rows(text) for span in row)
+            yield Name(tuple(ordered), box, node, maps[:, *box.pixels].mean(axis=(1, 2)))
+
+
+def _place(name: Name) -> tuple[float, float]:
+    return name.box.top + name.box.left, name.box.left
+
+
+def _names_of(shape: Shape, names: list[Name]) -> list[int]:
+    """Its own texts, and then the nearest others."""
+
+    def distance_of(number: int) -> float:
+        box = names[number].box
+        points = [(x, box.centre_y) for x in (box.left, box.centre_x, box.right)]
+        depths = [shape.depth_of(*point) for point in points]
+        if shape.kind is Kind.NODE:
+            return -max(depths)
+        return abs(min(depths)) - _WORTH_OF_A_TITLE * float(names[number].chances[Map.TITLE])
+
+    own = [number for number, name in enumerate(names) if 0 < shape.node == name.node]
+    if sum(len(names[number].text) for number in own) > _LETTERS_OF_AN_ICON:
+        return own[:_NAMES_OF_A_SHAPE]
+    others = sorted((distance_of(n), n) for n in range(len(names)) if n not in own)
+    return [*own, *(n for distance, n in others if distance < _TO_A_CAPTION)][:_NAMES_OF_A_SHAPE]
+
+
+def _box_of(spans: list[Span], to_cells: float) -> Box:
+    return Box.around(span.box for span in spans).scaled(to_cells)
+
+
+def _paragraphs(spans: list[Span], cap: float) -> list[list[Span]]:
+    """Lines that stand close under each other are one text."""
+    found: list[list[Span]] = []
+    for span in sorted(spans, key=lambda span: span.box.top):
+        reach = span.box.grown(0, _BETWEEN_LINES * cap)
+        above = (own for own in found if own[-1].box.touches(reach))
+        if own := next((own for own in above if not (span.angle or own[-1].angle)), None):
+            own.append(span)
+        else:
+            found.append([span])
+    return found
 
 
 def _is_wording(span: Span) -> bool:
@@ -144,21 +160,17 @@ def _is_wording(span: Span) -> bool:
     return letters > _LETTERS_OF_AN_ICON or (letters > 0 and doubt < _SURE)
 
 
-def _nodes_of(chances: MatLike, texts: list[Box], frames: Frames) -> tuple[MatLike, dict[int, Box]]:
-    """The number of the node that covers each cell, and the box of each."""
+def _nodes_of(chances: MatLike, texts: list[Box], frames: Frames) -> MatLike:
+    """The number of the node that covers each cell, or 0."""
     is_node = _with_whole_texts(chances, texts)
     for frame in frames.of_containers:
         _clear_along(frame, is_node)
     for frame in frames.of_nodes:
         is_node[frame.box.pixels] |= frame.inside
     opened = cv2.morphologyEx(is_node.view(np.uint8), cv2.MORPH_OPEN, _SQUARE)
-    _, nodes, stats, _ = cv2.connectedComponentsWithStats(opened, connectivity=4)
+    _, nodes, stats, _ = cv2.connectedComponentsWithStats(opened)
     nodes[stats[nodes, cv2.CC_STAT_AREA] < _SMALLEST_NODE] = 0
-    return nodes, {
-        number: Box(left, top, left + width, top + height)
-        for number, (left, top, width, height, area) in enumerate(stats.tolist())
-        if number and area >= _SMALLEST_NODE
-    }
+    return nodes
 
 
 def _with_whole_texts(chances: MatLike, texts: list[Box]) -> MatLike:

@@ -26,14 +26,21 @@ def title_among(
     cells: list[Cell], network: InferenceSession, page: MatLike, links: Links
 ) -> tuple[Span, ...]:
     """The lines of a window's or dialog's title or of the main heading, if the page has one."""
-    chances = network.run(None, {"features": title_features(page, links)[None]})[0][0][:-1]
-    first = list(links.roles)[chances.argmax()]
+    if (chosen := likeliest_title(network, title_features(page, links))) is None:
+        return ()
+    first = list(links.roles)[chosen]
     cell = next((cell for cell in cells if first in cell.spans), None)
-    if chances.max() < _A_TITLE or first.mark or not cell or cell.control:
+    if first.mark or not cell or cell.control:
         return ()
     height, spans = first.box.height, (span for row in rows(cell.spans) for span in row)
     by_size = groupby(spans, lambda span: abs(span.box.height - height) <= _SAME_SIZE * height)
     return next(run for _, own in by_size if first in (run := tuple(own)))
+
+
+def likeliest_title(network: InferenceSession, features: Floats) -> int | None:
+    """Its row among the features, or None if no text is likely enough."""
+    chances = network.run(None, {"features": features[None]})[0][0][:-1]
+    return int(chances.argmax()) if chances.max() >= _A_TITLE else None
 
 
 def title_features(page: MatLike, links: Links) -> Floats:
@@ -75,7 +82,7 @@ def _places(boxes: Floats, size: tuple[int, ...]) -> Floats:
 
 def _brightness(page: MatLike, spans: list[Span]) -> Floats:
     """A dialog in front of a dimmed page is brighter than the rest, and has more contrast."""
-    green, found = cv2.extractChannel(page, 1), []
+    green, found = page[..., 1], []
     grey = np.ascontiguousarray(green[::_GREY_STEP, ::_GREY_STEP])
     for box in (span.box for span in spans):
         top, left = (max(int(edge) // _GREY_STEP, 0) for edge in (box.bottom, box.left))
@@ -97,12 +104,16 @@ def _brightness(page: MatLike, spans: list[Span]) -> Floats:
 def _neighbours(spans: list[Span], links: Links) -> Floats:
     """For the nearest on each side: how near it is, how large, and how it is related."""
     numbers = {span: number for number, span in enumerate(spans)}
-    found = np.zeros((len(spans), _SIDES, 2 + len(Relation)), np.float32)
+    nearest: dict[tuple[int, int], list[float]] = {}
     for axis, own in enumerate([links.sideways, links.downwards]):
         for first, second, chances in own:
             gap = max(second.box.edges[axis] - first.box.edges[axis + 2], 0)
             for side, span, other in (axis, first, second), (axis + 2, second, first):
-                cap, row = max(span.box.height, 1), found[numbers[span], side]
-                if (nearness := 4 / (1 + math.log1p(gap / cap))) > row[0]:
-                    row[:] = nearness, 2 * math.log(max(other.box.height, 1) / cap), *chances
+                cap, place = max(span.box.height, 1), (numbers[span], side)
+                if (nearness := 4 / (1 + math.log1p(gap / cap))) > nearest.get(place, (0,))[0]:
+                    size = 2 * math.log(max(other.box.height, 1) / cap)
+                    nearest[place] = [nearness, size, *chances]
+    found = np.zeros((len(spans), _SIDES, 2 + len(Relation)), np.float32)
+    for place, row in nearest.items():
+        found[place] = row
     return found.reshape(len(spans), -1)

@@ -1,4 +1,4 @@
-"""English words. They are evidence in a dispute, and never change a reading by themselves."""
+"""English words. They settle only what the recognisers dispute, or what pixels cannot show."""
 
 import gzip
 import re
@@ -8,6 +8,8 @@ from string import ascii_lowercase
 from describe_batch.reader.networks import OWN_WEIGHTS
 
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|(?<=[a-z])\d(?=[a-z])")
+_LETTERS = re.compile(r"(?<![^\W_])[A-Za-z]{3,}(?![^\W\d_])")
+_TELLING = 4  # letters, of a word that is unlikely to turn up by chance
 _SHORT = "a i am an as at be by do go he id if in ip is it me my no of ok on or so to up us we"
 
 
@@ -15,6 +17,53 @@ _SHORT = "a i am an as at be by do go he id if in ip is it me my no of ok on or 
 def _words() -> frozenset[str]:
     listed = gzip.decompress((OWN_WEIGHTS / "words.txt.gz").read_bytes()).decode().split()
     return frozenset(word for word in listed if len(word) > 2) | {*_SHORT.split()}
+
+
+@cache
+def _terms() -> frozenset[str]:
+    """Those with a capital I that are not English."""
+    return frozenset((OWN_WEIGHTS / "terms.txt").read_text().split())
+
+
+def with_capital_i(text: str) -> str:
+    """Most sans-serif fonts draw I like l, so `Nodelnfo` is `NodeInfo`, and `loT` is `IoT`.
+
+    Letters that follow a digit are a code, and stay as they are.
+    """
+    return _LETTERS.sub(lambda letters: _likeliest(letters[0]), text)
+
+
+@lru_cache(4096)
+def _likeliest(letters: str) -> str:
+    if letters in _terms():
+        return letters
+    is_plain = letters[1:].islower()
+    for place in (n for n, letter in enumerate(letters) if letter == "l"):
+        other = f"{letters[:place]}I{letters[place + 1 :]}"
+        if other in _terms() and not (is_plain and (letters.islower() or is_english(letters))):
+            return other
+        if not is_english(letters) and _joins_words(other, place):
+            return other
+    return letters
+
+
+def _joins_words(identifier: str, place: int) -> bool:
+    """Whether a known word ends before the I at this place, and another starts with it."""
+    before, after = (
+        "".join(_PART.findall(identifier[:place])[-1:]),
+        _PART.findall(identifier[place:])[0],
+    )
+    if len(before) < _TELLING or before.lower() not in _words():
+        return False
+    if after in ("Id", "ID"):
+        return not is_english(f"{before}l")
+    is_a_word = after.lower() in _words() or after in _terms()
+    return is_a_word and len(after) >= _TELLING and not is_english(f"{before}l{after[1:]}")
+
+
+def is_english(letters: str) -> bool:
+    """Whether they are a word, or an identifier that is made of words."""
+    return letters.lower() in _words() or plausibility(letters) == 1
 
 
 def plausibility(text: str) -> float:

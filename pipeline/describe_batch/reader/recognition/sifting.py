@@ -26,7 +26,7 @@ class Sifted(NamedTuple):
     """Both count lines."""
 
 
-def sift(spans: list[Span]) -> Sifted:
+def sift(spans: list[Span], has_pictures: bool = False) -> Sifted:
     has_other_script = _has_other_script(spans)
     kept, foreign, lost = [], 0, []
     for span in spans:
@@ -42,7 +42,8 @@ def sift(spans: list[Span]) -> Sifted:
         else:
             kept.append(span.with_tokens(token for token in span.tokens if token.text))
     # An icon, or a patch of a photo, passes for a letter when it is all that a page has.
-    if not any(len(span.text) > 2 or span.confidence > _SURE_ALONE for span in kept):
+    is_a_sign = not has_pictures and any(span.confidence > _SURE_ALONE for span in kept)
+    if not (is_a_sign or any(len(span.text) > 2 for span in kept)):
         kept = []
     lost = [letters for letters in lost if letters > _LETTERS_OF_A_WORD]
     return Sifted(kept, foreign, len(lost) if sum(lost) >= _LOSS_WORTH_A_WARNING else 0)

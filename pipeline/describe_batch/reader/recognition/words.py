@@ -81,7 +81,8 @@ def span_of(words: list[Word], box: TextBox, certainty: float) -> Span:
     """`certainty` is that of the whole line. Words that are struck through stand between `~~`."""
     if not words:
         return Span(box.box, (), 0, box.angle)
-    texts = spelling.consistent(" ".join(word.text for word in words)).split(" ")
+    line = lexicon.with_capital_i(" ".join(word.text for word in words))
+    texts = spelling.consistent(line).split(" ")
     unpaired = spelling.unpaired_brackets(texts)
     is_worded = any(map(str.isalnum, "".join(texts)))
     struck = [False, *(word.is_struck and is_worded for word in words), False]
