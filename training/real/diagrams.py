@@ -61,13 +61,9 @@ class LabelledProposals(NamedTuple):
     """For each true arrow's start and end, whether each name is it."""
 
 
-def diagrams_folder(source: dict[str, str]) -> Path:
-    labels = labels_in("arrows.tsv")
-    return folder_of(source, _FOLDER, lambda names: [n for n in names if n[:HASH] in labels])
-
-
 def diagrams_of(source: dict[str, str], networks: Networks) -> Iterator[ListedDiagram]:
-    labels, folder = labels_in("arrows.tsv"), diagrams_folder(source)
+    labels = labels_in("arrows.tsv")
+    folder = folder_of(source, _FOLDER, lambda names: [n for n in names if n[:HASH] in labels])
     for name, spans in spans_in(folder, labels, networks).items():
         arrows = [found.groups() for found in map(_ARROW.fullmatch, labels[name[:HASH]]) if found]
         yield ListedDiagram(pixels_of(folder / name), [s for s in spans if not s.mark], arrows)
@@ -100,7 +96,7 @@ def _examples(diagram: ListedDiagram, tracer: InferenceSession) -> Iterator[Labe
     """From the mean of the tracer's maps at all sizes, and from that without the smallest."""
     scale = scale_for(diagram.pixels, letter_height(diagram.spans))
     sizes = [maps_at(tracer, diagram.pixels, scale, zoom) for zoom in ZOOMS]
-    for maps in np.mean(sizes, axis=0), np.mean(sizes[::2], axis=0):
+    for maps in np.mean(sizes, axis=0), np.mean(sizes[1:], axis=0):
         if own := proposals_on(diagram.pixels, maps, diagram.spans, scale / STEP):
             texts = [name.text for name in own.names]
             fits = [[fitting(name, texts) for name in arrow[::2]] for arrow in diagram.arrows]

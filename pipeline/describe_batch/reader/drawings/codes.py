@@ -50,18 +50,17 @@ def _codes(sheet: Sheet, spans: list[Span]) -> Iterator[tuple[str, str, Box]]:
 
 
 def _busy_places(sheet: Sheet, spans: list[Span]) -> Iterator[Box]:
-    edges = sheet.edges * np.uint8(255)
+    edges = sheet.edges.astype(np.uint8)
     for span in spans:
         if span.confidence > _SURE_TEXT and len(span.text) > 2:
             edges[sheet.region(span.ink)] = 0
     height, width = (side // _CELL for side in edges.shape)
     if min(height, width) < _SMALLEST:
         return
-    cells = cv2.resize(
-        edges[: height * _CELL, : width * _CELL], (width, height), interpolation=cv2.INTER_AREA
-    )
+    bands = edges[: height * _CELL, : width * _CELL].reshape(height, _CELL, -1).sum(1, np.uint8)
+    cells = cv2.resize(bands.astype(np.float32), (width, height), interpolation=cv2.INTER_AREA)
     square = np.ones((_SMALLEST, _SMALLEST), np.uint8)
-    is_busy = cv2.morphologyEx((cells > 255 * _BUSY).view(np.uint8), cv2.MORPH_CLOSE, square)
+    is_busy = cv2.morphologyEx((cells > _CELL * _BUSY).view(np.uint8), cv2.MORPH_CLOSE, square)
     stats = cv2.connectedComponentsWithStats(cv2.morphologyEx(is_busy, cv2.MORPH_OPEN, square))[2][
         1:
     ]

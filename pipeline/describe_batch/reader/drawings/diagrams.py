@@ -18,11 +18,13 @@ from describe_batch.reader.networks import Networks
 from describe_batch.reader.shapes import Box, Span, Token
 
 _FEWEST_PLAIN_LINES = 3  # of a diagram without any arrowhead
-_MOST_LEFT_OUT = 0.5  # arrows that are expected among those not written, of a whole diagram
+# In arrows, as the sum of their chances:
+_FEWEST_HEADED = 0.5
+_MOST_LEFT_OUT = 0.7  # of a diagram that is read whole
 # Chances:
 _SURE_ARROW = 0.7
 _CERTAIN = 0.9  # of a diagram
-_A_HEAD = 0.5
+_A_HEAD = 0.7
 # In cells of the maps:
 _TO_A_HEAD = 6
 _TO_A_LABEL = 7
@@ -49,7 +51,7 @@ def diagram_on(networks: Networks, page: MatLike, spans: list[Span]) -> Diagram 
     arrows = list(arrows_among(networks.arrows, proposals))
     sure = [arrow for arrow in arrows if arrow.chance > _SURE_ARROW]
     headed = sum(arrow.chance for arrow in arrows if arrow.sign != "--")
-    if headed < _A_HEAD and len(sure) < _FEWEST_PLAIN_LINES:
+    if headed < _FEWEST_HEADED and len(sure) < _FEWEST_PLAIN_LINES:
         return None
     things = {name.spans for arrow in sure for name in (arrow.start, arrow.end)}
     labels = _labels(sure, [name for name in proposals.names if name.spans not in things])

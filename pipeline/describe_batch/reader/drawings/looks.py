@@ -9,12 +9,12 @@ from cv2.typing import MatLike
 from describe_batch.reader.drawings.maps import CAP, STEP, THUMBNAIL, Map
 from describe_batch.reader.runtime import InferenceSession
 
-ZOOMS = 1, 0.75, 1.3
+ZOOMS = 0.75, 1, 1.3
 _STRIDE = 32  # pixels; the tracer's sides are multiples of it
 _MOST_PIXELS = 2_500_000
 _MOST_ENLARGED = 1.6
 # Mean chances of a diagram:
-_WORTH_A_LOOK = 0.4
+_WORTH_A_LOOK = 0.5
 _A_DIAGRAM = 0.65
 
 
