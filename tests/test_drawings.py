@@ -135,6 +135,26 @@ def test_an_arrow_leads_to_a_container_that_the_pictures_edge_cuts_open():
     assert arrows_in(image) == {"Client -> Back office", "Orders -> Billing"}
 
 
+@pytest.mark.parametrize("rows", [3, 6])
+def test_a_secret_in_a_diagrams_box_of_fields_stays_masked(rows):
+    others = {name: (100 + 170 * n, 400) for n, name in enumerate(["Copy", "Sign", "Pack", "Send"])}
+    image, pen = boxes(
+        {"Client": (90, 170), "Backup": (110, 290), "Log": (70, 50)} | others, (720, 450)
+    )
+    for x, y in list(others.values())[:-1]:
+        arrow(pen, (x + 61, y), (x + 109, y))
+    pen.rectangle((380, 150 - 13 * rows, 640, 190 + 13 * rows), "aliceblue", "steelblue", 2)
+    fields = "User: admin", "Password: Xk87fq2", "Host: main", "Port: 81", "Zone: b", "Tier: 2"
+    for row, field in enumerate(fields[:rows]):
+        for left, text in zip((396, 540), field.split(), strict=True):
+            pen.text((left, 162 - 13 * rows + 26 * row), text, "black", ImageFont.load_default(16))
+    arrow(pen, (151, 170), (379, 170))
+    arrow(pen, (90, 197), (90, 263))
+    text = read(image)["ocr_text"]
+    assert "Client -> User" in text and "[SECRET:password]" in text
+    assert b"Xk87fq2" not in everything_stored()
+
+
 def menu():
     lines = [(40, 90 + 44 * n, name) for n, name in enumerate(MENU)]
     image = drawn((40, 20, "Choose what is sent to you"), *lines, size=(760, 340), font_size=18)
@@ -160,6 +180,12 @@ def test_a_drawn_mark_points_out_its_text(draw):
     image, pen = menu()
     draw(pen)
     assert pointed_out(image) == ["Pointed out: Webhook retries"]
+
+
+def test_a_mark_is_found_on_a_very_long_page():
+    (page := Image.new("RGB", (300, 33_000), "white")).paste(menu()[0])
+    ImageDraw.Draw(page).rectangle((30, 170, 200, 208), outline="red", width=3)
+    assert "Pointed out: Webhook retries" in read(page)["ocr_text"]
 
 
 def test_a_highlighter_points_out_its_text():

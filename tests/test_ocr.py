@@ -116,7 +116,9 @@ def test_a_capital_i_is_told_from_a_small_l_by_the_words_around_it(face):
     assert read(drawn(*lines, face=face))["ocr_text"].split() == " ".join(lines).split()
 
 
-@pytest.mark.parametrize("text", ["Wilhelm Arnold", "Hallo Welt", "x9lD4 a7Userld", "ldaps Impls"])
+@pytest.mark.parametrize(
+    "text", ["Wilhelm Arnold", "Hallo Welt", "HCl", "x9lD4 a7Userld", "ldaps Impls"]
+)
 def test_names_codes_and_other_languages_keep_their_small_l(text):
     assert lexicon.with_capital_i(text) == text
 

@@ -27,9 +27,13 @@ _LEARNT_FROM = {"arrows": ["tracer"]}  # those are scored and shipped with it
 _PICTURES = 300
 
 
-def ship(name: str) -> str:
+def _trained(name: str) -> list[Path]:
     files = (CHECKPOINTS / f"{own}.onnx" for own in (name, *_LEARNT_FROM.get(name, [])))
-    trained = [path for path in files if path.exists()]
+    return [path for path in files if path.exists()]
+
+
+def ship(name: str) -> str:
+    trained = _trained(name)
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(OWN_WEIGHTS, folder, dirs_exist_ok=True)
         for path in trained:
@@ -55,7 +59,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(_STAGE_OF), help=", ".join(_STAGE_OF))
     for name in parser.parse_args().names:
-        if (CHECKPOINTS / f"{name}.onnx").exists():
+        if _trained(name):
             print(ship(name), flush=True)
 
 

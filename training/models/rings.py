@@ -10,11 +10,11 @@ from torch.nn import functional
 from training.dataset import examples
 from training.fit import Inputs, Network, Tensors, fit
 
-STEPS = 2000
+STEPS = 1500
 RINGS = 128
 _WIDTH = 48
-_MEMBERS = 4
-_NOISE = 0.12
+_MEMBERS = 6
+_NOISE = 0.15
 _SHARES = {"real-.*": 0.65, "made-.*": 0.2, "forms": 0.1, "diagrams": 0.05}  # by their shards
 
 

@@ -19,6 +19,7 @@ from describe_batch.reader.drawings.arrows import SIGNS
 from describe_batch.reader.drawings.features import proposals_on
 from describe_batch.reader.drawings.looks import ZOOMS, maps_at, scale_for
 from describe_batch.reader.drawings.maps import STEP
+from describe_batch.reader.drawings.routes import Tangled
 from describe_batch.reader.geometry import letter_height
 from describe_batch.reader.networks import OWN_WEIGHTS, Networks
 from describe_batch.reader.runtime import InferenceSession, one_core
@@ -97,7 +98,11 @@ def _examples(diagram: ListedDiagram, tracer: InferenceSession) -> Iterator[Labe
     scale = scale_for(diagram.pixels, letter_height(diagram.spans))
     sizes = [maps_at(tracer, diagram.pixels, scale, zoom) for zoom in ZOOMS]
     for maps in np.mean(sizes, axis=0), np.mean(sizes[1:], axis=0):
-        if own := proposals_on(diagram.pixels, maps, diagram.spans, scale / STEP):
+        try:
+            own = proposals_on(diagram.pixels, maps, diagram.spans, scale / STEP)
+        except Tangled:
+            continue
+        if own:
             texts = [name.text for name in own.names]
             fits = [[fitting(name, texts) for name in arrow[::2]] for arrow in diagram.arrows]
             yield LabelledProposals(

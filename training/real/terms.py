@@ -13,7 +13,7 @@ _FEWEST_PROJECTS = 2
 _FEWEST_USES = 8
 _COMMONER = 10  # times, than the same term with a small l
 _LENGTHS = range(3, 11)  # longer ones are identifiers, and are made of words
-_WORD = re.compile("[A-Za-z]+")
+_WORD = re.compile(r"(?<![^\W_])[A-Za-z]+(?=\d?(?![^\W_]))")  # and no part of a code
 _LATER_PART = re.compile(r"(?<=[a-z])I[a-z]{3,}")
 
 

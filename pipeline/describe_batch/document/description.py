@@ -45,9 +45,10 @@ def description_of(reading: Reading) -> str:
         sentences.append(f'It shows "{title}".')
     sentences += [*_messages(everything, title), *_contents(blocks)]
     if names := _nodes(everything):
-        sentences.append(
-            f"{'Its labels include' if is_partial else 'It connects'} {_listed(names)}."
+        is_whole = not is_partial and all(
+            _is_sure(line.words) for line in _lines(everything, "diagram")
         )
+        sentences.append(f"{'It connects' if is_whole else 'Its labels include'} {_listed(names)}.")
     sentences += _drawn(everything)
     if is_partial:
         sentences.append("Some of its lines could not be followed.")

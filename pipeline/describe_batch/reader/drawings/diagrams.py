@@ -1,6 +1,7 @@
 """Read which labelled thing leads to which."""
 
 import math
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -10,21 +11,23 @@ from describe_batch.reader.drawings.arrows import Arrow, arrows_among
 from describe_batch.reader.drawings.features import proposals_on
 from describe_batch.reader.drawings.looks import maps_on, scale_for
 from describe_batch.reader.drawings.maps import STEP, Map, values_at
-from describe_batch.reader.drawings.routes import Route
+from describe_batch.reader.drawings.routes import Route, Tangled
 from describe_batch.reader.drawings.things import LINES_OF_A_NAME, Name
 from describe_batch.reader.geometry import letter_height, rows
 from describe_batch.reader.layout.blocks import Block, Tokens, joined
 from describe_batch.reader.networks import Networks
 from describe_batch.reader.shapes import Box, Span, Token
 
-_FEWEST_PLAIN_LINES = 3  # of a diagram without any arrowhead
+_WORDS_THAT_NAME = 4
 # In arrows, as the sum of their chances:
 _FEWEST_HEADED = 0.5
-_MOST_LEFT_OUT = 0.7  # of a diagram that is read whole
+_FEWEST_PLAIN_LINES = 1.5  # of a diagram without any arrowhead
+_MOST_LEFT_OUT = 0.5  # of a diagram that is read whole
 # Chances:
 _SURE_ARROW = 0.7
-_CERTAIN = 0.9  # of a diagram
+_PLAINLY_A_DIAGRAM = 0.9
 _A_HEAD = 0.7
+_ILLEGIBLE = 0.9  # that a word is misread
 # In cells of the maps:
 _TO_A_HEAD = 6
 _TO_A_LABEL = 7
@@ -45,20 +48,36 @@ class Diagram(NamedTuple):
 def diagram_on(networks: Networks, page: MatLike, spans: list[Span]) -> Diagram | None:
     """None if it has no connectors."""
     scale = scale_for(page, letter_height(spans))
-    maps = maps_on(networks.tracer, page, scale)
-    if maps is None or not (proposals := proposals_on(page, maps, spans, scale / STEP)):
+    if (maps := maps_on(networks.tracer, page, scale)) is None:
+        return None
+    is_plain = bool(maps[Map.DIAGRAM].mean() > _PLAINLY_A_DIAGRAM)
+    try:
+        proposals = proposals_on(page, maps, spans, scale / STEP)
+    except Tangled:  # as a map or a photo is too
+        return Diagram([], None, set(), is_partial=True, is_certain=False) if is_plain else None
+    if not proposals:
         return None
     arrows = list(arrows_among(networks.arrows, proposals))
-    sure = [arrow for arrow in arrows if arrow.chance > _SURE_ARROW]
+    sure = list(filter(_is_sure, arrows))
     headed = sum(arrow.chance for arrow in arrows if arrow.sign != "--")
-    if headed < _FEWEST_HEADED and len(sure) < _FEWEST_PLAIN_LINES:
+    if headed < _FEWEST_HEADED and sum(arrow.chance for arrow in arrows) < _FEWEST_PLAIN_LINES:
         return None
     things = {name.spans for arrow in sure for name in (arrow.start, arrow.end)}
     labels = _labels(sure, [name for name in proposals.names if name.spans not in things])
-    left_out = sum(arrow.chance for arrow in arrows if arrow.chance <= _SURE_ARROW)
-    is_certain = len(sure) > 1 and maps[Map.DIAGRAM].mean() > _CERTAIN
+    left_out = sum(arrow.chance for arrow in arrows if not _is_sure(arrow))
     is_partial = left_out > _MOST_LEFT_OUT or _has_a_stray_head(maps, proposals.routes, sure)
-    return Diagram(sure, *_written(sure, labels), is_partial, bool(is_certain))
+    return Diagram(
+        sure, *_written(sure, labels, proposals.names), is_partial, is_plain and len(sure) > 1
+    )
+
+
+def _is_sure(arrow: Arrow) -> bool:
+    """An arrow to a name that could not be read would be false too."""
+    names = (
+        [word for span in own.spans for word in span.tokens] for own in (arrow.start, arrow.end)
+    )
+    is_legible = all(word.doubt < _ILLEGIBLE for own in names for word in own[:_WORDS_THAT_NAME])
+    return is_legible and arrow.chance > _SURE_ARROW
 
 
 def _has_a_stray_head(maps: MatLike, routes: list[Route], arrows: list[Arrow]) -> bool:
@@ -89,15 +108,18 @@ def _labels(arrows: list[Arrow], texts: list[Name]) -> dict[int, Name]:
     return {number: text for number, (_, text) in best.items()}
 
 
-def _written(arrows: list[Arrow], labels: dict[int, Name]) -> tuple[Block | None, set[Span]]:
+def _written(
+    arrows: list[Arrow], labels: dict[int, Name], names: list[Name]
+) -> tuple[Block | None, set[Span]]:
     def words_of(name: Name) -> Tokens:
         lines = rows(name.spans)
-        if len(lines) <= LINES_OF_A_NAME:
-            used.update(name.spans)
-        else:
+        if len(lines) > LINES_OF_A_NAME:
             lines = lines[: LINES_OF_A_NAME // 2]
+        elif not name.node or in_nodes[name.node] == 1:  # or it may be the label of a value there
+            used.update(name.spans)
         return joined([span.tokens for line in lines for span in line])
 
+    in_nodes = Counter(name.node for name in names)
     used, lines, spans = set[Span](), {}, list[Span]()
     for number, arrow in enumerate(arrows):
         start, end = words_of(arrow.start), words_of(arrow.end)

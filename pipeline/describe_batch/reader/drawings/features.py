@@ -54,9 +54,9 @@ def proposals_on(
     page: MatLike, maps: MatLike, spans: list[Span], to_cells: float
 ) -> Proposals | None:
     """None if there is no route. `to_cells` is the scale from the page to the maps."""
-    names, shapes = things_on(maps, spans, to_cells)
     places, routes = routes_on(maps, [span.box.scaled(to_cells) for span in spans])
-    if not (routes and names):
+    names, shapes = things_on(maps, spans, to_cells) if routes else ([], [])
+    if not names:
         return None
     local, ends = maps[_LOCAL], np.array([route.ends for route in routes])
     along, bearings = map(np.array, zip(*(_along(route, local) for route in routes), strict=True))

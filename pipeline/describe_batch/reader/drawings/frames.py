@@ -1,6 +1,7 @@
 """Find the closed frames of a diagram, and tell those of nodes from those of containers."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import cv2
@@ -10,6 +11,7 @@ from cv2.typing import MatLike
 from describe_batch.reader.drawings.maps import Map
 from describe_batch.reader.shapes import Box
 
+_MOST_FRAMES = 400
 # Chances:
 _ON_A_FRAME = 0.35
 _ON_A_FAINT_FRAME = 0.12
@@ -52,8 +54,9 @@ class Frames(NamedTuple):
 
 def frames_on(maps: MatLike, texts: list[Box]) -> Frames:
     """One that has no text and is no node is left out."""
-    frames = list(_closed((maps[Map.FRAME] > _ON_A_FRAME).view(np.uint8)))
-    mended = [own for own in _closed(_mended(maps)) if not any(map(own.is_like, frames))]
+    masks = (maps[Map.FRAME] > _ON_A_FRAME).view(np.uint8), _mended(maps)
+    frames, mended = (list(islice(_closed(mask), _MOST_FRAMES)) for mask in masks)
+    mended = [own for own in mended if not any(map(own.is_like, frames))]
     frames = sorted([*frames, *mended], key=lambda frame: frame.inside.size)
     found, labelled = Frames([], []), list[Box]()
     for frame in frames:

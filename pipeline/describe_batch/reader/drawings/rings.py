@@ -10,12 +10,13 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 
-from describe_batch.reader.drawings.strokes import HUES, Ring, Strokes, rays_across, sampled
+from describe_batch.reader.drawings.maps import values_at
+from describe_batch.reader.drawings.strokes import HUES, Ring, Strokes, rays_across
 from describe_batch.reader.geometry import letter_height, rows
 from describe_batch.reader.runtime import InferenceSession
 from describe_batch.reader.shapes import Box, Span, Token
 
-_DRAWN = 0.5  # its chance
+_DRAWN = 0.35  # its chance
 _EDGE = 14  # shades
 _SAME_COLOUR = 20  # shades
 _RULED = 0.7  # of a box's width
@@ -89,7 +90,8 @@ def _look(ring: Ring, page: MatLike, cap: float) -> list[float]:
 def _grounds(ring: Ring, page: MatLike) -> list[float]:
     """A pen leaves the same ground on both sides of an even line. A widget has a face and edges."""
     reach = round(ring.wall) + 2 * _CLEAR_OF_A_WALL
-    rays = sampled(page, rays_across(ring.outline, reach)).astype(np.float32)
+    shades = values_at(np.moveaxis(page, 2, 0), rays_across(ring.outline, reach))
+    rays = np.moveaxis(shades, 0, 2).astype(np.float32)
     fill, colour = np.median(rays[:, :2], axis=(0, 1)), ring.colour - ring.colour.mean()
     unlike = np.abs(rays - ring.colour).max(axis=2)
     steps = [rays[:, 0] - rays[:, -1], rays[:, 0] - rays[:, 1], rays[:, -1] - rays[:, -2]]

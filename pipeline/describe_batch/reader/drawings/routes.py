@@ -18,8 +18,8 @@ from describe_batch.reader.masks import set_in
 from describe_batch.reader.shapes import Box
 
 _ROUTES_FROM_AN_END = 7
-_MOST_ENDS = 300
-_MOST_CORNERS = 900
+_MOST_PLACES = 1100  # ends and corners
+_PAIRS_AT_ONCE = 20_000
 _ROUGH_SAMPLES = 8  # along a straight leg
 _FINE_SAMPLES = 48
 # Chances:
@@ -38,6 +38,10 @@ _ALONG_A_LINE = 0.01  # for each cell
 _A_LEG = 0.4
 _A_RIGHT_ANGLE = 3
 _DEAREST = 36
+
+
+class Tangled(Exception):
+    """The lines are too many to be followed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +63,7 @@ class Route:
 def routes_on(maps: MatLike, texts: list[Box]) -> tuple[MatLike, list[Route]]:
     """The places where a connector may end, and from each the cheapest ways to a few others.
 
-    There are none if the lines are too many to be a diagram's.
+    It raises `Tangled` if the lines are too many.
     """
     branches = branches_of((maps[Map.LINE] > _ON_A_LINE).view(np.uint8))
     tips = [
@@ -68,9 +72,11 @@ def routes_on(maps: MatLike, texts: list[Box]) -> tuple[MatLike, list[Route]]:
         for side in (0, 1)
         if len(branch.points) >= _SPUR and not branch.junctions[side]
     ]
-    ends = _with_those_apart(_with_those_apart([], _peaks(maps), _APART), tips, _TO_A_TIP)
-    corners = [point for branch in branches for point in _corners(branch.points)]
-    if not 1 < len(ends) <= _MOST_ENDS or len(corners) > _MOST_CORNERS:
+    peaks, corners = _peaks(maps), [point for own in branches for point in _corners(own.points)]
+    if len(peaks) + len(corners) > _MOST_PLACES:
+        raise Tangled
+    ends = _with_those_apart(_with_those_apart([], peaks, _APART), tips, _TO_A_TIP)
+    if len(ends) < 2:
         return np.zeros((0, 2)), []
     places = np.array(_with_those_apart(ends, corners, 1), np.float32)
     legs, routes = _legs(places, _costs(maps, texts)), dict[frozenset[int], Route]()
@@ -120,19 +126,25 @@ _Legs = dict[int, list[tuple[int, float, float]]]
 
 
 def _legs(places: MatLike, costs: MatLike) -> _Legs:
-    pairs = np.column_stack(np.triu_indices(len(places), 1))
-    for samples in _ROUGH_SAMPLES, _FINE_SAMPLES:
-        starts, steps = places[pairs[:, 0]], places[pairs[:, 1]] - places[pairs[:, 0]]
-        shares = (np.arange(samples, dtype=np.float32)[:, None] + 0.5) / samples
-        crossed = values_at(costs, starts[:, None] + shares * steps[:, None])
-        totals = np.hypot(*steps.T) * crossed.mean(axis=1)
-        is_kept = totals < (_DEAREST if samples == _FINE_SAMPLES else _LONGEST_GAP)
-        pairs, steps, totals = pairs[is_kept], steps[is_kept], totals[is_kept]
-    legs: _Legs = defaultdict(list)
-    for (a, b), (x, y), cost in zip(pairs.tolist(), steps.tolist(), totals.tolist(), strict=True):
-        legs[a].append((b, cost + _A_LEG, math.atan2(y, x)))
-        legs[b].append((a, cost + _A_LEG, math.atan2(-y, -x)))
+    pairs, legs = np.column_stack(np.triu_indices(len(places), 1)), defaultdict(list)
+    for own in np.array_split(pairs, len(pairs) // _PAIRS_AT_ONCE + 1):
+        likely = own[_cost_between(places[own], costs, _ROUGH_SAMPLES) < _LONGEST_GAP]
+        totals = _cost_between(places[likely], costs, _FINE_SAMPLES)
+        for (a, b), cost in zip(
+            *(part[totals < _DEAREST].tolist() for part in (likely, totals)), strict=True
+        ):
+            x, y = (places[b] - places[a]).tolist()
+            legs[a].append((b, cost + _A_LEG, math.atan2(y, x)))
+            legs[b].append((a, cost + _A_LEG, math.atan2(-y, -x)))
     return legs
+
+
+def _cost_between(pairs: MatLike, costs: MatLike, samples: int) -> MatLike:
+    """Of the straight way between each pair of points."""
+    starts, steps = pairs[:, :1], pairs[:, 1:] - pairs[:, :1]
+    shares = (np.arange(samples, dtype=np.float32)[:, None] + 0.5) / samples
+    crossed = values_at(costs, starts + shares * steps)
+    return np.asarray(np.hypot(*steps[:, 0].T) * crossed.mean(axis=1))
 
 
 def _ways_from(start: int, legs: _Legs) -> Iterator[tuple[float, list[int]]]:

@@ -124,7 +124,7 @@ class Strokes:
         if is_small or cv2.contourArea(outline) < 0.6 * width * height:
             return None
         rays = rays_across(hull, round(_THICKEST_WALL * self._cap) + 2)
-        is_inked = sampled(mask, rays) > 0
+        is_inked = _sampled(mask, rays)
         walls = is_inked.sum(1)
         if np.mean((walls > 0) & ~is_inked[:, -1] & ~is_inked[:, 0]) < _WALLED:
             return None
@@ -194,6 +194,8 @@ def rays_across(hull: MatLike, reach: int) -> MatLike:
     return np.round(at[:, None] + offsets * normals[:, None]).astype(int)
 
 
-def sampled(pixels: MatLike, places: MatLike) -> MatLike:
-    """They are zero beyond its edges."""
-    return np.asarray(cv2.remap(pixels, places.astype(np.int16), None, cv2.INTER_NEAREST))
+def _sampled(mask: MatLike, places: MatLike) -> MatLike:
+    """Nothing is set beyond its edges."""
+    x, y = places[..., 0], places[..., 1]
+    is_inside = (x >= 0) & (y >= 0) & (x < mask.shape[1]) & (y < len(mask))
+    return np.asarray(is_inside & (mask[y * is_inside, x * is_inside] > 0))

@@ -109,7 +109,7 @@ def _names(
         if (under := nodes[span.box.scaled(to_cells).pixels]).size:
             in_nodes[int(np.bincount(under.ravel()).argmax())].append(span)
     for node, own in in_nodes.items():
-        is_one = node and len(own) <= LINES_OF_A_NAME
+        is_one = node and len(rows(own)) <= LINES_OF_A_NAME
         for text in [own] if is_one else _paragraphs(own, cap):
             box, ordered = _box_of(text, to_cells), (span for row in rows(text) for span in row)
             yield Name(tuple(ordered), box, node, maps[:, *box.pixels].mean(axis=(1, 2)))

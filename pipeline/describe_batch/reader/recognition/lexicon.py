@@ -9,6 +9,7 @@ from describe_batch.reader.networks import OWN_WEIGHTS
 
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|(?<=[a-z])\d(?=[a-z])")
 _LETTERS = re.compile(r"(?<![^\W_])[A-Za-z]{3,}(?![^\W\d_])")
+_FORMULA = re.compile("[A-Z][a-z]?Cl")  # such as HCl
 _TELLING = 4  # letters, of a word that is unlikely to turn up by chance
 _SHORT = "a i am an as at be by do go he id if in ip is it me my no of ok on or so to up us we"
 
@@ -35,7 +36,7 @@ def with_capital_i(text: str) -> str:
 
 @lru_cache(4096)
 def _likeliest(letters: str) -> str:
-    if letters in _terms():
+    if letters in _terms() or _FORMULA.fullmatch(letters):
         return letters
     is_plain = letters[1:].islower()
     for place in (n for n, letter in enumerate(letters) if letter == "l"):

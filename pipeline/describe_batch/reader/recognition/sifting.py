@@ -42,7 +42,8 @@ def sift(spans: list[Span], has_pictures: bool = False) -> Sifted:
         else:
             kept.append(span.with_tokens(token for token in span.tokens if token.text))
     # An icon, or a patch of a photo, passes for a letter when it is all that a page has.
-    is_a_sign = not has_pictures and any(span.confidence > _SURE_ALONE for span in kept)
+    sure = (span for span in kept if len(span.text) > 1 or not has_pictures)
+    is_a_sign = any(span.confidence > _SURE_ALONE for span in sure)
     if not (is_a_sign or any(len(span.text) > 2 for span in kept)):
         kept = []
     lost = [letters for letters in lost if letters > _LETTERS_OF_A_WORD]

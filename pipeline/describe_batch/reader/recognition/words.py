@@ -15,6 +15,7 @@ _WIDE_LETTER = 1.15
 _WIDEST_LETTER = 1.4
 
 _OF_A_WRONG_BRACKET = 0.6
+_OF_A_CAPITAL_I = 0.15  # that was read as l; a model may put it right
 _PLAINLY_LATIN = 0.93  # the certainty of a word that stands in a line of another script
 MAYBE_FOREIGN = 0.15
 _PLAINLY_READ = 0.88
@@ -91,6 +92,8 @@ def span_of(words: list[Word], box: TextBox, certainty: float) -> Span:
         if struck[n + 1]:
             text = f"{'' if struck[n] else '~~'}{text}{'' if struck[n + 2] else '~~'}"
         doubt = max(word.doubt, _OF_A_WRONG_BRACKET) if n in unpaired else word.doubt
+        if text.count("I") > word.text.count("I"):
+            doubt = max(doubt, _OF_A_CAPITAL_I)
         place = box.part(word.start, word.stop).with_tails.box
         tokens.append(Token(text, place, doubt, foreign=word.foreign))
     confidence = fmean((word.confidence for word in words), [len(word.text) or 1 for word in words])
