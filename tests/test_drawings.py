@@ -151,7 +151,7 @@ def test_a_secret_in_a_diagrams_box_of_fields_stays_masked(rows):
     arrow(pen, (151, 170), (379, 170))
     arrow(pen, (90, 197), (90, 263))
     text = read(image)["ocr_text"]
-    assert "Client -> User" in text and "[SECRET:password]" in text
+    assert "Client -> Backup" in text and "[SECRET:password]" in text
     assert b"Xk87fq2" not in everything_stored()
 
 
