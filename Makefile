@@ -6,7 +6,7 @@ PINNED := --quiet --disable-pip-version-check --constraint constraints.txt
 export ORT_DISABLE_TELEMETRY := 1
 
 .DEFAULT_GOAL := help
-.PHONY: help install demo nightly index test check check-report test-chaos test-histories test-languages test-office test-examples \
+.PHONY: help install demo nightly index test check check-report test-formats test-chaos test-histories test-languages test-office test-examples \
 	test-cluster test-real test-vendors test-live material weights refine ship score real gate stages \
 	bench bench-growth bench-scale bench-retrieval bench-ray \
 	bench-night bench-cost bench-replay bench-secrets bench-search bench-report bench-documents
@@ -33,7 +33,10 @@ index: .venv/.has-examples ## Bring the Chroma collection in index/ up to date w
 # Many tests start a process, which would compile the source anew where bytecode is not written.
 test: .venv/.has-test ## Run the main test suite
 	$(BIN)/python -m compileall -q pipeline
-	$(BIN)/pytest --numprocesses logical --maxprocesses 4 -m 'not chaos'
+	$(BIN)/pytest --numprocesses logical --maxprocesses 4 -m 'not chaos and not formats'
+
+test-formats: .venv/.has-test ## Test each document format and site generator
+	$(BIN)/pytest --numprocesses logical --maxprocesses 4 -m formats
 
 test-chaos: .venv/.has-test ## Take runs through many kills and random histories
 	$(BIN)/pytest --numprocesses logical --maxprocesses 4 -m chaos

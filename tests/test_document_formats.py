@@ -11,6 +11,8 @@ import pytest
 from helpers import chunks_by_id, describe, drawn, run, table
 from test_documents import R, at, deck, links, packed, picture, png, texts, write
 
+pytestmark = pytest.mark.formats
+
 
 @pytest.fixture
 def found(provider):

@@ -8,6 +8,8 @@ import pytest
 from helpers import describe, everything_stored, run, save, table
 from provider import Say
 
+pytestmark = pytest.mark.formats
+
 
 def site(**pages):
     for name, text in pages.items():
