@@ -117,7 +117,7 @@ def test_a_capital_i_is_told_from_a_small_l_by_the_words_around_it(face):
 
 
 @pytest.mark.parametrize(
-    "text", ["Wilhelm Arnold", "Hallo Welt", "HCl", "x9lD4 a7Userld", "ldaps Impls"]
+    "text", ["Wilhelm Arnold", "Herold Bargeld Welt", "HCl", "x9lD4 a7Userld", "ldaps Impls"]
 )
 def test_names_codes_and_other_languages_keep_their_small_l(text):
     assert lexicon.with_capital_i(text) == text

@@ -14,6 +14,7 @@ _FEWEST_USES = 8
 _COMMONER = 10  # times, than the same term with a small l
 _LENGTHS = range(3, 11)  # longer ones are identifiers, and are made of words
 _WORD = re.compile(r"(?<![^\W_])[A-Za-z]+(?=\d?(?![^\W_]))")  # and no part of a code
+_BEFORE_ID = re.compile(r"[A-Z]?[a-z]{3,}(?=I[dD](?![a-z]))")
 _LATER_PART = re.compile(r"(?<=[a-z])I[a-z]{3,}")
 
 
@@ -21,7 +22,9 @@ def _words_of(source: dict[str, str]) -> Iterator[str]:
     with fetched(source["repo"], source["commit"]) as git:
         lines = git("grep", "-hI", "[Il]", source["commit"], "--", "*.md", "*.rst")
     for word in _WORD.findall(lines.decode(errors="replace")):
-        yield from (word, *_LATER_PART.findall(word))
+        own = [word, *_LATER_PART.findall(word)]
+        yield from (term for term in own if len(term) in _LENGTHS and not lexicon.is_english(term))
+        yield from (f"{stem.title()}Id" for stem in _BEFORE_ID.findall(word))
 
 
 def main() -> None:
@@ -33,8 +36,7 @@ def main() -> None:
     terms = [
         term
         for term, count in uses.items()
-        if "I" in term and len(term) in _LENGTHS and not lexicon.is_english(term)
-        if projects[term] >= _FEWEST_PROJECTS
+        if "I" in term and projects[term] >= _FEWEST_PROJECTS
         if count >= max(_FEWEST_USES, _COMMONER * uses[term.replace("I", "l")])
     ]
     (OWN_WEIGHTS / "terms.txt").write_text("".join(f"{term}\n" for term in sorted(terms)))

@@ -22,7 +22,7 @@ def _words() -> frozenset[str]:
 
 @cache
 def _terms() -> frozenset[str]:
-    """Those with a capital I that are not English."""
+    """Those with a capital I, such as `IoT` and `UserId`."""
     return frozenset((OWN_WEIGHTS / "terms.txt").read_text().split())
 
 
@@ -50,16 +50,13 @@ def _likeliest(letters: str) -> str:
 
 def _joins_words(identifier: str, place: int) -> bool:
     """Whether a known word ends before the I at this place, and another starts with it."""
-    before, after = (
-        "".join(_PART.findall(identifier[:place])[-1:]),
-        _PART.findall(identifier[place:])[0],
-    )
-    if len(before) < _TELLING or before.lower() not in _words():
-        return False
-    if after in ("Id", "ID"):
-        return not is_english(f"{before}l")
-    is_a_word = after.lower() in _words() or after in _terms()
-    return is_a_word and len(after) >= _TELLING and not is_english(f"{before}l{after[1:]}")
+    before = "".join(_PART.findall(identifier[:place])[-1:])
+    after = _PART.findall(identifier[place:])[0]
+    if after in ("Id", "ID"):  # many names end in "ld", so it must be a term as a whole
+        return f"{before.title()}Id" in _terms() and not is_english(f"{before}l")
+    are_words = before.lower() in _words() and (after.lower() in _words() or after in _terms())
+    is_telling = min(len(before), len(after)) >= _TELLING
+    return are_words and is_telling and not is_english(f"{before}l{after[1:]}")
 
 
 def is_english(letters: str) -> bool:
