@@ -186,7 +186,8 @@ def _screens(split: Split, count: int) -> Iterator[Screen]:
 def _diagrams(split: Split, count: int) -> Iterator[ListedDiagram]:
     """Three real projects are left out of training, and serve for both splits."""
     sources = (source for source in rows_of("diagrams.tsv") if source["repo"] in HELD_OUT)
-    return islice((own for source in sources for own in diagrams_of(source, Networks())), count)
+    networks = Networks()
+    return islice((own for source in sources for own in diagrams_of(source, networks)), count)
 
 
 STAGES: dict[str, tuple[Callable[..., Outcomes], Callable[[Split, int], Iterator[object]]]] = {

@@ -28,7 +28,7 @@ from training.dataset import SHARDS, store
 from training.diagrams.listed import arrows_of
 from training.diagrams.truth import DIAGRAMS, Diagram
 from training.gather import MATERIAL
-from training.real.pictures import HASH, folder_of, labels_in, pixels_of, rows_of, spans_in
+from training.real.pictures import HASH, folder_of, labels_in, pixels_of, rows_of, texts_in
 
 HELD_OUT = "NVIDIA/NVFlare", "apache/gobblin", "gardener/gardener"
 _FOLDER = MATERIAL / "real-diagrams"
@@ -65,15 +65,15 @@ class LabelledProposals(NamedTuple):
 def diagrams_of(source: dict[str, str], networks: Networks) -> Iterator[ListedDiagram]:
     labels = labels_in("arrows.tsv")
     folder = folder_of(source, _FOLDER, lambda names: [n for n in names if n[:HASH] in labels])
-    for name, spans in spans_in(folder, labels, networks).items():
+    for name, texts in texts_in(folder, labels, networks).items():
         arrows = [found.groups() for found in map(_ARROW.fullmatch, labels[name[:HASH]]) if found]
-        yield ListedDiagram(pixels_of(folder / name), [s for s in spans if not s.mark], arrows)
+        yield ListedDiagram(pixels_of(folder / name), texts, arrows)
 
 
 def _rendered(source: str, networks: Networks) -> Iterator[ListedDiagram]:
     names = {f"{number:05}.png" for number in range(_RENDERED[source])}
-    for name, spans in spans_in(DIAGRAMS / source, names, networks).items():
-        path, texts = DIAGRAMS / source / name, [span for span in spans if not span.mark]
+    for name, texts in texts_in(DIAGRAMS / source, names, networks).items():
+        path = DIAGRAMS / source / name
         yield ListedDiagram(pixels_of(path), texts, list(arrows_of(Diagram.load(path), texts)))
 
 

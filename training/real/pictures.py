@@ -62,6 +62,12 @@ def spans_in(folder: Path, labelled: Container[str], networks: Networks) -> dict
     return dict(pickle.loads(stored.read_bytes()))
 
 
+def texts_in(folder: Path, labelled: Container[str], networks: Networks) -> dict[str, list[Span]]:
+    """As `spans_in`, without the controls."""
+    found = spans_in(folder, labelled, networks)
+    return {name: [span for span in spans if not span.mark] for name, spans in found.items()}
+
+
 def _read(paths: Iterator[Path], reader: LineReader) -> Iterator[tuple[str, list[Span]]]:
     for path in paths:
         page = reader.read(pixels_of(path), None, lambda: None)

@@ -22,7 +22,7 @@ from describe_batch.reader.shapes import Span
 from training.dataset import SHARDS, store
 from training.real.diagrams import diagrams_of
 from training.real.manuals import MANUALS
-from training.real.pictures import HASH, labels_in, pixels_of, rows_of, spans_in
+from training.real.pictures import HASH, labels_in, pixels_of, rows_of, texts_in
 from training.rings import Point, form, with_a_pen
 
 HELD_OUT = (
@@ -54,15 +54,11 @@ def _examples(page: np.ndarray, spans: list[Span], drawn: list[Point]) -> Iterat
         yield LabelledRing(features, own.ring.box in marks)
 
 
-def _screenshots(folder: Path, networks: Networks) -> Iterator[tuple[np.ndarray, list[Span], str]]:
-    for name, spans in spans_in(folder, labels_in("titles.tsv"), networks).items():
-        yield pixels_of(folder / name), [span for span in spans if not span.mark], name[:HASH]
-
-
 def _of_a_manual(folder: Path, networks: Networks) -> tuple[list[LabelledRing], list[LabelledRing]]:
     """Its own rings, and those that are made from it."""
     labels, real, made = labels_in("rings.tsv"), list[LabelledRing](), list[LabelledRing]()
-    for page, spans, name in _screenshots(folder, networks):
+    for file, spans in texts_in(folder, labels_in("titles.tsv"), networks).items():
+        page, name = pixels_of(folder / file), file[:HASH]
         drawn = [(float(x), float(y)) for x, y in map(str.split, labels.get(name, []))]
         real += (own := list(_examples(page, spans, drawn)))
         if own and not drawn:

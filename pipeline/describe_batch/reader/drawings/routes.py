@@ -81,8 +81,9 @@ def routes_on(maps: MatLike, texts: list[Box]) -> tuple[MatLike, list[Route]]:
     places = np.array(_with_those_apart(ends, corners, 1), np.float32)
     legs, routes = _legs(places, _costs(maps, texts)), dict[frozenset[int], Route]()
     for start in range(len(ends)):
-        found = (own for own in _ways_from(start, legs) if start != own[1][-1] < len(ends))
-        for cost, way in islice(found, _ROUTES_FROM_AN_END):
+        ways = _ways_from(start, legs)
+        to_ends = ((cost, way) for cost, way in ways if len(way) > 1 and way[-1] < len(ends))
+        for cost, way in islice(to_ends, _ROUTES_FROM_AN_END):
             route = Route((start, way[-1]), places[way], cost)
             routes.setdefault(frozenset(route.ends), route)
     return places[: len(ends)], list(routes.values())
@@ -130,9 +131,8 @@ def _legs(places: MatLike, costs: MatLike) -> _Legs:
     for own in np.array_split(pairs, len(pairs) // _PAIRS_AT_ONCE + 1):
         likely = own[_cost_between(places[own], costs, _ROUGH_SAMPLES) < _LONGEST_GAP]
         totals = _cost_between(places[likely], costs, _FINE_SAMPLES)
-        for (a, b), cost in zip(
-            *(part[totals < _DEAREST].tolist() for part in (likely, totals)), strict=True
-        ):
+        is_kept = totals < _DEAREST
+        for (a, b), cost in zip(likely[is_kept].tolist(), totals[is_kept].tolist(), strict=True):
             x, y = (places[b] - places[a]).tolist()
             legs[a].append((b, cost + _A_LEG, math.atan2(y, x)))
             legs[b].append((a, cost + _A_LEG, math.atan2(-y, -x)))

@@ -36,14 +36,15 @@ def with_capital_i(text: str) -> str:
 
 @lru_cache(4096)
 def _likeliest(letters: str) -> str:
-    if letters in _terms() or _FORMULA.fullmatch(letters):
+    if "l" not in letters or letters in _terms() or _FORMULA.fullmatch(letters):
         return letters
-    is_plain = letters[1:].islower()
+    is_known_as_read = is_english(letters)
+    is_a_plain_word = letters[1:].islower() and (letters.islower() or is_known_as_read)
     for place in (n for n, letter in enumerate(letters) if letter == "l"):
         other = f"{letters[:place]}I{letters[place + 1 :]}"
-        if other in _terms() and not (is_plain and (letters.islower() or is_english(letters))):
+        if other in _terms() and not is_a_plain_word:
             return other
-        if not is_english(letters) and _joins_words(other, place):
+        if not is_known_as_read and _joins_words(other, place):
             return other
     return letters
 
